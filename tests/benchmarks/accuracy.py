@@ -1,0 +1,58 @@
+"""Mean accuracy over the public benchmark sets, on their own folds.
+
+python -m tests.benchmarks.accuracy ../shared/data/benchmark cart c50:trials=10 [--seeds 3] [--sets car,vote]
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import xlmine
+
+
+def measure(frame, algorithm, options, seeds):
+    records = []
+    for seed in range(seeds):
+        for fold in sorted(frame["fold"].unique()):
+            train, test = (frame[keep].drop(columns="fold") for keep in (frame["fold"] != fold, frame["fold"] == fold))
+            start = time.perf_counter()
+            model = xlmine.fit(train, target="class", algorithm=algorithm, seed=seed, **options)
+            seconds = time.perf_counter() - start
+            given = model.predict_proba(test).reindex(columns=frame["class"].unique(), fill_value=0.0)
+            truth = given.to_numpy()[np.arange(len(test)), given.columns.get_indexer(test["class"])]
+            records.append(
+                {
+                    "accuracy": 100 * (model.predict(test) == test["class"]).mean(),
+                    "logloss": -np.log(np.maximum(truth, 1e-15)).mean(),
+                    "leaves": getattr(model, "n_leaves", np.nan),
+                    "seconds": seconds,
+                }
+            )
+    results = pd.DataFrame(records)
+    return pd.concat([results.mean(), pd.Series({"slowest": results["seconds"].max()})])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("runs", nargs="+", metavar="ALGORITHM[:OPTION=VALUE,...]")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--sets", type=lambda text: text.split(","))
+    arguments = parser.parse_args()
+    peers = pd.read_csv(arguments.folder / "peers.csv")
+    names = arguments.sets or sorted(peers["dataset"].unique())
+    for run in arguments.runs:
+        algorithm, _, settings = run.partition(":")
+        options = dict(setting.split("=") for setting in settings.split(",") if setting)
+        frames = {name: pd.read_csv(arguments.folder / f"{name}.csv") for name in names}
+        table = pd.DataFrame({n: measure(f, algorithm, options, arguments.seeds) for n, f in frames.items()}).T
+        table["best peer"] = 100 * peers.groupby("dataset")["accuracy"].max()
+        table.loc["mean"] = table.mean()
+        print(f"\n{run}\n{table.round(2).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

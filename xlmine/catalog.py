@@ -1,0 +1,115 @@
+"""Algorithm names to learners, and saved JSON to models. Each module loads only when it is asked for."""
+
+import json
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xlmine import saved
+from xlmine.data.rows import Rows
+from xlmine.data.selection import select
+from xlmine.errors import XlmineError, find
+from xlmine.evaluate.training import Trainer, class_of_interest
+from xlmine.models.classifier import Classifier
+from xlmine.models.contract import Learner, Predictor
+from xlmine.models.model import FORMAT, VERSION, Model
+
+MAX_MODEL_CHARACTERS = 20_000_000
+
+LEARNERS = {
+    "classify": {
+        "cart": "models.trees.cart:LEARNER",
+        "c45": "models.trees.c45:LEARNER",
+        "c50": "models.trees.c50:LEARNER",
+        "chaid": "models.trees.chaid:LEARNER",
+        "id3": "models.trees.id3:LEARNER",
+        "forest": "models.trees.forest:LEARNER",
+        "naive-bayes": "models.bayes.naive:LEARNER",
+        "tan": "models.bayes.tan:LEARNER",
+        "k2": "models.bayes.k2:LEARNER",
+        "logistic": "models.logistic:LEARNER",
+        "svm": "models.svm:LEARNER",
+        "knn": "models.knn:LEARNER",
+        "neural-net": "models.neural_net:LEARNER",
+        "auto": "evaluate.auto:make_learner",
+    },
+    "estimate": {
+        "linear": "models.linear_regression:LEARNER",
+        "cart": "models.trees.regression:LEARNER",
+        "knn": "models.knn:ESTIMATOR",
+        "neural-net": "models.neural_net:ESTIMATOR",
+    },
+    "cluster": {"k-means": "models.kmeans:LEARNER"},
+}
+"""Task -> algorithm -> its learner, or a function that makes it from the other learners."""
+
+PREDICTORS = {
+    "tree": "models.trees.tree:Tree",
+    "trees": "models.trees.ensemble:TreeEnsemble",
+    "network": "models.bayes.network:Network",
+    "logistic": "models.logistic:Logistic",
+    "svm": "models.svm:Svm",
+    "knn": "models.knn:Neighbours",
+    "neural-net": "models.neural_net:NeuralNet",
+    "average": "models.average:Average",
+    "linear": "models.linear_regression:LinearRegression",
+    "k-means": "models.kmeans:KMeans",
+}
+
+MODELS = {
+    "classify": "models.classifier:Classifier",
+    "estimate": "models.estimator:Estimator",
+    "cluster": "models.clusterer:Clusterer",
+}
+
+
+def learner(name: str, task: str = "classify") -> Learner:
+    found = _load(LEARNERS[task][find("algorithm", name, LEARNERS[task])])
+    return found if isinstance(found, Learner) else found(learner)
+
+
+def fit(
+    frame: pd.DataFrame,
+    target: str,
+    algorithm: str = "cart",
+    *,
+    inputs: Sequence[str] | None = None,
+    ignore: Sequence[str] = (),
+    positive: object = None,
+    **options: Any,
+) -> Classifier:
+    """Train a classifier on every row of `frame` that has a `target`."""
+    chosen = learner(algorithm)
+    checked = chosen.options.of(options, chosen.name)
+    selection = select(frame, target, inputs, ignore)
+    trainer = Trainer(chosen, checked, class_of_interest(selection.examples, positive), selection.class_values)
+    return trainer.fit(selection.examples, keep=True)
+
+
+def from_json(text: str | bytes) -> Model:
+    """The model that `to_json` saved. Nothing in the text is ever executed."""
+    if len(text) > MAX_MODEL_CHARACTERS:
+        raise XlmineError(f"This model is longer than the limit of {MAX_MODEL_CHARACTERS:,} characters.")
+    try:
+        data = saved.typed(json.loads(text), dict)
+        saved.require(data.get("format") == FORMAT, "it is not an xlmine model")
+        if saved.whole(data["version"], low=1) > VERSION:
+            raise XlmineError("This model was saved by a newer version of xlmine. Upgrade xlmine to use it.")
+        model: Model = _load(MODELS[data["task"]]).from_dict(data, _predictor_type)
+        with np.errstate(all="ignore"):
+            saved.require(np.isfinite(model.outputs(Rows.blanks(model.inputs))).all(), "it gives no answer")
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as problem:
+        detail = f"{problem} is missing or unknown" if isinstance(problem, KeyError) else problem
+        raise XlmineError(f"The saved model is damaged ({detail}). Train it again, or use an earlier copy.") from None
+    return model
+
+
+def _predictor_type(kind: str) -> type[Predictor]:
+    return _load(PREDICTORS[kind])
+
+
+def _load(path: str) -> Any:
+    return resolve_name(f"xlmine.{path}")

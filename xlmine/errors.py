@@ -1,0 +1,35 @@
+"""The one error a user can mend, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class XlmineError(Exception):
+    """Says what is wrong, where, and what to do about it."""
+
+
+def fold(text: str) -> str:
+    """The form in which names and labels are compared: letter case and stray spaces do not count."""
+    return " ".join(text.split()).casefold()
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Quoted names for a message: '"a", "b" and 3 more'."""
+    quoted = [f'"{name}"' for name in names]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    return quoted[0] if len(quoted) == 1 else ", ".join(quoted[:-1]) + "".join(f" and {q}" for q in quoted[-1:])
+
+
+def find(what: str, wanted: object, names: Iterable[str], where: str = "") -> str:
+    """The name that `wanted` means, or an error that suggests the nearest. `where` reads like 'on sheet "Data"'."""
+    names, text = list(names), str(wanted)
+    if text in names:
+        return text
+    folded = {fold(name): name for name in reversed(names)}
+    if fold(text) in folded:
+        return folded[fold(text)]
+    message = f'There is no {what} "{text}"{" " + where if where else ""}.'
+    if near := get_close_matches(fold(text), folded, n=1):
+        message += f' Did you mean "{folded[near[0]]}"?'
+    raise XlmineError(f"{message} Choose from {listing(names, 30)}." if names else message)

@@ -1,0 +1,1 @@
+"""Training, validation, comparison, search and the data check."""

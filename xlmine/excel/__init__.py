@@ -1,0 +1,1 @@
+"""The add-in: building and installing it, the doctor, the launcher and worksheet functions."""

@@ -1,0 +1,1 @@
+"""Models as expressions, printed as Excel formulas or SQL, and as PMML."""

@@ -1,0 +1,57 @@
+"""How each input was spread in training, so that scoring can notice drift and values out of range."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xlmine import saved
+from xlmine.data.columns import Column
+from xlmine.data.rows import Rows
+
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    cuts: np.ndarray
+    """Numbers: the deciles, each the top of its group. Categories: empty, since each is a group."""
+    counts: np.ndarray
+    """Training rows that were blank, then those in each group."""
+    extent: np.ndarray
+    """Numbers: the least and greatest value, if there was any."""
+
+    @classmethod
+    def of(cls, column: Column, values: np.ndarray) -> Self:
+        cuts = extent = np.empty(0)
+        if column.is_numeric and (known := values[~np.isnan(values)]).size:
+            sample = known[:: 1 + len(known) // _SAMPLE]
+            cuts = np.unique(np.quantile(sample, np.arange(1, 10) / 10, method="lower"))
+            extent = np.array([known.min(), known.max()])
+        return cls(cuts, group_counts(column, cuts, values), extent)
+
+    def to_dict(self) -> saved.Json:
+        return {"cuts": self.cuts.tolist(), "counts": self.counts.tolist(), "extent": self.extent.tolist()}
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, column: Column) -> Self:
+        cuts, extent = saved.floats(data["cuts"], [None]), saved.floats(data["extent"], [None])
+        saved.require(len(extent) in (0, 2), "an input's range is malformed")
+        return cls(cuts, saved.ints(data["counts"], [_groups(column, cuts) + 1]), extent)
+
+
+def group_counts(column: Column, cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Blanks, then the rows in each group."""
+    if not column.is_numeric:
+        return np.bincount(values + 1, minlength=_groups(column, cuts) + 1)
+    known = np.count_nonzero(values == values)
+    running = np.array([0, *(np.count_nonzero(values <= cut) for cut in cuts), known])
+    return np.array([len(values) - known, *np.diff(running)])
+
+
+def spreads(rows: Rows) -> tuple[Spread, ...]:
+    return tuple(Spread.of(column, values) for column, values in zip(rows.columns, rows.values, strict=True))
+
+
+def _groups(column: Column, cuts: np.ndarray) -> int:
+    return len(cuts) + 1 if column.is_numeric else len(column.levels)

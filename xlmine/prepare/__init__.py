@@ -1,0 +1,1 @@
+"""Binning, scaling, blanks, outliers, principal components and input ranking."""

@@ -1,0 +1,1 @@
+"""Results to sheet descriptions, the theme, and the one renderer."""

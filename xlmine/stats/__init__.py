@@ -1,0 +1,1 @@
+"""Entropy, contingency tables, folds, metrics and significance tests."""

@@ -1,0 +1,1 @@
+"""The wizards: Qt pages that fill in a task's request."""
