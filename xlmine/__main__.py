@@ -1,0 +1,3 @@
+from xlmine.cli import main
+
+main()

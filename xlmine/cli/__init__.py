@@ -1,0 +1,65 @@
+"""The command line: arguments to a task. Command modules import nothing heavy until they run."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from xlmine.errors import XlmineError
+
+COMMANDS = {
+    "explore": "explore",
+    "prepare": "prepare",
+    "classify": "classify",
+    "compare": "compare",
+    "evaluate": "compare",
+    "estimate": "estimate",
+    "cluster": "cluster",
+    "associate": "associate",
+    "score": "score",
+    "export": "export",
+    "models": "models",
+    "wizard": "wizard",
+    "samples": "samples",
+    "install": "addin",
+    "uninstall": "addin",
+    "doctor": "addin",
+}
+"""Command -> the module here that has a function of that name."""
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"xlmine {version('xlmine')}")
+        raise typer.Exit
+
+
+def _xlmine(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Data mining for Excel. To try it: xlmine samples churn, then xlmine classify churn.xlsx --target Status"""
+
+
+def application(only: str | None = None) -> typer.Typer:
+    """Every command, or just the one that is about to run."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_xlmine)
+    for name, module in COMMANDS.items():
+        if only == name or only not in COMMANDS:
+            app.command(name)(getattr(import_module(f"xlmine.cli.{module}"), name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        application(arguments[0] if arguments else None)(arguments, prog_name="xlmine")
+    except XlmineError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except MemoryError:
+        typer.echo("Error: There is not enough memory for this. Use fewer rows or columns.", err=True)
+        sys.exit(2)

@@ -1,0 +1,54 @@
+"""xlmine classify"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from xlmine.cli import common
+from xlmine.cli.common import Job, table_command, text
+
+
+@table_command
+def classify(
+    job: Job,
+    target: common.Target,
+    algorithm: Annotated[
+        str,
+        text(
+            "--algorithm",
+            "NAME",
+            "cart (the default), c45, c50, chaid, id3, forest, naive-bayes, tan, k2, logistic, svm, knn, neural-net "
+            "or auto.",
+        ),
+    ] = "cart",
+    settings: common.Settings = None,
+    inputs: common.Inputs = None,
+    ignore: common.Ignore = None,
+    positive: common.Positive = None,
+    holdout: common.Holdout = None,
+    folds: common.Folds = None,
+    test_sheet: common.TestSheet = None,
+    textbook: Annotated[bool, Option("--textbook", help="No smoothing, pruning or holdout, as by hand.")] = False,
+    sheets: Annotated[str | None, text("--sheets", "A,B", "Write only these sheets, such as Summary,Rules.")] = None,
+    name: common.Name = None,
+) -> Any:
+    """Learn to predict a category, and explain it in sheets."""
+    from xlmine.tasks import classify as task
+    from xlmine.workbook.interface import Source
+
+    request = task.ClassifyRequest(
+        target=target,
+        source=job.source,
+        reading=job.reading,
+        algorithm=algorithm,
+        options=common.pairs(settings),
+        textbook=textbook,
+        inputs=inputs,
+        ignore=ignore or (),
+        positive=positive,
+        plan=common.plan(holdout, folds, test_sheet),
+        test=None if test_sheet is None else Source(test_sheet),
+        sheets=None if sheets is None else [role for role in sheets.split(",") if role.strip()],
+        name=name,
+    )
+    return task.classify(job.book, request)

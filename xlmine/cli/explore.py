@@ -1,0 +1,37 @@
+"""xlmine explore"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from xlmine.cli.common import Job, table_command, text
+
+
+@table_command
+def explore(
+    job: Job,
+    columns: Annotated[
+        list[str] | None, text("--column", "COL", "A column to explore; repeatable. Default: all.")
+    ] = None,
+    bins: Annotated[int, text("--bins", "N", "How many bins numbers go into (5).")] = 5,
+    method: Annotated[
+        str, text("--method", "METHOD", "equal-width (the default), equal-frequency, entropy (needs --target) or auto.")
+    ] = "equal-width",
+    target: Annotated[str | None, text("--target", "COL", "Show each bin's mix of this column's classes.")] = None,
+    binned: Annotated[
+        bool, Option("--write-binned", help="Also write the table with its binned columns to a new sheet.")
+    ] = False,
+) -> Any:
+    """Statistics, a frequency table and a chart for each column."""
+    from xlmine.tasks import explore as task
+
+    request = task.ExploreRequest(
+        source=job.source,
+        reading=job.reading,
+        columns=columns or (),
+        bins=bins,
+        method=method,
+        target=target,
+        binned="sheet" if binned else None,
+    )
+    return task.explore(job.book, request)

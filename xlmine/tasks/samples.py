@@ -1,0 +1,34 @@
+"""Copies of the sample workbooks, for the user to try things on."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from xlmine import bundled
+from xlmine.errors import XlmineError, find
+
+SAMPLES = {
+    "churn": "3,000 made-up phone customers, and 200 new ones to score. Classify Status.",
+    "campaign": "50 customers' response to a mobile campaign, and 10 prospects. Classify Response.",
+    "credit": "Five loan applicants, small enough to check by hand. Classify Risk.",
+    "weather": "Quinlan's 14 days of weather. Classify Play.",
+    "baskets": "1,500 made-up grocery orders. Associate Item by Order.",
+}
+
+
+def copy_sample(name: str | None = None, folder: Path | None = None) -> Path:
+    """Copy a sample (by default the first, into Documents) under a name that is still free."""
+    name = find("sample", name or next(iter(SAMPLES)), SAMPLES)
+    if folder is None:
+        folder = Path.home() / "Documents"
+        folder = folder if folder.is_dir() else Path.home()
+    candidates = (folder / (f"{name} {number}.xlsx" if number > 1 else f"{name}.xlsx") for number in count(1))
+    copy = next(path for path in candidates if not path.exists())
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(bundled.folder("workbooks") / f"{name}.xlsx", copy)
+    except OSError as problem:
+        raise XlmineError(
+            f"The sample cannot be copied to {folder} ({problem.strerror}). Choose another folder."
+        ) from None
+    return copy
