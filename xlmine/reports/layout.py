@@ -162,6 +162,14 @@ def text_width(text: str, bold: bool = False, size: float = 11) -> float:
     return widest * (1.06 if bold else 1.0) * size / 11
 
 
+def shorten(text: str, width: float) -> str:
+    """`text`, with its middle cut out if it is wider than `width`: long labels often differ only at the end."""
+    if text_width(text) <= width:
+        return text
+    keep = max(int(len(text) * width / text_width(text)) - 1, 2)
+    return text[: keep - keep // 3].rstrip() + "…" + text[len(text) - keep // 3 :].lstrip()
+
+
 def _character_width(character: str) -> float:
     if character in " .,:;'|!()[]-iljtfrI":
         return 0.62
