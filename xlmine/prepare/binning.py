@@ -1,0 +1,240 @@
+"""A column's values as a few states: ranges of numbers or dates, or its categories."""
+
+import math
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from xlmine import saved
+from xlmine.data.columns import Column
+from xlmine.errors import XlmineError, find
+
+METHODS = ("auto", "equal-width", "equal-frequency", "entropy")
+MAX_BINS = 100
+_CROWDED = 0.75
+_CANDIDATES = 4096
+"""The most cuts that entropy binning weighs in one column."""
+_COMPARED = 24
+"""Up to this many cuts, comparing with each beats a binary search."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    column: Column
+    edges: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Numbers: the least value, the cuts, the greatest. A bin holds its left edge; the outer ones take all beyond."""
+    singles: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Numbers: the values that have a bin to themselves."""
+    levels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """Categories: the level code of each state, ascending. Any other level counts as blank."""
+
+    def __len__(self) -> int:
+        return max(len(self.edges) - 1, 0) if self.column.is_numeric else len(self.levels)
+
+    @property
+    def cuts(self) -> np.ndarray:
+        return self.edges[1:-1]
+
+    def codes(self, values: np.ndarray) -> np.ndarray:
+        """Each value's state, or -1 for a blank."""
+        if not len(self):
+            return np.full(len(values), -1, np.int32)
+        if not self.column.is_numeric:
+            if len(self) == len(self.column.levels):
+                return values
+            states = np.full(len(self.column.levels) + 1, -1, np.int32)
+            states[self.levels] = np.arange(len(self))
+            return states[values]
+        if len(self.cuts) > _COMPARED:
+            return np.where(np.isnan(values), -1, np.searchsorted(self.cuts, values, "right")).astype(np.int32)
+        codes = -np.isnan(values).view(np.int8)
+        for cut in self.cuts:
+            codes += (values >= cut).view(np.int8)
+        return codes.astype(np.int32)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each state as people read it: "21 to 45", "0.5 to <1.25", "2024-01-01 to 2024-03-14", "0"."""
+        column = self.column
+        if not column.is_numeric:
+            return [column.levels[level] for level in self.levels]
+        if not len(self):
+            return []
+        if column.whole:
+            firsts = np.ceil(self.edges[:-1]) + 0.0
+            ranges = zip(firsts, [*(firsts[1:] - 1), self.edges[-1]], strict=True)
+            labels = [column.show(a) if a >= b else f"{column.show(a)} to {column.show(b)}" for a, b in ranges]
+        else:
+            ends = [column.show(edge) for edge in self._readable_edges()]
+            labels = [f"{a} to <{b}" for a, b in pairwise(ends[:-1])]
+            labels.append(ends[-1] if ends[-2] == ends[-1] else f"{ends[-2]} to {ends[-1]}")
+        for state, value in zip(self.codes(self.singles), self.singles, strict=True):
+            labels[state] = column.show(value)
+        if len(set(labels)) < len(labels):
+            return [f"{label} ({state + 1})" for state, label in enumerate(labels)]
+        return labels
+
+    def _readable_edges(self) -> list[float]:
+        """Each edge to about a thousandth of the narrower bin beside it."""
+        edges = self.edges.tolist()
+        if self.column.kind == "date":
+            return edges
+        widths = [min(high - low, 1e300) or math.inf for low, high in pairwise(edges)]
+        near = [min(pair) for pair in pairwise([math.inf, *widths, math.inf])]
+        return [
+            edge if width == math.inf else round(edge, max(3 - math.floor(math.log10(width)), 0)) + 0.0
+            for edge, width in zip(edges, near, strict=True)
+        ]
+
+    def to_dict(self) -> saved.Json:
+        if self.column.is_numeric:
+            return {"edges": self.edges.tolist(), "singles": self.singles.tolist()}
+        return {"levels": self.levels.tolist()}
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, column: Column) -> Self:
+        if not column.is_numeric:
+            levels = saved.ints(data["levels"], [None], 0, len(column.levels) - 1)
+            saved.require(np.all(levels[1:] > levels[:-1]), "an input's states are out of order")
+            return cls(column, levels=levels)
+        edges = saved.floats(data["edges"], [None])
+        saved.require(len(edges) != 1 and np.all(edges[1:] >= edges[:-1]), "an input's bins are out of order")
+        return cls(column, edges, saved.floats(data["singles"], [None]))
+
+
+def fit_bins(
+    column: Column, values: np.ndarray, bins: int = 5, method: str = "auto", y: np.ndarray | None = None
+) -> Bins:
+    """States for `values`. Categories get one per level. "entropy" needs class codes `y`, and sets its own count."""
+    method = find("binning method", method, METHODS)
+    if not 2 <= bins <= MAX_BINS:
+        raise XlmineError(f"The number of bins must be from 2 to {MAX_BINS}, not {bins}.")
+    if not column.is_numeric:
+        return Bins(column, levels=np.arange(len(column.levels)))
+    if method == "entropy" and y is None:
+        raise XlmineError("Entropy bins are chosen to separate classes. Name a target column, or use another method.")
+    distinct, counts = np.unique(values[np.isfinite(values)] + 0.0, return_counts=True)
+    if len(distinct) <= 1:
+        return Bins(column, np.repeat(distinct, 2), distinct)
+    singles = distinct[:0]
+    if method == "auto":
+        cuts, singles = _automatic(distinct, counts, bins, column.whole)
+    elif method == "equal-width":
+        cuts = _equal_width(distinct, bins)
+    elif method == "equal-frequency":
+        cuts = _midpoints(distinct, _equal_counts(counts, bins))
+    else:
+        cuts = _midpoints(distinct, _entropy_starts(values, np.asarray(y), distinct, counts))
+    inside = np.unique([cut for cut in cuts if distinct[0] < cut <= distinct[-1]] or distinct[-1:])
+    if column.whole:
+        inside = inside[np.unique(np.ceil(inside), return_index=True)[1]]
+    low, high = min(_rounded(distinct[0]), inside[0]), max(_rounded(distinct[-1]), inside[-1])
+    return Bins(column, np.array([low, *inside, high]), singles)
+
+
+def seen_levels(column: Column, values: np.ndarray) -> Bins:
+    """A state for each category that occurs in `values`; the others then count as blank."""
+    return Bins(column, levels=np.flatnonzero(np.bincount(values + 1, minlength=1)[1:]))
+
+
+def _automatic(distinct: np.ndarray, counts: np.ndarray, bins: int, whole: bool) -> tuple[list[float], np.ndarray]:
+    """The cuts, and the values that are alone in their bins."""
+    size, total = len(distinct), counts.sum()
+    if size <= bins or (size <= 2 * bins and total >= 3 * size):
+        return _midpoints(distinct, list(range(1, size))), distinct
+    top = int(counts.argmax())
+    if 2 * counts[top] <= total:
+        return _spread(distinct, counts, bins), distinct[:0]
+    cuts = _spread(np.delete(distinct, top), np.delete(counts, top), bins - 1)
+    below, above = distinct[max(top - 1, 0)], distinct[min(top + 1, size - 1)]
+    own = [distinct[top], distinct[top] + 1] if whole else _midpoints(distinct, [top, top + 1])
+    return [*(cut for cut in cuts if not below < cut <= above), *own], distinct[top : top + 1]
+
+
+def _spread(distinct: np.ndarray, counts: np.ndarray, bins: int) -> list[float]:
+    """Equal widths, unless they would crowd the rows into one bin."""
+    cuts = _equal_width(distinct, bins)
+    filled = np.bincount(np.searchsorted(cuts, distinct, "right"), counts)
+    return cuts if filled.max() < _CROWDED * counts.sum() else _midpoints(distinct, _equal_counts(counts, bins))
+
+
+def _equal_width(distinct: np.ndarray, bins: int) -> list[float]:
+    """In decimal arithmetic, so that a third of the way from 0 to 0.9 is the 0.3 that people type."""
+    low, high = _decimal(distinct[0]), _decimal(distinct[-1])
+    return [_rounded(low + (high - low) * step / bins) for step in range(1, bins)]
+
+
+def _equal_counts(counts: np.ndarray, bins: int) -> list[int]:
+    """Where each later bin starts among the distinct values. Equal values stay together, and the rest share out."""
+    before = np.concatenate([[0], np.cumsum(counts)])
+    starts = [0]
+    for left in range(bins, 1, -1):
+        if starts[-1] >= len(counts) - 1:
+            break
+        wanted = before[starts[-1]] + (before[-1] - before[starts[-1]]) / left
+        after = int(np.searchsorted(before, math.ceil(wanted)))
+        nearest = after - int(wanted - before[after - 1] < before[after] - wanted)
+        starts.append(max(min(nearest, len(counts) - left + 1), starts[-1] + 1))
+    return starts[1:]
+
+
+def _entropy_starts(values: np.ndarray, y: np.ndarray, distinct: np.ndarray, counts: np.ndarray) -> list[int]:
+    """Fayyad and Irani's recursive cuts. The best cut is kept even if it fails their test, so one bin never results."""
+    starts = np.arange(len(distinct))
+    if len(distinct) > _CANDIDATES:
+        running = np.cumsum(counts)
+        marks = np.searchsorted(running, np.linspace(0, running[-1], _CANDIDATES, endpoint=False), "right")
+        starts = np.unique(np.minimum([*marks, *(marks + 1)], len(distinct) - 1))
+    limits = np.append(distinct[starts], np.inf)
+    classes = np.flatnonzero(np.bincount(y))
+    before = np.column_stack([np.searchsorted(np.sort(values[y == c]), limits) for c in classes]).astype(float)
+    found: list[int] = []
+    pending = [(0, len(starts))]
+    while pending and len(found) < MAX_BINS - 1:
+        first, last = pending.pop(0)
+        if last - first < 2:
+            continue
+        offset, worthwhile = _best_cut(before[first + 1 : last] - before[first], before[last] - before[first])
+        cut = first + 1 + offset
+        if worthwhile or not found:
+            found.append(cut)
+        if worthwhile:
+            pending += [(first, cut), (cut, last)]
+    return starts[sorted(found)].tolist()
+
+
+def _best_cut(left: np.ndarray, total: np.ndarray) -> tuple[int, bool]:
+    """Given the class counts below each cut: the cut of least entropy, and whether it shortens the description."""
+    best = int(np.argmin(_bits(left) + _bits(total - left)))
+    parts = np.array([total, left[best], total - left[best]])
+    bits, classes = _bits(parts), np.count_nonzero(parts, axis=1)
+    signs = np.array([1, -1, -1])
+    price = math.log2(total.sum() - 1) + math.log2(3 ** int(classes[0]) - 2)
+    return best, bool(signs @ bits > price - signs @ (classes * bits / parts.sum(axis=1)))
+
+
+def _bits(counts: np.ndarray) -> np.ndarray:
+    """Each row's entropy times its total."""
+    totals = counts.sum(axis=1)
+    return totals * np.log2(np.maximum(totals, 1)) - (counts * np.log2(np.maximum(counts, 1))).sum(axis=1)
+
+
+def _midpoints(distinct: np.ndarray, starts: list[int]) -> list[float]:
+    """A cut just before each of these positions. Neighbours that Excel's 15 digits cannot part stay together."""
+    pairs = [(distinct[start - 1], distinct[start]) for start in starts if 0 < start < len(distinct)]
+    cuts = ([_rounded((_decimal(a) + _decimal(b)) / 2), _rounded(b)] for a, b in pairs)
+    parting = ([cut for cut in tried if a < cut <= b] for tried, (a, b) in zip(cuts, pairs, strict=True))
+    return [found[0] for found in parting if found]
+
+
+def _decimal(value: float) -> Decimal:
+    return Decimal(repr(float(value)))
+
+
+def _rounded(value: float | Decimal) -> float:
+    rounded = float(f"{value:.15g}")
+    return rounded if math.isfinite(rounded) else float(value)
