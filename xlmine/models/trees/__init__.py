@@ -1,0 +1,1 @@
+"""Decision trees: one tree type, its growers and pruners, and ensembles of it."""

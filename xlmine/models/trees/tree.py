@@ -1,0 +1,194 @@
+"""The one tree type, which every grower makes and every sheet and export reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from xlmine import saved
+from xlmine.data.columns import Column
+from xlmine.data.rows import Rows
+from xlmine.models.contract import Loading, Predictor
+from xlmine.models.trees.routing import Router
+from xlmine.models.trees.split import Split
+
+MAX_DEPTH = 1_000
+"""The most splits between the root and a leaf."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree(Predictor):
+    """Nodes are numbered level by level from the root, 0, so the children of a node are consecutive."""
+
+    kind = "tree"
+
+    columns: tuple[Column, ...]
+    splits: tuple[Split | None, ...]
+    """One per node; None at a leaf."""
+    sizes: np.ndarray
+    """The training rows at each node (their weight, in a boosted tree)."""
+    totals: np.ndarray
+    """Nodes x outputs: the rows of each class or, in a regression tree's one column, the sum of the target."""
+    smoothing: float = 0.0
+    """How many rows' worth of its parent's values are blended into each node's own."""
+    remarks: tuple[str, ...] = ()
+    """The `notes` of a new fit, which are not saved."""
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        """How many children each node has."""
+        return np.array([split.width if split else 0 for split in self.splits])
+
+    @cached_property
+    def first_child(self) -> np.ndarray:
+        return np.cumsum(self.widths) - self.widths + 1
+
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self.splits)), self.widths)])
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        ends = [0, 1]
+        while ends[-1] < len(self.splits):
+            ends.append(int(self.first_child[ends[-1]]))
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @cached_property
+    def depths(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.levels)), [level.stop - level.start for level in self.levels])
+
+    @property
+    def depth(self) -> int:
+        return len(self.levels) - 1
+
+    @property
+    def n_leaves(self) -> int:
+        return self.splits.count(None)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Nodes x outputs: what each node predicts. A leaf's row is exactly what `predict` gives."""
+        values = self.totals / self.sizes[:, None]
+        if self.smoothing:
+            for level in self.levels[1:]:
+                blended = self.totals[level] + self.smoothing * values[self.parents[level]]
+                values[level] = blended / (self.sizes[level, None] + self.smoothing)
+        return values
+
+    def children(self, node: int) -> range:
+        """In the order of the split's branches."""
+        return range(self.first_child[node], self.first_child[node] + self.widths[node])
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        nodes = [node]
+        while nodes[-1] > 0:
+            nodes.append(int(self.parents[nodes[-1]]))
+        return nodes[::-1]
+
+    def walk(self, start: int = 0) -> Iterator[int]:
+        """The nodes in reading order: each is followed by everything under it."""
+        waiting = [start]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting.extend(reversed(self.children(node)))
+
+    def leaves(self) -> list[int]:
+        """In reading order."""
+        return [node for node in self.walk() if self.splits[node] is None]
+
+    def route(self, rows: Rows) -> np.ndarray:
+        """The leaf that each row lands in."""
+        reached = np.zeros(len(rows), np.intp)
+        for part, leaves in self._router.leaves(rows):
+            reached[part] = leaves[0]
+        return reached
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return self.values[self.route(rows)]
+
+    def summed_up(self, at_leaves: np.ndarray) -> np.ndarray:
+        """Given a quantity per node that is 0 at inner nodes, its sum over each node's leaves."""
+        sums = at_leaves.copy()
+        for level in self.levels[:0:-1]:
+            np.add.at(sums, self.parents[level], sums[level])
+        return sums
+
+    def improvements(self) -> np.ndarray:
+        """By how much each node's split lowers the squared error of its rows: for classes, rows x Gini improvement."""
+        means = self.totals / self.sizes[:, None]
+        moved = self.sizes[1:] * ((means[1:] - means[self.parents[1:]]) ** 2).sum(axis=1)
+        return np.bincount(self.parents[1:], moved, len(self.splits)).astype(float)
+
+    def importance(self) -> np.ndarray:
+        """Each input's share of all the improvement."""
+        column = np.array([split.column if split else 0 for split in self.splits])
+        gained = np.bincount(column, self.improvements(), len(self.columns))
+        return gained / (gained.sum() or 1.0)
+
+    def pruned(self, splitting: np.ndarray) -> "Tree":
+        """The tree in which only the nodes where `splitting` is true keep their splits."""
+        kept = np.ones(len(self.splits), bool)
+        for level in self.levels[1:]:
+            kept[level] = (kept & splitting)[self.parents[level]]
+        splits = tuple(self.splits[node] if splitting[node] else None for node in np.flatnonzero(kept).tolist())
+        return replace(self, splits=splits, sizes=self.sizes[kept], totals=self.totals[kept])
+
+    def notes(self) -> list[str]:
+        return list(self.remarks)
+
+    def size(self) -> str:
+        return "1 leaf" if self.n_leaves == 1 else f"{self.n_leaves:,} leaves"
+
+    def to_dict(self) -> saved.Json:
+        leaf = self.widths == 0
+        data = {
+            "columns": [split.column if split else -1 for split in self.splits],
+            "tests": [split.test() for split in self.splits if split],
+            "blanks": [split.blank for split in self.splits if split],
+            "totals": _compact(self.totals[leaf]),
+            "smoothing": self.smoothing,
+        }
+        return data | ({"sizes": _compact(self.sizes[leaf])} if self.totals.shape[1] == 1 else {})
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        columns = loading.columns
+        tested = saved.ints(data["columns"], [None], -1, len(columns) - 1)
+        inner = np.flatnonzero(tested >= 0).tolist()
+        splits: list[Split | None] = [None] * len(tested)
+        blanks = saved.ints(data["blanks"], [len(inner)]).tolist()
+        for node, index, blank, test in zip(inner, tested[inner].tolist(), blanks, data["tests"], strict=True):
+            splits[node] = Split.read(index, blank, test, columns[index])
+        made = 1 + np.cumsum([split.width if split else 0 for split in splits])
+        joined = len(splits) and made[-1] == len(splits) and np.all(made[:-1] > np.arange(1, len(splits)))
+        saved.require(joined, "a tree's nodes do not join up")
+        shape = [len(splits) - len(inner), loading.classes or 1]
+        totals = saved.floats(data["totals"], shape, 0 if loading.classes else -np.inf)
+        sizes = totals.sum(axis=1) if loading.classes else saved.floats(data["sizes"], shape[:1])
+        saved.require(np.all(sizes > 0) and np.isfinite(sizes.sum()), "a leaf has no rows")
+        tree = cls(columns, tuple(splits), sizes, totals, saved.number(data["smoothing"], 0, 1e12))
+        saved.require(tree.depth <= MAX_DEPTH, f"a tree is more than {MAX_DEPTH:,} levels deep")
+        return tree.with_leaves(sizes, totals)
+
+    def with_leaves(self, sizes: np.ndarray, totals: np.ndarray) -> Self:
+        """The same splits over these leaves, given in node order."""
+        figures = np.zeros((len(self.splits), 1 + totals.shape[1]))
+        figures[self.widths == 0] = np.column_stack([sizes, totals])
+        figures = self.summed_up(figures)
+        return replace(self, sizes=figures[:, 0], totals=figures[:, 1:])
+
+    @cached_property
+    def _router(self) -> Router:
+        return Router([self.splits])
+
+
+def _compact(numbers: np.ndarray) -> list[float]:
+    whole = np.all((numbers == np.floor(numbers)) & (np.abs(numbers) < 2**53))
+    return (numbers.astype(np.int64) if whole else numbers).tolist()
