@@ -1,0 +1,1 @@
+"""Bayesian networks: one network type, and three ways of choosing its links."""

@@ -1,0 +1,112 @@
+"""The one network type: Naive Bayes, TAN and K2 differ only in their links."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.rows import Rows
+from xlmine.models.bayes import inference
+from xlmine.models.bayes.nodes import TARGET, Kernel, Node, Table, log, read_node
+from xlmine.models.classifier import softmax
+from xlmine.models.contract import Loading, Predictor
+from xlmine.prepare.design import BLOCK_CELLS
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Predictor):
+    kind = "network"
+
+    class_counts: np.ndarray
+    nodes: tuple[Node, ...]
+    """One per input."""
+    strengths: tuple[np.ndarray, ...]
+    """Per node and parent, in bits: the mutual information with the target, or with an input given the others."""
+
+    @property
+    def prior(self) -> np.ndarray:
+        return self.class_counts / self.class_counts.sum()
+
+    @cached_property
+    def linked(self) -> dict[int, Table]:
+        """The inputs that have an input as parent or child, by position. Empty for Naive Bayes."""
+        tables = {index: node for index, node in enumerate(self.nodes) if isinstance(node, Table)}
+        ends = {end for parent, child, _ in self.links() if parent != TARGET for end in (parent, child)}
+        return {index: tables[index] for index in sorted(ends)}
+
+    def links(self) -> list[tuple[int, int, float]]:
+        """Each link's parent (-1 for the target), child and strength."""
+        return [
+            (parent, child, float(strength))
+            for child, (node, strengths) in enumerate(zip(self.nodes, self.strengths, strict=True))
+            for parent, strength in zip(node.parents, strengths, strict=True)
+        ]
+
+    def log_joint(self, rows: Rows) -> np.ndarray:
+        """Rows x classes: the log probability of the class and the row's known values together."""
+        joint = np.tile(log(self.prior), (len(rows), 1))
+        step = max(BLOCK_CELLS // (len(self.prior) + len(self.nodes)), 1)
+        for start in range(0, len(rows), step):
+            progress.report("Scoring", start / len(rows))
+            self._add_evidence(joint[start : start + step], [values[start : start + step] for values in rows.values])
+        return joint
+
+    def _add_evidence(self, joint: np.ndarray, columns: list[np.ndarray]) -> None:
+        for index, (node, values) in enumerate(zip(self.nodes, columns, strict=True)):
+            if not isinstance(node, Table):
+                known = ~np.isnan(values)
+                joint[known] += node.log_density(values[known])
+            elif index not in self.linked:
+                joint += np.vstack([node.logs, np.zeros(node.logs.shape[1])]).take(node.bins.codes(values), axis=0)
+        if self.linked:
+            codes = {index: table.bins.codes(columns[index]) for index, table in self.linked.items()}
+            joint += inference.log_likelihood(self.linked, codes, len(self.prior))
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        joint = self.log_joint(rows)
+        joint[np.isneginf(joint).all(axis=1)] = log(self.prior)
+        return softmax(joint)
+
+    def impossible(self, rows: Rows) -> np.ndarray:
+        """Which rows have probability 0 under every class, and so are given the prior."""
+        return np.isneginf(self.log_joint(rows)).all(axis=1)
+
+    def importance(self) -> np.ndarray:
+        pairs = zip(self.nodes, self.strengths, strict=True)
+        return np.array([strengths[0] if TARGET in node.parents else 0.0 for node, strengths in pairs])
+
+    def notes(self) -> list[str]:
+        if any(isinstance(node, Kernel) for node in self.nodes):
+            return ["Kernel densities keep values from your data in the model. Share it only as you would the data."]
+        return []
+
+    def size(self) -> str:
+        count = len(self.links())
+        return f"{count:,} link{'s' * (count != 1)}"
+
+    def to_dict(self) -> saved.Json:
+        pairs = zip(self.nodes, self.strengths, strict=True)
+        return {
+            "class_counts": self.class_counts.tolist(),
+            "nodes": [node.to_dict() | {"strengths": strengths.tolist()} for node, strengths in pairs],
+        }
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        class_counts = saved.ints(data["class_counts"], [loading.classes], high=2**40)
+        saved.require(class_counts.any(), "it has no classes")
+        entries = saved.typed(data["nodes"], list)
+        nodes = tuple(read_node(e, column, loading.classes) for e, column in zip(entries, loading.columns, strict=True))
+        strengths = [saved.floats(e["strengths"], [len(n.parents)], 0) for e, n in zip(entries, nodes, strict=True)]
+        sizes = [len(node.bins) if isinstance(node, Table) else 0 for node in nodes]
+        for node, size in zip(nodes, sizes, strict=True):
+            if isinstance(node, Table):
+                shape = [loading.classes if parent == TARGET else sizes[parent] for parent in node.parents]
+                fits = node.counts.shape == (*shape, size) and all(shape) and (size or not node.input_parents)
+                saved.require(fits, "a table does not match its parents")
+        network = cls(class_counts, nodes, tuple(strengths))
+        parents = {index: table.input_parents for index, table in network.linked.items()}
+        saved.require(inference.widest_sum(parents, sizes) <= inference.MAX_CELLS, "its links are too tangled")
+        return network

@@ -1,0 +1,180 @@
+"""The nodes of a network: how one input's value depends on its parents."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xlmine import saved
+from xlmine.data.columns import Column
+from xlmine.prepare.binning import Bins
+from xlmine.prepare.design import BLOCK_CELLS
+
+TARGET = -1
+"""Stands for the target among a node's parents."""
+MAX_CENTRES = 512
+"""A kernel density with more distinct values than this rounds them to as many evenly spaced ones."""
+_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+
+
+def log(values: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def log_sum(logs: np.ndarray, axis: int) -> np.ndarray:
+    """The log of a sum, from the logs of its terms. The summed axis stays, with length 1."""
+    top = logs.max(axis=axis, keepdims=True)
+    top[np.isinf(top)] = 0
+    return top + log(np.exp(logs - top).sum(axis=axis, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """An input with states, and how often each occurred."""
+
+    bins: Bins
+    parents: tuple[int, ...]
+    """`TARGET` first if it is one, then positions of inputs."""
+    counts: np.ndarray
+    """An axis per parent, then the node's own states."""
+    laplace: float
+
+    @property
+    def input_parents(self) -> tuple[int, ...]:
+        return tuple(parent for parent in self.parents if parent != TARGET)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Shaped as `counts`. Without smoothing, parents' states that no row had get the class's own shares."""
+        smoothed = self.counts + float(self.laplace)
+        first = len(self.parents) - len(self.input_parents)
+        for axes in (range(first, len(self.parents)), range(len(self.parents))):
+            empty = smoothed.sum(axis=-1, keepdims=True) == 0
+            smoothed = np.where(empty, smoothed.sum(axis=tuple(axes), keepdims=True), smoothed)
+        smoothed += smoothed.sum(axis=-1, keepdims=True) == 0
+        return smoothed / smoothed.sum(axis=-1, keepdims=True)
+
+    @cached_property
+    def logs(self) -> np.ndarray:
+        """Log probabilities: an axis per input parent, its own states, then the class (of length 1 if no parent)."""
+        logs = log(self.probabilities)
+        return np.ascontiguousarray(np.moveaxis(logs, 0, -1) if TARGET in self.parents else logs[..., None])
+
+    def to_dict(self) -> saved.Json:
+        return {
+            "type": "table",
+            "states": self.bins.to_dict(),
+            "parents": list(self.parents),
+            "counts": self.counts.tolist(),
+            "laplace": self.laplace,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian:
+    """A number with a normal distribution in each class."""
+
+    means: np.ndarray
+    deviations: np.ndarray
+    parents = (TARGET,)
+
+    def log_density(self, values: np.ndarray) -> np.ndarray:
+        """Rows x classes."""
+        return _log_normal(values[:, None], self.means, self.deviations)
+
+    def to_dict(self) -> saved.Json:
+        return {"type": "gaussian", "means": self.means.tolist(), "deviations": self.deviations.tolist()}
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A number whose density in each class is the mean of a normal curve around each of that class's values."""
+
+    centres: np.ndarray
+    counts: np.ndarray
+    """Classes x centres."""
+    widths: np.ndarray
+    """Each class's curves' standard deviation."""
+    parents = (TARGET,)
+
+    def log_density(self, values: np.ndarray) -> np.ndarray:
+        distinct, position = np.unique(values, return_inverse=True)
+        logs = np.empty((len(distinct), len(self.widths)))
+        step = max(BLOCK_CELLS // 16 // len(self.centres), 1)
+        for k, (counts, width) in enumerate(zip(self.counts, self.widths, strict=True)):
+            centres, shares = self.centres[counts > 0], np.log(counts[counts > 0] / counts.sum())
+            for start in range(0, len(distinct), step):
+                curves = _log_normal(distinct[start : start + step, None], centres, width) + shares
+                logs[start : start + step, k] = log_sum(curves, 1)[:, 0]
+        return logs[position]
+
+    def to_dict(self) -> saved.Json:
+        return {
+            "type": "kernel",
+            "centres": self.centres.tolist(),
+            "counts": self.counts.tolist(),
+            "widths": self.widths.tolist(),
+        }
+
+
+Node = Table | Gaussian | Kernel
+
+
+def _log_normal(values: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return -0.5 * ((values - means) / deviations) ** 2 - (np.log(deviations) + _LOG_ROOT_TWO_PI)
+
+
+def fit_density(kind: str, values: np.ndarray, y: np.ndarray, classes: int) -> Gaussian | Kernel | None:
+    """A "gaussian" or "kernel" node, or None if the values have no spread that can be measured."""
+    known = np.isfinite(values)
+    values, y = values[known], y[known]
+    distinct = np.unique(values)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if len(distinct) < 2 or not 0 < values.std() < np.inf:
+            return None
+    if kind == "kernel":
+        return _fit_kernel(values, y, classes, distinct)
+    # A class with too few values for a statistic takes that of all the classes together.
+    groups = [values[y == k] for k in range(classes)]
+    means = np.array([(group if len(group) else values).mean() for group in groups])
+    deviations = np.array([(group if len(group) > 1 else values).std(ddof=1) for group in groups])
+    return Gaussian(means, np.maximum(deviations, _least_spread(distinct)))
+
+
+def _fit_kernel(values: np.ndarray, y: np.ndarray, classes: int, centres: np.ndarray) -> Kernel:
+    span, least = centres[-1] - centres[0], _least_spread(centres)
+    if len(centres) > MAX_CENTRES:
+        centres, least = np.linspace(centres[0], centres[-1], MAX_CENTRES), span / (MAX_CENTRES - 1)
+        nearest = np.rint((values - centres[0]) / least).astype(np.int64)
+    else:
+        nearest = np.searchsorted(centres, values)
+    counts = np.bincount(y * len(centres) + nearest, minlength=classes * len(centres)).reshape(classes, -1)
+    counts[counts.sum(axis=1) == 0] = counts.sum(axis=0)
+    used = counts.any(axis=0)
+    return Kernel(centres[used], counts[:, used], np.maximum(span / np.sqrt(counts.sum(axis=1)), least))
+
+
+def _least_spread(distinct: np.ndarray) -> float:
+    """A sixth of the mean gap between values: no curve is narrower than the precision they were recorded with."""
+    return (distinct[-1] - distinct[0]) / (len(distinct) - 1) / 6
+
+
+def read_node(data: saved.Json, column: Column, classes: int) -> Node:
+    """A saved node. The network checks a table's counts against its parents."""
+    if data["type"] == "table":
+        bins = Bins.from_dict(data["states"], column)
+        parents = tuple(saved.ints(data["parents"], [None], TARGET).tolist())
+        saved.require(len(set(parents)) == len(parents) and TARGET not in parents[1:], "a node's parents are malformed")
+        counts = saved.ints(data["counts"], [None] * len(parents) + [len(bins)])
+        return Table(bins, parents, counts, saved.number(data["laplace"], 0, 1e15))
+    saved.require(column.is_numeric, "a category has a density")
+    if data["type"] == "gaussian":
+        return Gaussian(saved.floats(data["means"], [classes]), saved.floats(data["deviations"], [classes], 1e-300))
+    saved.require(data["type"] == "kernel", "a node has an unknown type")
+    centres = saved.floats(data["centres"], [None])
+    counts = saved.ints(data["counts"], [classes, len(centres)], high=2**40)
+    saved.require(counts.any(axis=1).all(), "a density has no values")
+    return Kernel(centres, counts, saved.floats(data["widths"], [classes], 1e-300))

@@ -1,0 +1,122 @@
+"""Tree-augmented Naive Bayes: besides the target, each input may have one other input as a parent."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import CycleError
+from typing import Any
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.data.rows import Examples
+from xlmine.errors import XlmineError, find, listing
+from xlmine.models.bayes.fitting import BayesOptions, States, information
+from xlmine.models.bayes.inference import MAX_CELLS, children_first
+from xlmine.models.bayes.network import Network
+from xlmine.models.bayes.nodes import TARGET
+from xlmine.models.contract import Learner
+from xlmine.options import option
+
+_NEGLIGIBLE = 1e-12
+
+
+def parse_parents(given: Any) -> dict[str, str]:
+    """{child: parent}, from that dict, its JSON, or text: "SMS=Gender,Voice=Gender" or "Gender>SMS"."""
+    try:
+        if not isinstance(given, str):
+            pairs = list(given.items())
+        elif given.lstrip().startswith("{"):
+            pairs = list(json.loads(given).items())
+        else:
+            pairs = [_pair(entry) for entry in re.split("[,;\n]", given) if entry.strip()]
+        if any(isinstance(parent, list | tuple | set | dict) for _, parent in pairs):
+            raise ValueError(given)
+    except (ValueError, AttributeError):
+        raise XlmineError(
+            f'The parents "{given}" cannot be read. Give each input at most one parent, as child=parent, such as '
+            "SMS=Gender,Voice=Gender."
+        ) from None
+    parents: dict[str, str] = {}
+    for child, parent in pairs:
+        if parent not in (None, "") and parents.setdefault(str(child), str(parent)) != str(parent):
+            raise XlmineError(f'"{child}" is given two parents. TAN allows one besides the target; K2 allows more.')
+    return parents
+
+
+def _pair(entry: str) -> tuple[str, str]:
+    for mark in ("=", "->", ">", ":"):
+        if mark in entry:
+            first, second = (name.strip() for name in entry.split(mark))
+            return (second, first) if ">" in mark else (first, second)
+    raise ValueError(entry)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TanOptions(BayesOptions):
+    parents: Any = option(
+        None, "Parents",
+        "Fix the links instead of learning them, as child=parent: SMS=Gender,Voice=Gender. An input that is not "
+        "named depends on the target alone.",
+        parse=parse_parents,
+    )  # fmt: skip
+
+
+def fit(examples: Examples, options: TanOptions) -> Network:
+    states = States(examples, options)
+    links = _spanning_tree(states) if options.parents is None else _given_links(states, options.parents)
+    return states.network({child: (TARGET, parent) for child, parent in links.items()})
+
+
+def _spanning_tree(states: States) -> dict[int, int]:
+    """Prim's algorithm on mutual information given the class, from the input that tells most about the target."""
+    outside = states.linkable()
+    count = len(outside)
+    best, links = np.zeros(len(states.bins)), {}
+    while outside:
+        progress.report("Linking inputs", 1 - (len(outside) / count) ** 2)
+        joined = max(outside, key=best.__getitem__)
+        outside.remove(joined)
+        for other, counts in zip(outside, states.counts_with(outside, [TARGET, joined]), strict=True):
+            if (strength := information(counts, 1)) > best[other] + _NEGLIGIBLE:
+                best[other], links[other] = strength, joined
+    return links
+
+
+def _given_links(states: States, parents: Mapping[str, str]) -> dict[int, int]:
+    names, target = states.examples.rows.names, states.examples.target.name
+    links = {}
+    for pair in parents.items():
+        named = [find("input", name, [*names, target], "in this model") for name in pair]
+        if named[0] == target:
+            raise XlmineError(f'The target "{target}" cannot have a parent. Write each link as child=parent.')
+        if named[1] == target:
+            continue
+        child, parent = (names.index(name) for name in named)
+        if child in states.densities or parent in states.densities:
+            raise XlmineError(f"Linking {listing(named)} needs numbers in bins. Set the option numeric to binned.")
+        cells = states.sizes[child] * states.sizes[parent]
+        if cells > MAX_CELLS:
+            raise XlmineError(
+                f"Linking {listing(named)} needs a table of {cells:,} probabilities for each class, and the limit is "
+                f"{MAX_CELLS:,}. Group their categories, or drop the link."
+            )
+        if cells:
+            links[child] = parent
+    try:
+        children_first({child: [parent] for child, parent in links.items()})
+    except CycleError as loop:
+        circle = " > ".join(f'"{names[index]}"' for index in loop.args[1])
+        raise XlmineError(f"The parents form a loop: {circle}. Remove one of these links.") from None
+    return links
+
+
+LEARNER = Learner(
+    "tan",
+    "Tree-augmented Naive Bayes",
+    "Naive Bayes in which each input may also depend on one other. Choose it when inputs are related, such as age "
+    "and income: it is usually more accurate, and it draws the relations.",
+    TanOptions,
+    fit,
+)

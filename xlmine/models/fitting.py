@@ -1,0 +1,53 @@
+"""What the learners that work on a design matrix share: sampling rows, absent classes, and quiet libraries."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+
+ABSENT = -1000.0
+"""The score of a class that had no training rows. Its probability comes out as 0."""
+NOT_CONVERGED = "Training stopped at its limit of steps before it settled, so the model may not be the best possible."
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """A library's warnings mean nothing to the user; a predictor's notes say what they need to know."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def sample(examples: Examples, most: int, seed: int) -> Examples:
+    """About `most` rows in their original order, with each class in proportion and none lost."""
+    if len(examples) <= most:
+        return examples
+    order = np.random.default_rng(seed).permutation(len(examples))
+    if examples.target.is_numeric:
+        return examples.take(np.sort(order[:most]))
+    shares = np.maximum(np.diff(np.rint(np.cumsum([0, *examples.class_counts()]) * most / len(examples))), 1)
+    shuffled = examples.y[order]
+    return examples.take(np.sort(np.concatenate([order[shuffled == k][: int(n)] for k, n in enumerate(shares)])))
+
+
+def sampling_notes(used: int, offered: int) -> list[str]:
+    if used >= offered:
+        return []
+    return [
+        f"The model learned from a random sample of {used:,} of the {offered:,} rows, to keep it quick and small "
+        "enough to store. The option max_rows sets the size."
+    ]
+
+
+def for_all_classes(
+    weights: np.ndarray, intercepts: np.ndarray, present: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A score for every class, from a library's scores for those `present`. Of two it scores the second only."""
+    full, offsets = np.zeros((len(weights), classes)), np.full(classes, ABSENT)
+    offsets[present] = 0
+    scored = present[len(present) - len(intercepts) :]
+    full[:, scored], offsets[scored] = weights, intercepts
+    return full, offsets

@@ -1,0 +1,91 @@
+"""Logistic regression: each class's probability is the softmax of a linear score."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.rows import Examples, Rows
+from xlmine.models.classifier import softmax
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.models.fitting import NOT_CONVERGED, for_all_classes, quietly
+from xlmine.models.linear import MAX_LEVELS, Linear
+from xlmine.options import option
+from xlmine.prepare.design import fit_design
+
+_MAX_STEPS = 1_000
+_NEWTON_WORK = 3e9
+"""Newton's method, which is exact in a few steps, is used while a step takes about this many operations or fewer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogisticOptions(ClassifierOptions):
+    penalty: float = option(
+        1.0, "Penalty",
+        "Pulls the coefficients toward zero (an L2 penalty on standardised inputs), which steadies them when rows "
+        "are few or inputs overlap. 0 gives the classical estimates.",
+        low=0, high=1e6, search=(0.01, 100), log=True, textbook=0.0,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic(Predictor):
+    kind = "logistic"
+
+    linear: Linear
+    """A score per class. Of two classes the first scores 0, so the second's score is its log odds."""
+    converged: bool
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return softmax(self.linear.scores(rows))
+
+    def notes(self) -> list[str]:
+        unsettled = [] if self.converged else [f"{NOT_CONVERGED} A larger penalty usually helps."]
+        return self.linear.design.notes() + unsettled
+
+    def size(self) -> str:
+        return f"{np.count_nonzero(self.linear.weights):,} coefficients"
+
+    def to_dict(self) -> saved.Json:
+        return self.linear.to_dict() | {"converged": self.converged}
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        saved.require(loading.classes, "it has no classes")
+        return cls(Linear.from_dict(data, loading, loading.classes), saved.typed(data["converged"], bool))
+
+
+def fit(examples: Examples, options: LogisticOptions) -> Logistic:
+    from sklearn.linear_model import LogisticRegression
+
+    progress.report("Fitting the logistic regression")
+    design = fit_design(examples.rows, MAX_LEVELS)
+    present = np.flatnonzero(examples.class_counts())
+    weights, intercepts, converged = np.zeros((design.width, 0)), np.zeros(0), True
+    if len(present) > 1:
+        matrix = design.sparse(examples.rows)
+        scores = len(present) if len(present) > 2 else 1
+        work = (design.width * scores) ** 3 / 10 + 100 * len(examples) * (len(design.terms) * scores) ** 2
+        exact = work <= _NEWTON_WORK
+        library = LogisticRegression(
+            C=1 / options.penalty if options.penalty else np.inf,
+            solver="newton-cholesky" if exact and options.penalty else "lbfgs",
+            tol=1e-10 if exact else 1e-4,
+            max_iter=_MAX_STEPS,
+        )
+        with quietly():
+            library.fit(matrix, examples.y)
+        weights, intercepts, converged = library.coef_.T, library.intercept_, library.n_iter_.max() < _MAX_STEPS
+    linear = Linear(design, *for_all_classes(weights, intercepts, present, len(examples.classes)))
+    return Logistic(linear, bool(converged))
+
+
+LEARNER = Learner(
+    "logistic",
+    "Logistic regression",
+    "Gives each input a weight, and turns their sum into a probability. Choose it when you must explain the model: "
+    "it says how much each input multiplies the odds.",
+    LogisticOptions,
+    fit,
+)
