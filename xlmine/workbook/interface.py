@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
-from xlmine.data.area import Area
+from xlmine.data.area import Area, cell_name
+from xlmine.errors import XlmineError
+from xlmine.reports.render_target import NewSheet
 
 if TYPE_CHECKING:
     from xlmine.data.table import Grid
-    from xlmine.reports.sheet import Block, Sheet
+    from xlmine.reports.sheet import Block
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,18 @@ class ExcelTable:
 
 
 @dataclass(frozen=True)
-class NewSheet:
-    name: str
-    sheet: "Sheet"
-    tab_color: str | None = None
-    links: Mapping[str, str] = field(default_factory=dict)
-    """Role -> sheet name, for its `Link` cells."""
-
-
-@dataclass(frozen=True)
 class NewCells:
     """Cells for a sheet of the user's. If any of them is filled, the whole change is refused."""
 
     sheet: str
     blocks: Sequence["Block"]
+
+    def refusal(self, row: int, column: int) -> XlmineError:
+        """The error for a cell that is in the way."""
+        return XlmineError(
+            f'Cell {cell_name(row, column)} on sheet "{self.sheet}" is in use, and xlmine never overwrites a cell. '
+            "Clear the columns beside the table, or write to a new sheet."
+        )
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,22 @@ class Changes:
     add: Sequence[NewSheet] = ()
     """One named like an existing sheet takes its place; the store makes sure that xlmine made the old one."""
     remove: Sequence[str] = ()
+    """Sheets to delete; one that does not exist is passed over."""
     names: Mapping[str, str | None] = field(default_factory=dict)
     """Defined name -> what it refers to ("'Models'!$A$1"), or None to delete it; beside the new sheets' own."""
     cells: Sequence[NewCells] = ()
     activate: str | None = None
+
+    def __add__(self, later: "Changes") -> "Changes":
+        """Both as one change. Where they touch the same sheet or name, the later wins."""
+        superseded = {*later.remove, *(new.name for new in later.add)}
+        return Changes(
+            [*(new for new in self.add if new.name not in superseded), *later.add],
+            [*(name for name in self.remove if name not in superseded), *later.remove],
+            {**self.names, **later.names},
+            [*self.cells, *later.cells],
+            self.activate or later.activate,
+        )
 
 
 class Readable(Protocol):
