@@ -1,0 +1,42 @@
+Attribute VB_Name = "Bridge"
+' The way to Python. PythonPath and DllFolder are in the Settings module, which "xlmine install" writes:
+' nothing is read from a workbook or its folder, so a workbook cannot choose what runs.
+Option Explicit
+Option Private Module
+
+#If Mac Then
+#Else
+    #If Win64 Then
+        Private Const DLL_NAME As String = "xlwings64-XLWINGS_VERSION.dll"
+        Private Declare PtrSafe Function XLPyDLLActivateAuto Lib "xlwings64-XLWINGS_VERSION.dll" (ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
+    #Else
+        Private Const DLL_NAME As String = "xlwings32-XLWINGS_VERSION.dll"
+        Private Declare PtrSafe Function XLPyDLLActivateAuto Lib "xlwings32-XLWINGS_VERSION.dll" (ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
+    #End If
+    Private Declare PtrSafe Function LoadLibrary Lib "kernel32" Alias "LoadLibraryA" (ByVal path As String) As LongPtr
+    Private dllLoaded As Boolean
+    Private retryAfter As Date
+#End If
+
+' -E and -P keep the environment and the current folder, which may be the workbook's, off Python's import path.
+Public Function ModuleCommand(ByVal moduleName As String) As String
+    ModuleCommand = " -E -P -m xlmine.excel." & moduleName & " "
+End Function
+
+' The function server, which xlwings' DLL starts on first use and ends with Excel; Nothing if it cannot run.
+Public Function FunctionServer() As Object
+#If Mac Then
+    Set FunctionServer = Nothing
+#Else
+    Dim server As Variant
+    If Now < retryAfter Then Exit Function
+    If Not dllLoaded Then dllLoaded = (LoadLibrary(DllFolder() & "\" & DLL_NAME) <> 0)
+    If Not dllLoaded Then Exit Function
+    If XLPyDLLActivateAuto(server, """" & PythonPath() & """" & ModuleCommand("server") & "$(CLSID)", 1) = 0 Then
+        Set FunctionServer = server
+    Else
+        ' Without this pause, each of a thousand cells would wait for Python to fail again.
+        retryAfter = DateAdd("s", 30, Now)
+    End If
+#End If
+End Function

@@ -1,0 +1,107 @@
+Attribute VB_Name = "Functions"
+' The worksheet functions. xlmine/excel/functions.py does the work; the arguments' help is in arguments.xml.
+Option Explicit
+
+Private Const SEND_MODEL As Long = 0
+
+Public Function XLMINE_PREDICT(model As Variant, data As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_PREDICT.VB_Description = "Returns what an xlmine model predicts for each row: its class, its estimated value or its cluster."
+Attribute XLMINE_PREDICT.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_PREDICT = Ask("predict", model, data, headers)
+End Function
+
+Public Function XLMINE_CONFIDENCE(model As Variant, data As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_CONFIDENCE.VB_Description = "Returns the probability of the class that an xlmine model predicts for each row."
+Attribute XLMINE_CONFIDENCE.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_CONFIDENCE = Ask("confidence", model, data, headers)
+End Function
+
+Public Function XLMINE_PROBABILITY(model As Variant, data As Variant, Optional class_name As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_PROBABILITY.VB_Description = "Returns each row's probability of one class, or of every class, under an xlmine model."
+Attribute XLMINE_PROBABILITY.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_PROBABILITY = Ask("probability", model, data, headers, class_name)
+End Function
+
+Public Function XLMINE_BIN(model As Variant, data As Variant, Optional input_name As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_BIN.VB_Description = "Returns the bin that an xlmine model puts each row's value in, for one input or for every input."
+Attribute XLMINE_BIN.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_BIN = Ask("bin", model, data, headers, input_name)
+End Function
+
+Public Function XLMINE_REASON(model As Variant, data As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_REASON.VB_Description = "Returns why an xlmine model scores each row as it does: a tree's rule, or the strongest evidence for and against."
+Attribute XLMINE_REASON.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_REASON = Ask("reason", model, data, headers)
+End Function
+
+' Python replies with rows of results, with the number of an Excel error, or with SEND_MODEL. A model's first cell is
+' a hash of the rest, which is therefore sent only once.
+Private Function Ask(ByVal question As String, model As Variant, data As Variant, Optional headers As Variant, Optional which As Variant) As Variant
+    Dim server As Object, block As Object
+    Dim key As Variant, exact As Variant, shown As Variant, titles As Variant, choice As Variant, reply As Variant
+    Ask = CVErr(xlErrValue)
+    On Error GoTo Failed
+    If TypeName(model) <> "Range" Then
+        If IsError(model) Then Ask = model
+        Exit Function
+    End If
+    If TypeName(data) = "Range" Then
+        If data.Areas.Count > 1 Then Exit Function
+        Set block = UsedPart(data)
+        exact = block.Value2
+        shown = Plain(block)
+    ElseIf IsError(data) Then
+        Ask = data
+        Exit Function
+    Else
+        exact = data
+    End If
+    If Not IsMissing(headers) Then titles = Plain(headers)
+    If Not IsMissing(which) Then choice = Plain(which)
+    key = model.Cells(1, 1).Value2
+
+    Set server = FunctionServer()
+    If server Is Nothing Then
+        Ask = CVErr(xlErrNull)
+        Exit Function
+    End If
+    reply = server.Answer(question, key, Empty, exact, shown, titles, choice)
+    If Not IsArray(reply) Then
+        If reply = SEND_MODEL Then reply = server.Answer(question, key, model.Value2, exact, shown, titles, choice)
+    End If
+
+    If Not IsArray(reply) Then
+        Ask = CVErr(reply)
+    ElseIf UBound(reply, 1) = 0 And UBound(reply, 2) = 0 Then
+        Ask = reply(0, 0)
+    Else
+        Ask = reply
+    End If
+    Exit Function
+Failed:
+    Ask = CVErr(xlErrValue)
+End Function
+
+' Value tells dates from numbers, but rounds currency, and overflows on a huge number that is formatted as a date.
+Private Function Plain(given As Variant) As Variant
+    If TypeName(given) = "Range" Then
+        On Error GoTo Overflowed
+        Plain = given.Value
+    Else
+        Plain = given
+    End If
+    Exit Function
+Overflowed:
+    Plain = given.Value2
+End Function
+
+' Whole columns, such as A:F, end at the sheet's last used row.
+Private Function UsedPart(data As Variant) As Object
+    Dim used As Object
+    If data.Rows.Count = data.Worksheet.Rows.Count Then
+        Set used = data.Worksheet.UsedRange
+        Set UsedPart = data.Resize(used.Row + used.Rows.Count - 1)
+    Else
+        Set UsedPart = data
+    End If
+End Function

@@ -1,0 +1,54 @@
+<customUI xmlns="http://schemas.microsoft.com/office/2009/07/customui">
+  <ribbon>
+    <tabs>
+      <tab id="xlmineTab" label="xlmine" keytip="XM">
+        <group id="xlmineDataGroup" label="Data">
+          <button id="xlmineExplore" tag="explore" label="Explore" image="explore" size="large" keytip="E"
+                  onAction="XlmineOpenWizard" screentip="Explore a table"
+                  supertip="See how each column is spread, group numbers into bins, and find blanks and odd values."/>
+          <button id="xlminePrepare" tag="prepare" label="Prepare" image="prepare" size="large" keytip="P"
+                  onAction="XlmineOpenWizard" screentip="Prepare a table"
+                  supertip="Fill blanks, tame outliers, scale and bin columns. The result goes on a new sheet, and your data stays as it is."/>
+        </group>
+        <group id="xlmineLearnGroup" label="Learn">
+          <button id="xlmineClassify" tag="classify" label="Classify" image="classify" size="large" keytip="C"
+                  onAction="XlmineOpenWizard" screentip="Predict a category"
+                  supertip="Learn what tells the classes of a column apart, such as who buys and who does not, and see how well that works on rows the model has not seen."/>
+          <button id="xlmineCompare" tag="compare" label="Compare" image="compare" size="large" keytip="O"
+                  onAction="XlmineOpenWizard" screentip="Compare algorithms"
+                  supertip="Test several classifiers on the same rows, and see which is best and whether the difference is real."/>
+          <button id="xlmineEstimate" tag="estimate" label="Estimate" image="estimate" size="large" keytip="T"
+                  onAction="XlmineOpenWizard" screentip="Predict a number"
+                  supertip="Learn to estimate a numeric column, such as a price, from the other columns."/>
+          <button id="xlmineCluster" tag="cluster" label="Cluster" image="cluster" size="large" keytip="L"
+                  onAction="XlmineOpenWizard" screentip="Find groups of similar rows"
+                  supertip="Split the rows into segments, and see what sets each segment apart."/>
+          <button id="xlmineAssociate" tag="associate" label="Associate" image="associate" size="large" keytip="A"
+                  onAction="XlmineOpenWizard" screentip="Find what goes together"
+                  supertip="Find the items that are bought, or the values that occur, together more often than chance would have it."/>
+        </group>
+        <group id="xlmineUseGroup" label="Use">
+          <button id="xlmineScore" tag="score" label="Score" image="score" size="large" keytip="S"
+                  onAction="XlmineOpenWizard" screentip="Score rows with a model"
+                  supertip="Add predictions, probabilities and ranks for a table, as values or as formulas. No filled cell is overwritten."/>
+          <button id="xlmineModels" tag="models" label="Models" image="models" size="large" keytip="M"
+                  onAction="XlmineOpenWizard" screentip="Manage the models in this workbook"
+                  supertip="List, rename, delete and import models. Retrain one on its grown table, and score again."/>
+        </group>
+        <group id="xlmineStartGroup" label="Get started">
+          <menu id="xlmineSamples" label="Samples" image="samples" size="large" keytip="X" screentip="Open a sample workbook"
+                supertip="Put a copy of a sample workbook in your Documents folder and open it, to try xlmine on.">
+            <button id="xlmineSampleChurn" tag="samples churn" label="Customer churn (Classify, Score)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleCampaign" tag="samples campaign" label="Mobile campaign (Classify, Score)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleCredit" tag="samples credit" label="Credit risk (check by hand)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleWeather" tag="samples weather" label="Weather (check by hand)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleBaskets" tag="samples baskets" label="Grocery baskets (Associate)" onAction="XlmineOpenExtra"/>
+          </menu>
+          <button id="xlmineHelp" tag="help" label="Help" image="help" size="large" keytip="H"
+                  onAction="XlmineOpenExtra" screentip="Open the manual"
+                  supertip="Read the manual in your browser. It needs no internet connection."/>
+        </group>
+      </tab>
+    </tabs>
+  </ribbon>
+</customUI>

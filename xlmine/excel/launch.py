@@ -1,0 +1,88 @@
+"""What a ribbon button runs, in a process of its own: `KIND ADDRESS`, `samples NAME` or `help`.
+
+The process has no console, so output goes to the log and a failure is shown in a message box. It imports next to
+nothing, because the wizard's window waits for it.
+"""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+
+from xlmine.errors import XlmineError
+from xlmine.excel import places
+
+MAX_LOG_BYTES = 1_000_000
+
+
+def detach() -> None:
+    """Leave Excel's current folder, which may be a workbook's, and send all output to the log."""
+    os.chdir(Path.home())
+    log = places.log()
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        mode = "w" if log.exists() and log.stat().st_size > MAX_LOG_BYTES else "a"
+        sys.stdout = sys.stderr = log.open(mode, buffering=1, encoding="utf-8", errors="replace")
+    except OSError:
+        sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8", errors="replace")  # noqa: SIM115
+
+
+def act(action: str, subject: str = "") -> None:
+    if action == "help":
+        from xlmine.excel.manual import write_manual
+
+        show(write_manual(places.cache() / "manual"))
+    elif action == "samples":
+        from xlmine.tasks.samples import copy_sample
+
+        show(copy_sample(subject or None))
+    else:
+        # As `python -m xlmine.wizards` would, without the wait for a second interpreter.
+        sys.argv[1:] = [action, "--excel", subject]
+        runpy.run_module("xlmine.wizards", run_name="__main__")
+
+
+def show(path: Path) -> None:
+    """Open a file in the program that the user has for it."""
+    import typer
+
+    if typer.launch(str(path)):
+        raise XlmineError(f"No program opened {path}. Open it yourself.")
+
+
+def alert(message: str) -> None:
+    """A message box that works even when Qt is what failed."""
+    if sys.platform == "win32":
+        import ctypes
+
+        warning_in_front = 0x10030
+        ctypes.windll.user32.MessageBoxW(None, message, "xlmine", warning_in_front)
+    elif sys.platform == "darwin":
+        import subprocess
+
+        script = 'on run words_\ndisplay alert "xlmine" message (item 1 of words_)\nend run'
+        subprocess.run(["/usr/bin/osascript", "-e", script, "--", message], check=False)
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        act(*arguments)
+    except XlmineError as error:
+        print(error, file=sys.stderr)
+        alert(str(error))
+        return 2
+    except Exception as error:
+        import traceback
+
+        traceback.print_exc()
+        alert(
+            f"xlmine stopped unexpectedly ({type(error).__name__}: {error}).\n\n"
+            f'Run "xlmine doctor" in a terminal. The details are in {places.log()}.'
+        )
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    detach()
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,45 @@
+"""Where the add-in's files go. All of it is the user's own, so none needs administrator rights."""
+
+import os
+import sys
+from pathlib import Path
+
+ADDIN = "xlmine.xlam"
+SCRIPT = "xlmine.applescript"
+
+
+def system() -> str:
+    """ "win32", "darwin", or the name of a system that has no Excel."""
+    return sys.platform
+
+
+def addin() -> Path | None:
+    """In the folder whose files Excel opens as it starts; None where there is no Excel."""
+    if system() == "win32":
+        return _windows_folder("APPDATA", "Roaming") / "Microsoft" / "Excel" / "XLSTART" / ADDIN
+    if system() == "darwin":
+        office = Path.home() / "Library" / "Group Containers" / "UBF8T346G9.Office"
+        return office / "User Content.localized" / "Startup.localized" / "Excel" / ADDIN
+    return None
+
+
+def script() -> Path | None:
+    """The AppleScript through which Excel for Mac starts Python."""
+    if system() == "darwin":
+        return Path.home() / "Library" / "Application Scripts" / "com.microsoft.Excel" / SCRIPT
+    return None
+
+
+def cache() -> Path:
+    """Holds the log and the manual's web pages."""
+    if system() == "win32":
+        return _windows_folder("LOCALAPPDATA", "Local") / "xlmine-cache"
+    return Path.home() / ("Library/Caches" if system() == "darwin" else ".cache") / "xlmine"
+
+
+def log() -> Path:
+    return cache() / "xlmine.log"
+
+
+def _windows_folder(variable: str, usual: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / "AppData" / usual)
