@@ -1,0 +1,162 @@
+"""Nearest neighbours: a row gets the classes, or the mean value, of the training rows most like it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.rows import Examples, Rows
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.models.fitting import sample, sampling_notes
+from xlmine.models.stored_rows import StoredRows, room
+from xlmine.options import option
+from xlmine.prepare.design import fit_design, fit_scale
+from xlmine.prepare.pipeline import StepOptions
+
+WEIGHTS = ("equal", "distance")
+_TRIED = (1, 3, 5, 7, 11, 15, 21, 31, 51)
+_TRIAL_ROWS = 2_000
+"""The automatic k is the one of `_TRIED` that best predicts this many rows, each from all the others."""
+_SAME = 1e-10
+"""Squared distances this close, for their size, are equal: they differ only by rounding."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighbourOptions(StepOptions):
+    k: int | None = option(
+        None, "Neighbours",
+        "How many similar rows are consulted. More give steadier, blunter answers. Automatic takes the number that "
+        "best predicts each training row from the others.",
+        low=1, high=1000, search=(1, 60), log=True, textbook=5,
+    )  # fmt: skip
+    weights: str = option(
+        "equal", "Votes", "equal gives each neighbour one vote; distance gives nearer ones more, as 1 / distance.",
+        choices=WEIGHTS, search=WEIGHTS,
+    )  # fmt: skip
+    max_rows: int = option(
+        20_000, "Most rows kept", "A larger table is sampled down to this, since the model stores every row it uses.",
+        low=10, high=250_000,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnnOptions(NeighbourOptions, ClassifierOptions):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """For a block of rows, an entry per near stored row: which row asked, the stored row, the squared distance."""
+
+    asking: np.ndarray
+    stored: np.ndarray
+    squares: np.ndarray
+    ranked: np.ndarray
+    """Each asking row's least squared distances, ascending."""
+    tolerance: np.ndarray
+
+    def votes(self, k: int, weights: str) -> np.ndarray:
+        """Each entry's share of its row's vote. Rows tied for the last place share it, so their order is no matter."""
+        gap, tolerance = self.squares - self.ranked[self.asking, k - 1], self.tolerance[self.asking]
+        closer, tied = gap < -tolerance, np.abs(gap) <= tolerance
+        votes = closer + tied * (k - self._per_row(closer)) / self._per_row(tied)
+        if weights == "distance":
+            exact = self.squares <= tolerance
+            matched = self._per_row(exact * votes) > 0
+            votes *= np.where(matched, exact, 1 / np.sqrt(np.maximum(self.squares, tolerance)))
+        return votes / self._per_row(votes)
+
+    def _per_row(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.asking, values)[self.asking]
+
+    def answers(self, k: int, weights: str, y: np.ndarray, classes: int) -> np.ndarray:
+        votes, size = self.votes(k, weights), len(self.ranked)
+        if not classes:
+            return np.bincount(self.asking, votes * y[self.stored], size)[:, None]
+        return np.bincount(self.asking * classes + y[self.stored], votes, size * classes).reshape(size, classes)
+
+
+def _search(stored: StoredRows, rows: Rows, k: int, own: np.ndarray | None = None) -> Iterator[tuple[slice, Nearest]]:
+    """The `k` nearest to each row, and any tied with the last. `own` is each row's position among the stored ones."""
+    for part, block in stored.design.blocks(rows, len(stored)):
+        progress.report("Finding neighbours", part.start / len(rows))
+        squares = stored.squared_distances(block)
+        if own is not None:
+            squares[np.arange(len(block)), own[part]] = np.inf
+        ranked = np.sort(np.partition(squares, k - 1, axis=1)[:, :k], axis=1)
+        tolerance = _SAME * (1 + (block**2).sum(axis=1) + np.abs(ranked[:, -1]))
+        asking, near = np.divmod(np.flatnonzero(squares <= (ranked[:, -1] + tolerance)[:, None]), len(stored))
+        yield part, Nearest(asking, near, squares[asking, near], ranked, tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Predictor):
+    kind = "knn"
+
+    stored: StoredRows
+    y: np.ndarray
+    classes: int
+    """0 for a numeric target."""
+    k: int
+    weights: str
+    offered: int
+    """How many rows there were before any sampling."""
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        answers = np.empty((len(rows), self.classes or 1))
+        for part, nearest in _search(self.stored, rows, self.k):
+            answers[part] = nearest.answers(self.k, self.weights, self.y, self.classes)
+        # Rounding must not break a tied vote, which goes to the first class.
+        return answers.round(14) if self.classes else answers
+
+    def notes(self) -> list[str]:
+        return self.stored.notes() + sampling_notes(len(self.y), self.offered)
+
+    def size(self) -> str:
+        return f"the {self.k:,} nearest of {len(self.y):,} rows"
+
+    def to_dict(self) -> saved.Json:
+        settings = {"k": self.k, "weights": self.weights, "offered": self.offered}
+        return settings | self.stored.to_dict() | {"answers": self.y.tolist()}
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        classes = loading.classes
+        y = saved.ints(data["answers"], [None], 0, classes - 1) if classes else saved.floats(data["answers"], [None])
+        saved.require(data["weights"] in WEIGHTS, "its way of voting is unknown")
+        stored = StoredRows.from_dict(data, loading, len(y))
+        return cls(stored, y, classes, saved.whole(data["k"], 1, len(y)), data["weights"], saved.whole(data["offered"]))
+
+
+def fit(examples: Examples, options: NeighbourOptions) -> Neighbours:
+    design = fit_design(examples.rows)
+    kept = sample(examples, min(options.max_rows, room(design)), options.seed)
+    stored = StoredRows(design, kept.rows)
+    k = min(options.k, len(kept)) if options.k else _best_k(stored, kept, options)
+    return Neighbours(stored, kept.y, len(examples.classes), k, options.weights, len(examples))
+
+
+def _best_k(stored: StoredRows, kept: Examples, options: NeighbourOptions) -> int:
+    """By leave-one-out squared error, which for classes is Brier's score."""
+    tried = [k for k in _TRIED if k <= len(kept) // 2]
+    if len(tried) < 2:
+        return 1
+    own = np.random.default_rng(options.seed).permutation(len(kept))[:_TRIAL_ROWS]
+    classes = len(kept.classes)
+    y = kept.y if classes else fit_scale(kept.y).standard(kept.y)
+    errors = np.zeros(len(tried))
+    for part, nearest in _search(stored, kept.rows.take(own), tried[-1], own):
+        truth = y[own[part], None] == np.arange(classes) if classes else y[own[part], None]
+        errors += [((nearest.answers(k, options.weights, y, classes) - truth) ** 2).sum() for k in tried]
+    return tried[int(errors.argmin())]
+
+
+_HOLDS = "It assumes no pattern, but irrelevant inputs mislead it, and the model contains rows of your data."
+LEARNER = Learner(
+    "knn", "Nearest neighbours", f"Gives a row the class of the rows most like it. {_HOLDS}", KnnOptions, fit
+)
+ESTIMATOR = Learner(
+    "knn", "Nearest neighbours", f"Gives a row the mean of the rows most like it. {_HOLDS}", NeighbourOptions, fit
+)

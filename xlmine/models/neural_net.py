@@ -1,0 +1,208 @@
+"""A feed-forward neural network of rectified linear units, for classes or for a number."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError
+from xlmine.models.classifier import softmax
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.models.fitting import NOT_CONVERGED, for_all_classes, quietly
+from xlmine.models.linear import read_weights
+from xlmine.options import option
+from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design, fit_scale
+from xlmine.prepare.pipeline import StepOptions
+
+MAX_LAYERS = 4
+MAX_WEIGHTS = 700_000
+"""More would not fit a workbook."""
+_CHECKED_FROM = 1_000
+"""From this many rows, some are held back to tell when to stop. With fewer, the training loss tells."""
+_MOST_CHECKED = 10_000
+_ROUND_ROWS = 20_000
+"""The loss is measured after each pass over the rows, or after this many of them."""
+_PATIENCE = 12
+_LEAST_GAIN = 1e-4
+_BATCH = 200
+
+Layer = tuple[np.ndarray, np.ndarray]
+"""Weights (units in x units out) and biases."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetOptions(StepOptions):
+    units: int = option(
+        100, "Units per layer", "More units can learn more intricate patterns, and take longer.",
+        low=1, high=1000, search=(8, 200), log=True, textbook=10,
+    )  # fmt: skip
+    layers: int = option(
+        1, "Hidden layers", "How many layers of units stand between the inputs and the answer. One is usually enough.",
+        low=1, high=MAX_LAYERS, search=(1, 2),
+    )  # fmt: skip
+    penalty: float = option(
+        0.3, "Penalty",
+        "Pulls the weights toward zero (an L2 penalty), so that the network learns the pattern and not the noise.",
+        low=0, high=1e4, search=(0.01, 30), log=True,
+    )  # fmt: skip
+    learning_rate: float = option(
+        0.003, "Learning rate", "The size of each training step. Larger is quicker, and less steady.",
+        low=1e-6, high=1, search=(0.001, 0.02), log=True,
+    )  # fmt: skip
+    epochs: int = option(
+        500, "Most passes", "The most times that training goes through the rows. It stops once it no longer improves.",
+        low=1, high=100_000,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetClassifierOptions(NetOptions, ClassifierOptions):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralNet(Predictor):
+    kind = "neural-net"
+
+    design: Design
+    layers: tuple[Layer, ...]
+    """The last gives a score per class, or the standardised estimate."""
+    target: tuple[float, float] | None
+    """A numeric target's centre and scale."""
+    converged: bool
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        outputs = np.empty((len(rows), len(self.layers[-1][1])))
+        for part, block in self.design.blocks(rows, max(len(biases) for _, biases in self.layers)):
+            progress.report("Scoring", part.start / len(rows))
+            outputs[part] = _forward(self.layers, block)
+        return softmax(outputs) if self.target is None else self.target[0] + self.target[1] * outputs
+
+    def notes(self) -> list[str]:
+        return self.design.notes() + ([] if self.converged else [f"{NOT_CONVERGED} Raise the option epochs."])
+
+    def size(self) -> str:
+        return f"{sum(weights.size + len(biases) for weights, biases in self.layers):,} weights"
+
+    def to_dict(self) -> saved.Json:
+        return {
+            "design": self.design.to_list(),
+            "layers": [{"weights": weights.tolist(), "biases": biases.tolist()} for weights, biases in self.layers],
+            "target": self.target and {"centre": self.target[0], "scale": self.target[1]},
+            "converged": self.converged,
+        }
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        design = Design.from_list(data["design"], loading.columns)
+        layers, width = [], design.width
+        for layer in saved.typed(data["layers"], list):
+            biases = read_weights(layer["biases"], None)
+            layers.append((read_weights(layer["weights"], width, len(biases)), biases))
+            width = len(biases)
+        saved.require(0 < len(layers) <= MAX_LAYERS + 1 and width == (loading.classes or 1), "its layers do not fit")
+        target = None
+        if not loading.classes:
+            target = (saved.number(data["target"]["centre"]), saved.number(data["target"]["scale"], 0))
+        return cls(design, tuple(layers), target, saved.typed(data["converged"], bool))
+
+
+def _forward(layers: tuple[Layer, ...], signal: np.ndarray) -> np.ndarray:
+    for weights, biases in layers[:-1]:
+        signal = np.maximum(signal @ weights + biases, 0)
+    return signal @ layers[-1][0] + layers[-1][1]
+
+
+def fit(examples: Examples, options: NetOptions) -> NeuralNet:
+    design, classes = fit_design(examples.rows), len(examples.classes)
+    weights = options.units * (design.width + (options.layers - 1) * options.units + classes)
+    if weights > MAX_WEIGHTS:
+        raise XlmineError(
+            f"This network would have {weights:,} weights, and a workbook can store {MAX_WEIGHTS:,}. "
+            "Use fewer units, layers or inputs."
+        )
+    target = None
+    if not classes:
+        scale = fit_scale(examples.y)
+        examples, target = (
+            Examples(examples.rows, examples.target, scale.standard(examples.y)),
+            (scale.centre, scale.scale),
+        )
+    if examples.y.min() == examples.y.max():
+        layer = (np.zeros((design.width, 1)), np.zeros(1))
+        return NeuralNet(
+            design, (for_all_classes(*layer, examples.y[:1], classes) if classes else layer,), target, True
+        )
+    layers, converged = _train(design, examples, options)
+    if not all(np.all(np.abs(part) <= LARGEST) for layer in layers for part in layer):
+        raise XlmineError("The network's training ran away. Lower the option learning_rate.")
+    return NeuralNet(design, layers, target, converged)
+
+
+def _train(design: Design, examples: Examples, options: NetOptions) -> tuple[tuple[Layer, ...], bool]:
+    """Adam's steps, a round at a time, keeping the best layers seen. Also whether it stopped of its own accord."""
+    rng = np.random.default_rng(options.seed)
+    order = rng.permutation(len(examples))
+    held = min(len(order) // 10, _MOST_CHECKED) if len(order) >= _CHECKED_FROM else 0
+    checked, training = examples.take(order[:held]), examples.take(order[held:])
+    check_matrix = design.matrix(checked.rows)
+    per_round = min(_ROUND_ROWS, max(10 * BLOCK_CELLS // design.width, _BATCH))
+    rounds = math.ceil(len(training) / per_round)
+    whole = design.matrix(training.rows) if rounds == 1 else None
+    library = _library(options, len(training), bool(examples.classes))
+    present = np.flatnonzero(examples.class_counts()) if examples.classes else None
+    best, least, waited = (), math.inf, 0
+    for epoch in range(options.epochs):
+        for part in np.array_split(rng.permutation(len(training)), rounds):
+            progress.report("Training the network", 1 - 0.97 ** (epoch * rounds))
+            matrix = design.matrix(training.rows.take(part)) if whole is None else whole[part]
+            with quietly():
+                library.partial_fit(matrix, training.y[part], **({} if present is None else {"classes": present}))
+            layers = _layers(library, len(examples.classes))
+            loss = _loss(layers, check_matrix, checked) if held else library.loss_
+            waited = 0 if loss < least - _LEAST_GAIN else waited + 1
+            if loss < least or not best:
+                best, least = layers, loss
+            if waited >= _PATIENCE:
+                return best, True
+    return best, False
+
+
+def _library(options: NetOptions, rows: int, classify: bool) -> Any:
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+    batch = min(_BATCH, rows)
+    return (MLPClassifier if classify else MLPRegressor)(
+        hidden_layer_sizes=(options.units,) * options.layers,
+        # scikit-learn charges its penalty on every batch; ours is charged once for the table, as a logistic model's is.
+        alpha=options.penalty * batch / rows,
+        batch_size=batch,
+        learning_rate_init=options.learning_rate,
+        shuffle=False,
+        random_state=options.seed,
+    )
+
+
+def _layers(library: Any, classes: int) -> tuple[Layer, ...]:
+    layers = [(w.copy(), b.copy()) for w, b in zip(library.coefs_, library.intercepts_, strict=True)]
+    if classes:
+        layers[-1] = for_all_classes(*layers[-1], library.classes_, classes)
+    return tuple(layers)
+
+
+def _loss(layers: tuple[Layer, ...], matrix: np.ndarray, checked: Examples) -> float:
+    outputs = _forward(layers, matrix)
+    if not checked.classes:
+        return float(((outputs[:, 0] - checked.y) ** 2).mean() / 2)
+    return float(-np.log(np.maximum(softmax(outputs)[np.arange(len(checked)), checked.y], 1e-15)).mean())
+
+
+_DESCRIPTION = (
+    "Learns curves and interactions among the inputs through layers of simple units. It is often accurate when there "
+    "are many rows, but it is slower to train and cannot show its reasoning."
+)
+LEARNER = Learner("neural-net", "Neural network", _DESCRIPTION, NetClassifierOptions, fit)
+ESTIMATOR = Learner("neural-net", "Neural network", _DESCRIPTION, NetOptions, fit)

@@ -1,0 +1,265 @@
+"""Support vector machines, with their decisions calibrated into probabilities."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError
+from xlmine.models.classifier import softmax
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.models.fitting import ABSENT, NOT_CONVERGED, for_all_classes, quietly, sample, sampling_notes
+from xlmine.models.kernels import KERNELS, MAX_DEGREE, Kernel, Machine, couple
+from xlmine.models.linear import MAX_LEVELS, Linear, read_weights
+from xlmine.models.stored_rows import StoredRows, room
+from xlmine.options import option
+from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design
+
+KERNEL_ROWS = 10_000
+"""Kernel training grows faster than the rows, so by default it uses at most this many."""
+_FOLDS = 3
+_CROSS_VALIDATED_FROM = 30
+"""With fewer rows, folds are too small to say anything, and calibration uses the model's own decisions."""
+_CALIBRATION_ROWS = 20_000
+_LINEAR_STEPS = 1_000
+_STEPS_PER_ROW = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class SvmOptions(ClassifierOptions):
+    kernel: str = option(
+        "rbf", "Kernel",
+        "The shape of the boundary between classes. rbf can bend any way; linear is straight, quick on any number of "
+        "rows, and gives each input a weight.",
+        choices=KERNELS, search=("rbf", "linear"),
+    )  # fmt: skip
+    c: float = option(
+        1.0, "C", "What a row on the wrong side of the boundary costs. Higher follows the training rows more closely.",
+        low=1e-4, high=1e5, search=(0.1, 100), log=True,
+    )  # fmt: skip
+    gamma: float | None = option(
+        None, "Gamma",
+        "How tightly a curved boundary may bend: higher is tighter. Automatic is 1 / the inputs' total variance.",
+        low=1e-9, high=1e3, search=(0.003, 1), log=True,
+    )  # fmt: skip
+    degree: int = option(3, "Degree", "The polynomial kernel's power.", low=1, high=MAX_DEGREE)
+    constant: float | None = option(
+        None, "Kernel constant",
+        "Added inside the polynomial and sigmoid kernels. Automatic is 1 for polynomial, which brings in the lower "
+        "powers too, and 0 for sigmoid.",
+        low=-1e3, high=1e3,
+    )  # fmt: skip
+    max_rows: int | None = option(
+        None, "Most rows used",
+        f"A larger table is sampled down to this. Automatic is {KERNEL_ROWS:,}, or every row for the linear kernel.",
+        low=10,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Svm(Predictor):
+    kind = "svm"
+
+    kernel: Kernel
+    machine: Linear | Machine
+    """Linear: a decision per class against the rest; of two classes, the first's is 0."""
+    support: np.ndarray
+    """Per class, the training rows on or inside the margin."""
+    trained: np.ndarray
+    """Per class, the rows it learned from."""
+    converged: bool
+    offered: int = 0
+    slope: float = 1.0
+    offsets: np.ndarray | float = 0.0
+    """Calibration: decisions are multiplied by `slope`, and each class's score is then raised by its offset."""
+
+    @property
+    def design(self) -> Design:
+        return self.machine.design if isinstance(self.machine, Linear) else self.machine.vectors.design
+
+    @property
+    def linear(self) -> Linear | None:
+        """For the linear kernel, the scores whose softmax is the probabilities."""
+        if not isinstance(self.machine, Linear):
+            return None
+        intercepts = np.where(self.trained > 0, self.slope * self.machine.intercepts + self.offsets, ABSENT)
+        return Linear(self.design, self.slope * self.machine.weights, intercepts)
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        if isinstance(self.machine, Machine):
+            return softmax(self.machine.scores(rows, self.slope) + self.offsets)
+        return softmax(self.linear.scores(rows))  # type: ignore[union-attr]
+
+    def notes(self) -> list[str]:
+        notes = self.machine.vectors.notes() if isinstance(self.machine, Machine) else self.design.notes()
+        unsettled = [] if self.converged else [f"{NOT_CONVERGED} A lower C usually helps."]
+        return notes + sampling_notes(int(self.trained.sum()), self.offered) + unsettled
+
+    def size(self) -> str:
+        return f"{self.support.sum():,} support vectors"
+
+    def to_dict(self) -> saved.Json:
+        return {
+            "kernel": asdict(self.kernel),
+            "support": self.support.tolist(),
+            "trained": self.trained.tolist(),
+            "offered": self.offered,
+            "converged": self.converged,
+            "slope": self.slope,
+            "offsets": np.broadcast_to(self.offsets, self.support.shape).tolist(),
+            **self.machine.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        saved.require(loading.classes, "it has no classes")
+        kernel = Kernel.from_dict(data["kernel"])
+        support, trained = (saved.ints(data[key], [loading.classes], high=2**40) for key in ("support", "trained"))
+        return cls(
+            kernel,
+            Linear.from_dict(data, loading, loading.classes)
+            if kernel.name == "linear"
+            else Machine.from_dict(data, loading, kernel, support),
+            support,
+            trained,
+            saved.typed(data["converged"], bool),
+            saved.whole(data["offered"]),
+            saved.number(data["slope"], 0, LARGEST),
+            read_weights(data["offsets"], loading.classes),
+        )
+
+
+def fit(examples: Examples, options: SvmOptions) -> Svm:
+    if options.kernel == "linear" or np.count_nonzero(examples.class_counts()) < 2:
+        used = sample(examples, options.max_rows or len(examples), options.seed)
+        design, kernel = fit_design(used.rows, MAX_LEVELS), Kernel("linear", 1.0, 1, 0.0)
+    else:
+        most = min(options.max_rows or KERNEL_ROWS, room(fit_design(examples.rows), len(examples.classes)))
+        used = sample(examples, most, options.seed)
+        design = fit_design(used.rows)
+        gamma = options.gamma or 1 / max(design.matrix(used.rows).var(axis=0).sum(), 1)
+        constant = float(options.kernel == "polynomial") if options.constant is None else options.constant
+        kernel = Kernel(options.kernel, float(gamma), options.degree, constant)
+
+    def train(part: Examples) -> Svm:
+        return (_train_linear if kernel.name == "linear" else _train_kernel)(design, kernel, part, options)
+
+    with progress.stage("Fitting the support vector machine", 0, 2):
+        svm = replace(train(used), offered=len(examples))
+    if np.count_nonzero(svm.trained) < 2:
+        return svm
+    with progress.stage("Calibrating probabilities", 1, 2):
+        return _calibrated(svm, train, used, options.seed)
+
+
+def _train_linear(design: Design, kernel: Kernel, examples: Examples, options: SvmOptions) -> Svm:
+    from sklearn.svm import LinearSVC
+
+    counts = examples.class_counts()
+    weights, intercepts, steps = np.zeros((design.width, 1)), np.zeros(1), 0
+    if np.count_nonzero(counts) > 1:
+        with quietly():
+            library = LinearSVC(C=options.c, dual=False, max_iter=_LINEAR_STEPS)
+            library.fit(design.sparse(examples.rows), examples.y)
+        weights, intercepts, steps = library.coef_.T, library.intercept_, library.n_iter_
+    linear = Linear(design, *for_all_classes(weights, intercepts, np.flatnonzero(counts), len(counts)))
+    support = np.bincount(examples.y[within_margin(linear, examples)], minlength=len(counts))
+    return Svm(kernel, linear, support, counts, bool(steps < _LINEAR_STEPS))
+
+
+def within_margin(linear: Linear, examples: Examples) -> np.ndarray:
+    """Which rows are a linear machine's support vectors: those on or inside the margin of any of its boundaries."""
+    sides = np.where(examples.y[:, None] == np.arange(len(linear.intercepts)), 1, -1)
+    return ((sides * linear.scores(examples.rows) <= 1) & linear.weights.any(axis=0)).any(axis=1)
+
+
+def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: SvmOptions) -> Svm:
+    from sklearn.svm import SVC
+
+    library = SVC(
+        C=options.c,
+        kernel="poly" if kernel.name == "polynomial" else kernel.name,
+        gamma=kernel.gamma,
+        degree=kernel.degree,
+        coef0=kernel.constant,
+        max_iter=max(_STEPS_PER_ROW * len(examples), 100_000),
+    )
+    try:
+        with quietly():
+            library.fit(design.matrix(examples.rows), examples.y)
+    except ValueError:
+        raise XlmineError("The kernel's values are too large to train on. Lower the option gamma or degree.") from None
+    counts = examples.class_counts()
+    # Of two classes, scikit-learn turns LIBSVM's signs round to favour the second.
+    sign = -1 if len(library.classes_) == 2 else 1
+    support = np.bincount(examples.y[library.support_], minlength=len(counts))
+    coefficients, intercepts = sign * library.dual_coef_.T, sign * library.intercept_
+    if not np.array_equal(support > 0, counts > 0) or np.abs(intercepts).max() > LARGEST:
+        raise XlmineError("The kernel's values are too large to train on. Lower the option gamma or degree.")
+    machine = Machine(
+        kernel, StoredRows(design, examples.rows.take(library.support_)), support, coefficients, intercepts
+    )
+    return Svm(kernel, machine, support, counts, library.fit_status_ == 0)
+
+
+def _calibrated(svm: Svm, train: Callable[[Examples], Svm], examples: Examples, seed: int) -> Svm:
+    """Platt's method, on decisions about rows that the deciding machine did not learn from."""
+    present = np.flatnonzero(svm.trained)
+    examples = sample(examples, _CALIBRATION_ROWS, seed)
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(examples)), examples.y))
+    fold = np.argsort(order) % _FOLDS
+    # A class's only row stays in every fold's training, so that each machine knows the same classes.
+    fold[(examples.class_counts()[examples.y] < 2) | (len(examples) < _CROSS_VALIDATED_FROM)] = _FOLDS
+    judged = order[:: 1 + len(order) * len(present) ** 2 // BLOCK_CELLS]
+    decisions, truth = [], []
+    for held in np.unique(fold[judged]):
+        progress.report("Calibrating probabilities", held / (_FOLDS + 1))
+        part = examples.take(judged[fold[judged] == held])
+        machine = (svm if held == _FOLDS else train(examples.take(fold != held))).machine
+        if isinstance(machine, Linear):
+            decisions.append(machine.scores(part.rows)[:, present])
+        else:
+            decisions += [machine.decisions(block) for _, block in svm.design.blocks(part.rows, len(machine.vectors))]
+        truth.append(np.searchsorted(present, part.y))
+    offsets = np.zeros(len(svm.trained))
+    slope, offsets[present] = platt(np.concatenate(decisions), np.concatenate(truth))
+    return replace(svm, slope=slope, offsets=offsets)
+
+
+def platt(decisions: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+    """The likeliest slope and class offsets, for decisions per class or per pair of classes."""
+    from scipy.optimize import minimize
+
+    classes, unit = decisions.shape[1], max(float(np.median(np.abs(decisions).max(axis=1))), 1e-3)
+    counts = np.bincount(y, minlength=classes)
+    # Platt's targets stop short of 0 and 1, so that classes which never overlap still give a finite slope.
+    doubt = 1 / (counts[y, None] + 2)
+    wanted = np.where(y[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        scaled = parameters[0] / unit * decisions
+        scores, rates = scaled, decisions
+        if decisions.ndim == 3:
+            shares = np.exp(scaled.min(axis=2, keepdims=True) - scaled)
+            scores, rates = couple(scaled), (shares * decisions).sum(axis=2) / shares.sum(axis=2)
+        logs = scores + parameters[1:]
+        logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
+        errors = np.exp(logs) - wanted
+        return -(wanted * logs).sum(), np.array([(errors * rates).sum() / unit, *errors.sum(axis=0)])
+
+    bounds = [(0.01, 1e3)] + [(-50, 50)] * classes
+    found = minimize(loss, np.eye(1, classes + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds).x
+    return float(found[0] / unit), found[1:]
+
+
+LEARNER = Learner(
+    "svm",
+    "Support vector machine",
+    "Draws the widest boundary it can between the classes, straight or curved. It does well on tables of up to some "
+    "thousands of rows with many numeric inputs; a curved one contains rows of your data.",
+    SvmOptions,
+    fit,
+)
