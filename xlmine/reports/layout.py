@@ -142,7 +142,7 @@ def shown(value: Any, number_format: str | None = None) -> str:
         return value.text
     if isinstance(value, Rich):
         return "".join(text for text, _ in value.parts)
-    if isinstance(value, date | np.datetime64):
+    if isinstance(value, date | np.datetime64) or (isinstance(value, float) and "yy" in (number_format or "")):
         timed = "h" in number_format if number_format else isinstance(value, datetime)
         return "2000-00-00 00:00" if timed else "2000-00-00"
     if value is None or isinstance(value, str | bool | np.bool_) or not isinstance(value, int | float | np.number):
@@ -154,6 +154,17 @@ def shown(value: Any, number_format: str | None = None) -> str:
     if "E" in first:
         return f"{value:.{decimals}E}"
     return f"{value:,.{decimals}%}" if "%" in first else f"{value:,.{decimals}f}" + "×" * ('"' in first)
+
+
+def number_format(values: Sequence[Any]) -> str:
+    """One format for numbers of unknown size: no more decimals than they have, or than about five digits need."""
+    sizes = [abs(value) for value in values if isinstance(value, int | float | np.number) and math.isfinite(value)]
+    largest = max(sizes, default=0)
+    if largest >= 1e15 or 0 < largest < 1e-5:
+        return "0.000E+00"
+    most = max(4 - math.floor(math.log10(largest or 1)), 0)
+    decimals = next((d for d in range(most) if all(math.isclose(round(size, d), size) for size in sizes)), most)
+    return ("#,##0" if largest >= 10_000 else "0") + ("." + "0" * decimals if decimals else "")
 
 
 def text_width(text: str, bold: bool = False, size: float = 11) -> float:

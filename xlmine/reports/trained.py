@@ -1,12 +1,15 @@
 """Everything that a classifier's sheets are drawn from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from xlmine.data.rows import Examples
+from xlmine.evaluate.influence import Influence, influence, profiles
 from xlmine.evaluate.training import Trainer
 from xlmine.evaluate.validation import Validation
 from xlmine.models.classifier import Classifier
+from xlmine.prepare.distribution import Distribution
 from xlmine.reports import theme
 
 
@@ -19,11 +22,23 @@ class Trained:
     examples: Examples
     """All labelled rows, which the model was fitted on."""
     validation: Validation | None
+    address: str = ""
+    """Where the rows came from."""
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
 
     @cached_property
     def prepared(self) -> Examples:
         """The examples as the predictor sees them."""
         return self.examples.with_rows(self.model.pipeline.apply(self.examples.rows))
+
+    @cached_property
+    def profiles(self) -> list[Distribution]:
+        return profiles(self.examples, self.trainer.options)
+
+    @cached_property
+    def influence(self) -> Influence:
+        return influence(self.model, self.examples, self.validation, self.trainer.options.seed)
 
     @cached_property
     def colors(self) -> list[str]:
@@ -32,6 +47,14 @@ class Trained:
     @property
     def positive_label(self) -> str:
         return self.model.classes[self.model.positive]
+
+    @property
+    def largest_label(self) -> str:
+        return self.model.classes[self.examples.class_counts().argmax()]
+
+    @property
+    def strength_format(self) -> str:
+        return theme.PERCENT if self.influence.is_share else theme.PRECISE
 
     def title(self, role: str) -> str:
         return f"{role}: {self.name}"

@@ -1,12 +1,25 @@
 """Classify: read a table, measure and train a model, and write its sheets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from xlmine.data.table import Reading
-from xlmine.evaluate.validation import Plan
-from xlmine.workbook.interface import Source
+from xlmine import catalog, progress, saved
+from xlmine.data.encoding import encode
+from xlmine.data.rows import Examples
+from xlmine.data.selection import Selection, select
+from xlmine.data.table import Reading, Table
+from xlmine.evaluate.check import check_data
+from xlmine.evaluate.training import Trainer, class_of_interest
+from xlmine.evaluate.validation import Plan, Validation, validate
+from xlmine.reports import classifier_sheets
+from xlmine.reports.findings import calibration_warning, findings
+from xlmine.reports.trained import Trained
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.training import default_name, grown, recipe, restore
+from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store import Store, Stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,8 +31,8 @@ class ClassifyRequest:
     options: Mapping[str, Any] = field(default_factory=dict)
     textbook: bool = False
     """Options that are not given take their Textbook values, and by default no rows are held out."""
-    inputs: Sequence[str] | None = None
-    ignore: Sequence[str] = ()
+    inputs: Sequence[str] | str | None = None
+    ignore: Sequence[str] | str = ()
     positive: str | None = None
     plan: Plan | None = None
     test: Source | None = None
@@ -28,3 +41,102 @@ class ClassifyRequest:
     """Roles from `classifier_sheets.roles`; None for all."""
     name: str | None = None
     """A model of this name is replaced. None: `default_name`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """The rows that a request names."""
+
+    table: Table
+    selection: Selection
+    positive: int
+    test: Examples | None
+    warnings: list[str]
+
+
+def classify(book: Workbook, request: ClassifyRequest) -> Outcome:
+    learner = catalog.learner(request.algorithm)
+    options = learner.options.of(request.options, learner.name, request.textbook)
+    classifier_sheets.chosen_roles(learner.name, request.sheets)
+    plan = request.plan or Plan("test" if request.test else "none" if request.textbook else "auto")
+    store, material = Store(book), gather(book, request)
+    trainer = Trainer(learner, options, material.positive, material.selection.class_values)
+    validation = validate(trainer, material.selection.examples, plan, material.test)
+    trained = train(request.name, material, trainer, validation)
+    sheets = classifier_sheets.build(trained, request.sheets)
+    settled = replace(request, plan=plan, textbook=False)
+    changes = store.save(trained.name, trained.model, sheets, recipe(settled, material.table, options))
+    book.apply(changes)
+    return outcome(trained, [new.name for new in changes.add])
+
+
+def retrain(book: Workbook, stored: Stored) -> Outcome:
+    """Train a stored model again as it was made, on its source as that now stands."""
+    request = restore(ClassifyRequest, stored.recipe.get("request"))
+    test = request.test and grown(book, request.test)
+    return classify(book, replace(request, source=grown(book, request.source), test=test, name=stored.entry.name))
+
+
+def gather(book: Workbook, request: ClassifyRequest) -> Material:
+    """Read the examples, and any to test on, and check them."""
+    table = read(book, request.source, request.reading, wanted=[request.target])
+    selection = select(table.frame, request.target, request.inputs, request.ignore)
+    examples = selection.examples
+    positive = class_of_interest(examples, request.positive)
+    progress.report("Checking the data")
+    warnings = [*table.warnings, *selection.warnings, *(f.message for f in check_data(examples, selection.excluded))]
+    test = None
+    if request.test:
+        test, remarks = _test_examples(book, request.test, request.reading, examples)
+        warnings += remarks
+    return Material(table, selection, positive, test, warnings)
+
+
+def train(name: str | None, material: Material, trainer: Trainer, validation: Validation | None) -> Trained:
+    """The model to keep, fitted on every labelled row."""
+    examples = material.selection.examples
+    with progress.stage("Training on all rows"):
+        model = trainer.fit(examples, keep=True)
+    name = (name or "").strip() or default_name(examples.target.name, model.algorithm)
+    trained = Trained(name, model, trainer, examples, validation, material.table.address, material.selection.excluded)
+    tested = validation.warnings if validation else []
+    return replace(
+        trained, warnings=[*material.warnings, *tested, *calibration_warning(trained), *model.predictor.notes()]
+    )
+
+
+def outcome(trained: Trained, sheets: list[str]) -> Outcome:
+    model, validation = trained.model, trained.validation
+    size = model.predictor.size()
+    made = (
+        f'Trained "{trained.name}" ({trained.trainer.learner.label}{", " + size if size else ""}) on '
+        f"{model.trained_on:,} rows of {trained.address}."
+    )
+    left_out = [f'Left out "{name}". {reason}.' for name, reason in trained.excluded.items() if "by you" not in reason]
+    facts: saved.Json = {
+        "model": trained.name,
+        "algorithm": model.algorithm,
+        "source": trained.address,
+        "target": model.target.name,
+        "positive": trained.positive_label,
+        "rows": model.trained_on,
+        "classes": dict(zip(model.classes, trained.examples.class_counts().tolist(), strict=True)),
+        "inputs": {column.name: "numeric" if column.is_numeric else "categorical" for column in model.inputs},
+        "excluded": dict(trained.excluded),
+        "validation": validation and validation.method,
+        "accuracy": validation and validation.measures.accuracy,
+        "baseline": validation and validation.measures.baseline,
+        "auc": validation and validation.measures.auc,
+        "leaves": getattr(model, "n_leaves", None),
+    }
+    return Outcome([made, *left_out, *findings(trained)], list(trained.warnings), facts, sheets)
+
+
+def _test_examples(book: Workbook, source: Source, reading: Reading, like: Examples) -> tuple[Examples, list[str]]:
+    columns = [*like.rows.columns, like.target]
+    table = read(book, source, reading, wanted=[column.name for column in columns], like=columns)
+    rows = encode(table.frame, columns).rows
+    y = rows.values[-1]
+    known = Examples(rows.select(range(len(columns) - 1)), like.target, y).take(y >= 0)
+    skipped = f'{len(y) - len(known):,} test rows are left out: their "{like.target.name}" is blank or a new class.'
+    return known, [*table.warnings, *[skipped] * (len(known) < len(y))]

@@ -1,0 +1,69 @@
+"""The sections that every model's summary sheet has. Each takes a row, and returns the next free one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xlmine.data.area import Area
+from xlmine.options import Options
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import LEFT
+from xlmine.reports.sheet import Link, Sheet
+
+LAST = LEFT + 4
+
+
+def new_summary(role: str, title: str, sentence: str) -> Sheet:
+    sheet = layout.new_sheet(role, title, sentence, LAST)
+    sheet.widths |= {LEFT: 30} | dict.fromkeys(range(LEFT + 1, LAST + 1), 19)
+    sheet.landscape = False
+    return sheet
+
+
+def sentences(sheet: Sheet, row: int, title: str, texts: Sequence[str], style: theme.Style = theme.BODY) -> int:
+    if not texts:
+        return row
+    row = layout.section(sheet, row, title)
+    for text in texts:
+        row = layout.paragraph(sheet, row, text, LAST, style.but(align="left", indent=1))
+    return row
+
+
+def warnings(sheet: Sheet, row: int, texts: Sequence[str]) -> int:
+    return sentences(sheet, row, "Check before you rely on it", texts, theme.WARNING.but(bottom=theme.WHITE))
+
+
+def pairs(sheet: Sheet, row: int, title: str, items: Sequence[tuple[Any, Any]]) -> int:
+    """A label, and its explanation across the other columns."""
+    if not items:
+        return row
+    row = layout.section(sheet, row, title)
+    style = theme.BODY.but(align="left", indent=1, wrap=True)
+    for label, value in items:
+        sheet.put(row, LEFT, label, style.but(color=theme.BLUE, underline=True) if isinstance(label, Link) else style)
+        sheet.merge(Area(row, LEFT + 1, row, LAST), value, style)
+        row += 1
+    return row
+
+
+def links(sheet: Sheet, row: int, sheets: Mapping[str, str]) -> int:
+    """`sheets` is role -> what it shows."""
+    return pairs(sheet, row, "Sheets", [(Link(role, role), shows) for role, shows in sheets.items()])
+
+
+def left_out(sheet: Sheet, row: int, excluded: Mapping[str, str]) -> int:
+    return pairs(sheet, row, "Columns left out", list(excluded.items()))
+
+
+def settings(sheet: Sheet, row: int, facts: Sequence[tuple[str, Any]], options: Options) -> int:
+    """`facts`, then the algorithm's main options, any other that was changed, and the seed."""
+    changed = options.changed()
+    shown = [o for o in options.declared().values() if not o.group or o.name in changed or o.name == "seed"]
+    return pairs(sheet, row, "How it was made", [*facts, *((o.label, _value(getattr(options, o.name))) for o in shown)])
+
+
+def _value(value: Any) -> Any:
+    if value is None or isinstance(value, bool):
+        return {None: "Automatic", True: "Yes", False: "No"}[value]
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key} → {_value(item)}" for key, item in value.items())
+    return ", ".join(str(_value(item)) for item in value) if isinstance(value, list | tuple) else value
