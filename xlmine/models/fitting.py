@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from xlmine.data.rows import Examples
+from xlmine.stats.folds import stratified_sample
 
 ABSENT = -1000.0
 """The score of a class that had no training rows. Its probability comes out as 0."""
@@ -25,12 +26,8 @@ def sample(examples: Examples, most: int, seed: int) -> Examples:
     """About `most` rows in their original order, with each class in proportion and none lost."""
     if len(examples) <= most:
         return examples
-    order = np.random.default_rng(seed).permutation(len(examples))
-    if examples.target.is_numeric:
-        return examples.take(np.sort(order[:most]))
-    shares = np.maximum(np.diff(np.rint(np.cumsum([0, *examples.class_counts()]) * most / len(examples))), 1)
-    shuffled = examples.y[order]
-    return examples.take(np.sort(np.concatenate([order[shuffled == k][: int(n)] for k, n in enumerate(shares)])))
+    strata = examples.y if examples.classes else np.zeros(len(examples), np.int32)
+    return examples.take(stratified_sample(strata, most, seed))
 
 
 def sampling_notes(used: int, offered: int) -> list[str]:

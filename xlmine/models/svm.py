@@ -17,6 +17,7 @@ from xlmine.models.linear import MAX_LEVELS, Linear, read_weights
 from xlmine.models.stored_rows import StoredRows, room
 from xlmine.options import option
 from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design
+from xlmine.stats.folds import stratified_folds, stratified_sample
 
 KERNEL_ROWS = 10_000
 """Kernel training grows faster than the rows, so by default it uses at most this many."""
@@ -26,6 +27,7 @@ _CROSS_VALIDATED_FROM = 30
 _CALIBRATION_ROWS = 20_000
 _LINEAR_STEPS = 1_000
 _STEPS_PER_ROW = 100
+_TOO_LARGE = "The kernel's values are too large to train on. Lower the option gamma or degree."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,15 +85,16 @@ class Svm(Predictor):
     @property
     def linear(self) -> Linear | None:
         """For the linear kernel, the scores whose softmax is the probabilities."""
-        if not isinstance(self.machine, Linear):
-            return None
-        intercepts = np.where(self.trained > 0, self.slope * self.machine.intercepts + self.offsets, ABSENT)
-        return Linear(self.design, self.slope * self.machine.weights, intercepts)
+        return self._calibrate(self.machine) if isinstance(self.machine, Linear) else None
+
+    def _calibrate(self, decisions: Linear) -> Linear:
+        intercepts = np.where(self.trained > 0, self.slope * decisions.intercepts + self.offsets, ABSENT)
+        return Linear(self.design, self.slope * decisions.weights, intercepts)
 
     def predict(self, rows: Rows) -> np.ndarray:
-        if isinstance(self.machine, Machine):
-            return softmax(self.machine.scores(rows, self.slope) + self.offsets)
-        return softmax(self.linear.scores(rows))  # type: ignore[union-attr]
+        if isinstance(self.machine, Linear):
+            return softmax(self._calibrate(self.machine).scores(rows))
+        return softmax(self.machine.scores(rows, self.slope) + self.offsets)
 
     def notes(self) -> list[str]:
         notes = self.machine.vectors.notes() if isinstance(self.machine, Machine) else self.design.notes()
@@ -191,14 +194,14 @@ def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: S
         with quietly():
             library.fit(design.matrix(examples.rows), examples.y)
     except ValueError:
-        raise XlmineError("The kernel's values are too large to train on. Lower the option gamma or degree.") from None
+        raise XlmineError(_TOO_LARGE) from None
     counts = examples.class_counts()
     # Of two classes, scikit-learn turns LIBSVM's signs round to favour the second.
     sign = -1 if len(library.classes_) == 2 else 1
     support = np.bincount(examples.y[library.support_], minlength=len(counts))
     coefficients, intercepts = sign * library.dual_coef_.T, sign * library.intercept_
     if not np.array_equal(support > 0, counts > 0) or np.abs(intercepts).max() > LARGEST:
-        raise XlmineError("The kernel's values are too large to train on. Lower the option gamma or degree.")
+        raise XlmineError(_TOO_LARGE)
     machine = Machine(
         kernel, StoredRows(design, examples.rows.take(library.support_)), support, coefficients, intercepts
     )
@@ -209,11 +212,10 @@ def _calibrated(svm: Svm, train: Callable[[Examples], Svm], examples: Examples, 
     """Platt's method, on decisions about rows that the deciding machine did not learn from."""
     present = np.flatnonzero(svm.trained)
     examples = sample(examples, _CALIBRATION_ROWS, seed)
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(examples)), examples.y))
-    fold = np.argsort(order) % _FOLDS
+    fold = stratified_folds(examples.y, _FOLDS, seed)
     # A class's only row stays in every fold's training, so that each machine knows the same classes.
     fold[(examples.class_counts()[examples.y] < 2) | (len(examples) < _CROSS_VALIDATED_FROM)] = _FOLDS
-    judged = order[:: 1 + len(order) * len(present) ** 2 // BLOCK_CELLS]
+    judged = stratified_sample(examples.y, max(BLOCK_CELLS // len(present) ** 2, 1), seed)
     decisions, truth = [], []
     for held in np.unique(fold[judged]):
         progress.report("Calibrating probabilities", held / (_FOLDS + 1))

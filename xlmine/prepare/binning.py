@@ -12,6 +12,7 @@ import numpy as np
 from xlmine import saved
 from xlmine.data.columns import Column
 from xlmine.errors import XlmineError, find
+from xlmine.stats.information import x_log_x
 
 METHODS = ("auto", "equal-width", "equal-frequency", "entropy")
 MAX_BINS = 100
@@ -31,6 +32,8 @@ class Bins:
     """Numbers: the values that have a bin to themselves."""
     levels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """Categories: the level code of each state, ascending. Any other level counts as blank."""
+    weak: bool = False
+    """While fitting: entropy binning found no cut worth making, and kept its best only so as to have two bins."""
 
     def __len__(self) -> int:
         return max(len(self.edges) - 1, 0) if self.column.is_numeric else len(self.levels)
@@ -120,7 +123,7 @@ def fit_bins(
     distinct, counts = np.unique(values[np.isfinite(values)] + 0.0, return_counts=True)
     if len(distinct) <= 1:
         return Bins(column, np.repeat(distinct, 2), distinct)
-    singles = distinct[:0]
+    singles, weak = distinct[:0], False
     if method == "auto":
         cuts, singles = _automatic(distinct, counts, bins, column.whole)
     elif method == "equal-width":
@@ -128,12 +131,13 @@ def fit_bins(
     elif method == "equal-frequency":
         cuts = _midpoints(distinct, _equal_counts(counts, bins))
     else:
-        cuts = _midpoints(distinct, _entropy_starts(values, np.asarray(y), distinct, counts))
+        starts, weak = _entropy_starts(values, np.asarray(y), distinct, counts)
+        cuts = _midpoints(distinct, starts)
     inside = np.unique([cut for cut in cuts if distinct[0] < cut <= distinct[-1]] or distinct[-1:])
     if column.whole:
         inside = inside[np.unique(np.ceil(inside), return_index=True)[1]]
     low, high = min(_rounded(distinct[0]), inside[0]), max(_rounded(distinct[-1]), inside[-1])
-    return Bins(column, np.array([low, *inside, high]), singles)
+    return Bins(column, np.array([low, *inside, high]), singles, weak=weak)
 
 
 def seen_levels(column: Column, values: np.ndarray) -> Bins:
@@ -182,8 +186,10 @@ def _equal_counts(counts: np.ndarray, bins: int) -> list[int]:
     return starts[1:]
 
 
-def _entropy_starts(values: np.ndarray, y: np.ndarray, distinct: np.ndarray, counts: np.ndarray) -> list[int]:
-    """Fayyad and Irani's recursive cuts. The best cut is kept even if it fails their test, so one bin never results."""
+def _entropy_starts(
+    values: np.ndarray, y: np.ndarray, distinct: np.ndarray, counts: np.ndarray
+) -> tuple[list[int], bool]:
+    """Fayyad and Irani's recursive cuts or, if none passes their test, the best one; and whether none did."""
     starts = np.arange(len(distinct))
     if len(distinct) > _CANDIDATES:
         running = np.cumsum(counts)
@@ -200,11 +206,12 @@ def _entropy_starts(values: np.ndarray, y: np.ndarray, distinct: np.ndarray, cou
             continue
         offset, worthwhile = _best_cut(before[first + 1 : last] - before[first], before[last] - before[first])
         cut = first + 1 + offset
-        if worthwhile or not found:
-            found.append(cut)
         if worthwhile:
+            found.append(cut)
             pending += [(first, cut), (cut, last)]
-    return starts[sorted(found)].tolist()
+        elif not found:
+            return [int(starts[cut])], True
+    return starts[sorted(found)].tolist(), False
 
 
 def _best_cut(left: np.ndarray, total: np.ndarray) -> tuple[int, bool]:
@@ -219,8 +226,7 @@ def _best_cut(left: np.ndarray, total: np.ndarray) -> tuple[int, bool]:
 
 def _bits(counts: np.ndarray) -> np.ndarray:
     """Each row's entropy times its total."""
-    totals = counts.sum(axis=1)
-    return totals * np.log2(np.maximum(totals, 1)) - (counts * np.log2(np.maximum(counts, 1))).sum(axis=1)
+    return x_log_x(counts.sum(axis=1)) - x_log_x(counts).sum(axis=1)
 
 
 def _midpoints(distinct: np.ndarray, starts: list[int]) -> list[float]:

@@ -13,6 +13,7 @@ from xlmine.models.bayes.nodes import TARGET, Node, Table, fit_density
 from xlmine.models.contract import ClassifierOptions
 from xlmine.options import option
 from xlmine.prepare.binning import MAX_BINS, METHODS, Bins, fit_bins, seen_levels
+from xlmine.stats.information import mutual_information
 
 MAX_LINKED_STATES = 60
 """An input with more states than this is not linked to other inputs: its tables would be huge and nearly empty."""
@@ -43,6 +44,16 @@ class BayesOptions(ClassifierOptions):
     )  # fmt: skip
 
 
+@dataclass(frozen=True, kw_only=True)
+class LinkedOptions(BayesOptions):
+    smoothing: str = option(
+        "class", "Smoothing of linked inputs",
+        "Where a combination of parents has few rows, class leans on the shares in the class as a whole, as strongly "
+        "as 5 rows times the Laplace correction; even just adds the correction to every count.",
+        choices=("class", "even"), search=("class", "even"), textbook="even",
+    )  # fmt: skip
+
+
 class States:
     """Training rows with every input either coded as states or fitted with a density."""
 
@@ -69,7 +80,11 @@ class States:
 
     def linkable(self) -> list[int]:
         """The inputs that may be linked to others, those that tell most about the target first."""
-        fitting = [i for i in self.bins if i not in self.densities and 2 <= self.sizes[i] <= MAX_LINKED_STATES]
+        fitting = [
+            index
+            for index, bins in self.bins.items()
+            if index not in self.densities and 2 <= len(bins) <= MAX_LINKED_STATES and not bins.weak
+        ]
         return sorted(fitting, key=lambda index: -self.relevance[index])
 
     def counts(self, members: Sequence[int]) -> np.ndarray:
@@ -90,13 +105,16 @@ class States:
             tally = np.bincount(scaled[size] + self._slots[extra], minlength=math.prod(shape) * size)
             yield tally.reshape(*shape, size)[(slice(1, None),) * (len(shape) + 1)]
 
-    def network(self, parents: Mapping[int, tuple[int, ...]]) -> Network:
+    def network(self, parents: Mapping[int, tuple[int, ...]], smoothing: str = "even") -> Network:
         """The network in which each input has these parents, or else the target alone."""
         nodes, strengths = [], []
         for index, bins in self.bins.items():
             above = parents.get(index, (TARGET,))
             counts = self._with_target[index] if above == (TARGET,) else self.counts([*above, index])
-            nodes.append(self.densities.get(index) or Table(bins, above, counts, self.laplace))
+            overall = None
+            if smoothing == "class" and set(above) - {TARGET}:
+                overall = self._with_target[index] if TARGET in above else self.counts([index])
+            nodes.append(self.densities.get(index) or Table(bins, above, counts, self.laplace, overall))
             strengths.append(
                 [self.relevance[index] if p == TARGET else information(counts, axis) for axis, p in enumerate(above)]
             )
@@ -105,9 +123,5 @@ class States:
 
 def information(counts: np.ndarray, axis: int = 0) -> float:
     """The mutual information, in bits, between this axis and the last, given all the others."""
-    filled = counts > 0
-    if not filled.any():
-        return 0.0
-    rows, columns = counts.sum(axis=-1, keepdims=True), counts.sum(axis=axis, keepdims=True)
-    expected = rows / np.maximum(rows.sum(axis=axis, keepdims=True), 1) * columns
-    return max(float(counts[filled] @ np.log2(counts[filled] / expected[filled]) / counts.sum()), 0.0)
+    tables = np.moveaxis(counts, axis, -2)
+    return float((mutual_information(tables) * tables.sum(axis=(-2, -1))).sum() / max(counts.sum(), 1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from xlmine import progress
 from xlmine.data.rows import Examples
-from xlmine.models.bayes.fitting import BayesOptions, States
+from xlmine.models.bayes.fitting import LinkedOptions, States
 from xlmine.models.bayes.inference import widest_sum
 from xlmine.models.bayes.network import Network
 from xlmine.models.bayes.nodes import TARGET
@@ -18,7 +18,7 @@ _MAX_CELLS = 4_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class K2Options(BayesOptions):
+class K2Options(LinkedOptions):
     max_parents: int = option(
         3, "Most parents", "How many parents an input may have, counting the target.", low=1, high=8, search=(2, 4)
     )
@@ -52,7 +52,7 @@ def fit(examples: Examples, options: K2Options) -> Network:
             if (chosen := next((w for w in widened if _tractable(w, sizes)), None)) is None:
                 break
             parents = chosen
-    return states.network(parents)
+    return states.network(parents, options.smoothing)
 
 
 def _improving(states: States, child: int, current: tuple[int, ...], earlier: list[int]) -> list[int]:

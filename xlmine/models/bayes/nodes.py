@@ -15,6 +15,8 @@ TARGET = -1
 """Stands for the target among a node's parents."""
 MAX_CENTRES = 512
 """A kernel density with more distinct values than this rounds them to as many evenly spaced ones."""
+PRIOR_ROWS = 5
+"""Friedman, Geiger and Goldszmidt's smoothing counts the class's own shares as this many rows."""
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -40,6 +42,8 @@ class Table:
     counts: np.ndarray
     """An axis per parent, then the node's own states."""
     laplace: float
+    overall: np.ndarray | None = None
+    """The counts without the input parents' axes. If given, each row of `counts` is smoothed toward these."""
 
     @property
     def input_parents(self) -> tuple[int, ...]:
@@ -47,14 +51,12 @@ class Table:
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        """Shaped as `counts`. Without smoothing, parents' states that no row had get the class's own shares."""
-        smoothed = self.counts + float(self.laplace)
-        first = len(self.parents) - len(self.input_parents)
-        for axes in (range(first, len(self.parents)), range(len(self.parents))):
-            empty = smoothed.sum(axis=-1, keepdims=True) == 0
-            smoothed = np.where(empty, smoothed.sum(axis=tuple(axes), keepdims=True), smoothed)
-        smoothed += smoothed.sum(axis=-1, keepdims=True) == 0
-        return smoothed / smoothed.sum(axis=-1, keepdims=True)
+        """Shaped as `counts`. Parents' states that no row had, and no smoothing fills, get the class's own shares."""
+        axes = tuple(range(len(self.parents) - len(self.input_parents), len(self.parents)))
+        overall = self.counts.sum(axis=axes) if self.overall is None else self.overall
+        usual = np.expand_dims(_shares(overall + self.laplace, 1.0), axes)
+        added = self.laplace if self.overall is None else PRIOR_ROWS * self.laplace * usual
+        return _shares(self.counts + added, usual)
 
     @cached_property
     def logs(self) -> np.ndarray:
@@ -69,6 +71,7 @@ class Table:
             "parents": list(self.parents),
             "counts": self.counts.tolist(),
             "laplace": self.laplace,
+            "overall": None if self.overall is None else self.overall.tolist(),
         }
 
 
@@ -122,6 +125,11 @@ class Kernel:
 Node = Table | Gaussian | Kernel
 
 
+def _shares(weights: np.ndarray, if_empty: np.ndarray | float) -> np.ndarray:
+    filled = np.where(weights.any(axis=-1, keepdims=True), weights, if_empty)
+    return filled / filled.sum(axis=-1, keepdims=True)
+
+
 def _log_normal(values: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         return -0.5 * ((values - means) / deviations) ** 2 - (np.log(deviations) + _LOG_ROOT_TWO_PI)
@@ -169,7 +177,10 @@ def read_node(data: saved.Json, column: Column, classes: int) -> Node:
         parents = tuple(saved.ints(data["parents"], [None], TARGET).tolist())
         saved.require(len(set(parents)) == len(parents) and TARGET not in parents[1:], "a node's parents are malformed")
         counts = saved.ints(data["counts"], [None] * len(parents) + [len(bins)])
-        return Table(bins, parents, counts, saved.number(data["laplace"], 0, 1e15))
+        overall = data["overall"]
+        if overall is not None:
+            overall = saved.ints(overall, [classes] * (TARGET in parents) + [len(bins)])
+        return Table(bins, parents, counts, saved.number(data["laplace"], 0, 1e15), overall)
     saved.require(column.is_numeric, "a category has a density")
     if data["type"] == "gaussian":
         return Gaussian(saved.floats(data["means"], [classes]), saved.floats(data["deviations"], [classes], 1e-300))

@@ -12,7 +12,7 @@ import numpy as np
 from xlmine import progress
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError, find, listing
-from xlmine.models.bayes.fitting import BayesOptions, States, information
+from xlmine.models.bayes.fitting import LinkedOptions, States, information
 from xlmine.models.bayes.inference import MAX_CELLS, children_first
 from xlmine.models.bayes.network import Network
 from xlmine.models.bayes.nodes import TARGET
@@ -54,7 +54,7 @@ def _pair(entry: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TanOptions(BayesOptions):
+class TanOptions(LinkedOptions):
     parents: Any = option(
         None, "Parents",
         "Fix the links instead of learning them, as child=parent: SMS=Gender,Voice=Gender. An input that is not "
@@ -66,7 +66,7 @@ class TanOptions(BayesOptions):
 def fit(examples: Examples, options: TanOptions) -> Network:
     states = States(examples, options)
     links = _spanning_tree(states) if options.parents is None else _given_links(states, options.parents)
-    return states.network({child: (TARGET, parent) for child, parent in links.items()})
+    return states.network({child: (TARGET, parent) for child, parent in links.items()}, options.smoothing)
 
 
 def _spanning_tree(states: States) -> dict[int, int]:
@@ -105,7 +105,7 @@ def _given_links(states: States, parents: Mapping[str, str]) -> dict[int, int]:
         if cells:
             links[child] = parent
     try:
-        children_first({child: [parent] for child, parent in links.items()})
+        children_first({child: [parent] for child, parent in links.items()}, options.smoothing)
     except CycleError as loop:
         circle = " > ".join(f'"{names[index]}"' for index in loop.args[1])
         raise XlmineError(f"The parents form a loop: {circle}. Remove one of these links.") from None
