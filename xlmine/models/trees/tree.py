@@ -10,10 +10,11 @@ import numpy as np
 
 from xlmine import saved
 from xlmine.data.columns import Column
-from xlmine.data.rows import Rows
+from xlmine.data.rows import Examples, Rows
 from xlmine.models.contract import Loading, Predictor
 from xlmine.models.trees.routing import Router
 from xlmine.models.trees.split import Split
+from xlmine.stats.information import contingency
 
 MAX_DEPTH = 1_000
 """The most splits between the root and a leaf."""
@@ -113,9 +114,9 @@ class Tree(Predictor):
     def predict(self, rows: Rows) -> np.ndarray:
         return self.values[self.route(rows)]
 
-    def summed_up(self, at_leaves: np.ndarray) -> np.ndarray:
-        """Given a quantity per node that is 0 at inner nodes, its sum over each node's leaves."""
-        sums = at_leaves.copy()
+    def summed_up(self, own: np.ndarray) -> np.ndarray:
+        """Each node's `own` quantity plus that of every node under it."""
+        sums = own.copy()
         for level in self.levels[:0:-1]:
             np.add.at(sums, self.parents[level], sums[level])
         return sums
@@ -183,6 +184,20 @@ class Tree(Predictor):
         figures[self.widths == 0] = np.column_stack([sizes, totals])
         figures = self.summed_up(figures)
         return replace(self, sizes=figures[:, 0], totals=figures[:, 1:])
+
+    def tallied(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """The `sizes` and `totals` of other examples."""
+        leaf, nodes, outputs = self.route(examples.rows), *self.totals.shape
+        if examples.target.is_numeric:
+            totals = np.bincount(leaf, examples.y, nodes)[:, None]
+        else:
+            totals = contingency(leaf, examples.y, nodes, outputs)
+        return self.summed_up(np.bincount(leaf, minlength=nodes).astype(float)), self.summed_up(totals.astype(float))
+
+    def recounted(self, examples: Examples) -> Self:
+        """The same splits over these examples, which must reach every leaf."""
+        sizes, totals = self.tallied(examples)
+        return replace(self, sizes=sizes, totals=totals)
 
     @cached_property
     def _router(self) -> Router:

@@ -1,0 +1,96 @@
+"""Examples as the growers see them: every input as small whole numbers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.data.columns import Column
+from xlmine.data.rows import Examples
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    examples: Examples
+    codes: np.ndarray
+    """Inputs x rows: 0 for a blank, else 1 + the category's code, or 1 + the rank of the number or of its bin."""
+    spans: np.ndarray
+    """Per input: one more than its highest code."""
+    lows: tuple[np.ndarray, ...]
+    highs: tuple[np.ndarray, ...]
+    """Per numeric input: the least and greatest value of each rank."""
+    ordered: np.ndarray
+    """Per input: whether the order of its codes means anything."""
+    y: np.ndarray
+    """Class codes, or a numeric target's standard scores."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.examples.rows.columns
+
+    @property
+    def classes(self) -> int:
+        """0 for a numeric target."""
+        return len(self.examples.classes)
+
+    @classmethod
+    def of(cls, examples: Examples, bins: int | None = None) -> Self:
+        """With `bins`, numbers are coded by that many bins of about equal count."""
+        rows = examples.rows
+        codes = np.empty((len(rows.columns), len(rows)), np.int32)
+        lows, highs, spans = [], [], []
+        for index, (column, values) in enumerate(zip(rows.columns, rows.values, strict=True)):
+            progress.report("Sorting the inputs")
+            low = high = np.empty(0)
+            if column.is_numeric:
+                low = high = _rank(values, codes[index])
+                if bins and len(low) > bins:
+                    low, high = _bin(low, codes[index], bins)
+            else:
+                np.add(values, 1, out=codes[index])
+            lows.append(low)
+            highs.append(high)
+            spans.append(1 + (len(low) if column.is_numeric else len(column.levels)))
+        ordered = np.array([column.kind != "categorical" for column in rows.columns], bool)
+        return cls(examples, codes, np.array(spans, np.intp), tuple(lows), tuple(highs), ordered, _target(examples))
+
+
+def _rank(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Fills `codes`, and returns the distinct values."""
+    blank = np.isnan(values)
+    known = np.flatnonzero(~blank) if blank.any() else slice(None)
+    numbers = values[known]
+    codes[:] = 0
+    if not len(numbers):
+        return numbers
+    least, most = float(numbers.min()), float(numbers.max())
+    if most - least < len(numbers) and all(np.array_equal(part, np.floor(part)) for part in (numbers[:64], numbers)):
+        steps = (numbers - least).astype(np.intp)
+        present = np.bincount(steps) > 0
+        codes[known] = np.cumsum(present, dtype=np.int32)[steps]
+        return least + np.flatnonzero(present)
+    order = np.argsort(numbers)
+    numbers = numbers[order]
+    new = np.concatenate([[True], numbers[1:] != numbers[:-1]])
+    codes[order if isinstance(known, slice) else known[order]] = np.cumsum(new, dtype=np.int32)
+    return numbers[new]
+
+
+def _bin(distinct: np.ndarray, codes: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """Turns ranks into bins, and returns each bin's ends. A value that fills a bin alone shares it with no other."""
+    counts = np.bincount(codes)[1:]
+    common = counts * bins >= counts.sum()
+    others = np.where(common, 0, counts)
+    share = (np.cumsum(others) - others / 2) * max(bins - common.sum(), 1) // max(others.sum(), 1)
+    new = np.concatenate([[True], (share[1:] != share[:-1]) | common[1:] | common[:-1]])
+    codes[:] = np.concatenate([[0], np.cumsum(new)])[codes]
+    return distinct[new], distinct[np.append(new[1:], True)]
+
+
+def _target(examples: Examples) -> np.ndarray:
+    if not examples.target.is_numeric:
+        return examples.y
+    centred = examples.y - examples.y.mean()
+    centred /= np.abs(centred).max() or 1.0
+    return centred / (centred.std() or 1.0)

@@ -1,0 +1,93 @@
+"""Cost-complexity: the order in which a tree's splits are best given up, and the error along the way."""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.models.trees.tree import Tree
+
+
+def strengths(tree: Tree, gains: np.ndarray | None = None) -> np.ndarray:
+    """For each node, the price per leaf at which its split stops paying; -1 for a leaf.
+
+    The splits stronger than any price form the best tree at that price. `gains` default to the tree's improvements.
+    """
+    gain = (tree.improvements() if gains is None else gains).tolist()
+    strength = np.full(len(gain), -1.0)
+    below: dict[int, list[tuple[float, float, int]]] = {}
+    for node in np.flatnonzero(tree.widths)[::-1].tolist():
+        heaps = sorted((below.pop(child, []) for child in tree.children(node)), key=len)
+        heap = heaps.pop()
+        for block in (block for other in heaps for block in other):
+            heapq.heappush(heap, block)
+        gained, leaves = gain[node], len(heaps)
+        while heap and -heap[0][0] > gained / leaves:
+            _, more_gain, more_leaves = heapq.heappop(heap)
+            gained, leaves = gained + more_gain, leaves + more_leaves
+        heapq.heappush(heap, (-gained / leaves, gained, leaves))
+        below[node], strength[node] = heap, max(gained / leaves, 0.0)
+    for level in tree.levels[1:]:
+        strength[level] = np.minimum(strength[level], strength[tree.parents[level]])
+    return strength
+
+
+def along(tree: Tree, strength: np.ndarray, at_node: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """For each price: a quantity summed over the leaves of the tree whose splits are at least that strong."""
+    change = np.bincount(tree.parents[1:], at_node[1:], len(at_node)) - at_node
+    order = np.argsort(-strength)
+    sums = np.concatenate([[0], np.cumsum(change[order])])
+    return at_node[0] + sums[np.searchsorted(-strength[order], -prices, side="right")]
+
+
+def steps(strength: np.ndarray) -> np.ndarray:
+    """A price for each size that the tree passes through, from the root alone to the whole tree."""
+    return np.append(np.unique(strength[strength >= 0]), np.inf)[::-1]
+
+
+def leaf_counts(tree: Tree, strength: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    return along(tree, strength, np.ones(len(strength)), prices).astype(int)
+
+
+def at_most(tree: Tree, leaves: int) -> Tree:
+    """Without its weakest splits, if it has more leaves than this."""
+    if tree.n_leaves <= leaves:
+        return tree
+    strength, splitting, room = strengths(tree), np.zeros(len(tree.splits), bool), leaves - 1
+    for node in np.argsort(-strength, kind="stable")[: np.count_nonzero(tree.widths)].tolist():
+        if tree.widths[node] - 1 <= room and (node == 0 or splitting[tree.parents[node]]):
+            splitting[node], room = True, room - (tree.widths[node] - 1)
+    return tree.pruned(splitting)
+
+
+def cross_validated(tree: Tree, trials: Sequence[tuple[Tree, Examples]], one_se: bool, repeats: int = 1) -> Tree:
+    """The tree at the size of least squared error (Brier's loss, for classes).
+
+    Each trial is a tree grown on part of the rows, and the other rows. Every row is held out up to `repeats` times.
+    """
+    strength = strengths(tree)
+    prices = steps(strength)
+    typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
+    loss, squares, rows = np.zeros(len(prices)), np.zeros(len(prices)), 0
+    for trial, held_out in trials:
+        own, scaled = strengths(trial), typical * np.sqrt(trial.sizes[0] / tree.sizes[0])
+        first, second = _losses(trial, held_out)
+        loss += along(trial, own, first, scaled)
+        squares += along(trial, own, second, scaled)
+        rows += len(held_out)
+    best = int(loss.argmin())
+    margin = np.sqrt(max(squares[best] - loss[best] ** 2 / rows, 0) * repeats) if one_se else 0
+    return tree.pruned(strength >= prices[np.argmax(loss <= loss[best] * (1 + 1e-12) + margin)])
+
+
+def _losses(tree: Tree, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+    """Per node, were it a leaf: the sum of its rows' losses, and of their squares."""
+    if not examples.target.is_numeric:
+        counts = tree.tallied(examples)[1]
+        loss = 1 - 2 * tree.values + (tree.values**2).sum(axis=1, keepdims=True)
+        return (counts * loss).sum(axis=1), (counts * loss**2).sum(axis=1)
+    leaf, nodes = tree.route(examples.rows), len(tree.splits)
+    y, said = examples.y - tree.values[0, 0], tree.values[:, 0] - tree.values[0, 0]
+    n, s1, s2, s3, s4 = (tree.summed_up(np.bincount(leaf, y**power, nodes)) for power in range(5))
+    return s2 - 2 * said * s1 + n * said**2, s4 - 4 * said * s3 + 6 * said**2 * s2 - 4 * said**3 * s1 + n * said**4

@@ -1,0 +1,115 @@
+"""From examples and options to one finished tree: limits, growth and pruning."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.models.contract import Learner
+from xlmine.models.costs import cost_matrix
+from xlmine.models.trees import complexity, pruning
+from xlmine.models.trees.coding import Coded
+from xlmine.models.trees.found import Method
+from xlmine.models.trees.growing import Grower, Sample
+from xlmine.models.trees.options import LARGE_TABLE, PrunedOptions, readable_depth, readable_leaves
+from xlmine.models.trees.tree import MAX_DEPTH, Tree
+from xlmine.stats.folds import stratified_folds
+
+TOO_FEW_TO_HOLD_OUT = 30
+"""With fewer rows, a held-out part says nothing about a tree's size."""
+_PRUNE_SET_FROM = 20_000
+"""From this many rows, one held-out third stands in for cross-validation."""
+_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class TreeLearner(Learner):
+    method: Any = None
+    """(Examples, options) -> the `Method` that it splits by."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    grower: Grower
+    options: Any
+    """`PrunedOptions`; for a classifier, `TreeOptions`."""
+
+    @classmethod
+    def of(cls, examples: Examples, options: PrunedOptions, method: Method) -> "Fitter":
+        depth = options.max_depth or (MAX_DEPTH if options.unbounded else readable_depth(examples))
+        coded = Coded.of(examples, method.bins)
+        return cls(Grower(coded, method, depth, options.min_parent, options.min_improvement), options)
+
+    @property
+    def examples(self) -> Examples:
+        return self.grower.coded.examples
+
+    @property
+    def every_row(self) -> Sample:
+        return Sample(np.arange(len(self.examples)))
+
+    @property
+    def stakes(self) -> np.ndarray:
+        """What a mistake on each class costs on average, relative to one on the average row."""
+        costs, counts = cost_matrix(self.options.costs, self.examples.classes), self.examples.class_counts()
+        if costs is None or not costs.sum(axis=1) @ counts:
+            return np.ones(len(counts))
+        return costs.sum(axis=1) * counts.sum() / (costs.sum(axis=1) @ counts)
+
+    def fit(self, always_readable: bool = False) -> Tree:
+        return self.finished(self.pruned(self.every_row), always_readable)
+
+    def pruned(self, sample: Sample) -> Tree:
+        """A tree of these rows, pruned as the options say."""
+        how = getattr(self.options, "pruning", "cost-complexity") if self.options.prune else None
+        if how == "pessimistic":
+            pessimist = pruning.Pessimist(self.examples, sample, self.options.confidence, self.stakes)
+            return pessimist.prune(self._grow([sample])[0])
+        if how is None or len(sample.rows) < TOO_FEW_TO_HOLD_OUT:
+            return self._grow([sample])[0]
+        if how == "reduced-error":
+            held = self._folds(sample, 3) == 0
+            tree = self._grow([sample.take(~held)])[0]
+            tree = pruning.reduced_error(tree, self.examples.take(sample.rows[held]), self.stakes)
+            return tree.recounted(self.examples.take(sample.rows)) if sample.weights is None else tree
+        return self._cross_validated(sample)
+
+    def finished(self, tree: Tree, always_readable: bool = False) -> Tree:
+        """Within the limit on leaves, and with notes on whatever cut it short."""
+        options, remarks, most = self.options, [], self.options.max_leaves
+        if tree.depth == MAX_DEPTH:
+            remarks.append(f"The tree stopped growing at the limit of {MAX_DEPTH:,} levels.")
+        if most is None and not options.unbounded and (always_readable or len(self.examples) >= LARGE_TABLE):
+            most = max(readable_leaves(self.examples), 2 * int(tree.widths[0]))
+            if tree.n_leaves > most:
+                remarks.append(f"The tree was kept to {most} leaves, to stay readable. Set max_leaves to allow more.")
+        tree = complexity.at_most(tree, most or tree.n_leaves)
+        if tree.n_leaves == 1:
+            remarks.append(
+                "The tree is a single leaf, so every row gets the same answer: no split was worth making. "
+                + ("Turn pruning off to see the splits that it rejected." if options.prune else "Try smaller leaves.")
+            )
+        return replace(tree, remarks=tuple(remarks))
+
+    def _grow(self, samples: list[Sample]) -> list[Tree]:
+        return [replace(tree, smoothing=self.options.blend) for tree in self.grower.grow(samples)]
+
+    def _cross_validated(self, sample: Sample) -> Tree:
+        rows = len(sample.rows)
+        repeats = 3 if rows < 300 else 1
+        if rows >= _PRUNE_SET_FROM:
+            held = [self._folds(sample, 3) == 0]
+            trees = [*self._grow([sample]), *self._grow([sample.take(~held[0])])]
+        else:
+            count = _FOLDS if rows < _PRUNE_SET_FROM / 4 else _FOLDS // 2
+            folds = [self._folds(sample, count, repeat) for repeat in range(repeats)]
+            held = [fold == index for fold in folds for index in range(count)]
+            trees = self._grow([sample, *(sample.take(~part) for part in held)])
+        trials = [(tree, self.examples.take(sample.rows[part])) for tree, part in zip(trees[1:], held, strict=True)]
+        return complexity.cross_validated(trees[0], trials, self.options.prune_rule == "1-se", repeats)
+
+    def _folds(self, sample: Sample, count: int, repeat: int = 0) -> np.ndarray:
+        coded = self.grower.coded
+        strata = coded.y[sample.rows] if coded.classes else np.zeros(len(sample.rows), np.int32)
+        return stratified_folds(strata, count, self.options.seed + 7919 * repeat)

@@ -1,0 +1,203 @@
+"""The nodes that are about to be split, and their rows counted by input value.
+
+All nodes of one depth, in any number of trees, are searched together, so that the time goes into numpy. A *segment*
+is one input at one node, and a *cell* is one of its values there.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.models.trees.coding import Coded
+
+NARROW = 256
+"""Inputs with no more codes than this are always counted value by value."""
+_BATCH = 1 << 18
+"""About how many rows x inputs are counted at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    coded: Coded
+    count: int
+    """How many nodes."""
+    rows: np.ndarray
+    """A row appears once for each tree that learns from it."""
+    node: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None
+    tallies: np.ndarray
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.tallies.sum(axis=0) if self.coded.classes else self.tallies[0]
+
+    @cached_property
+    def impurity(self) -> np.ndarray:
+        """Each node's Gini index or variance."""
+        means = self.tallies / self.sizes
+        if self.coded.classes:
+            return 1 - (means**2).sum(axis=0)
+        squares = (self.y - means[1][self.node]) ** 2 * (1 if self.weights is None else self.weights)
+        return np.bincount(self.node, squares, self.count) / self.sizes
+
+    @cached_property
+    def lanes(self) -> np.ndarray:
+        """Each row's node and class as one number."""
+        return self.node * self.coded.classes + self.y
+
+    @cached_property
+    def by_node(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' positions node by node, and how many each node has."""
+        return np.argsort(self.node, kind="stable"), np.bincount(self.node, minlength=self.count)
+
+    def only(self, kept: np.ndarray) -> "Frontier":
+        """The nodes where `kept` is true."""
+        if kept.all():
+            return self
+        inside = np.flatnonzero(kept[self.node])
+        node = (np.cumsum(kept) - 1)[self.node[inside]]
+        weights = None if self.weights is None else self.weights[inside]
+        return Frontier(
+            self.coded, int(kept.sum()), self.rows[inside], node, self.y[inside], weights, self.tallies[:, kept]
+        )
+
+    def batches(self, wanted: np.ndarray) -> Iterator["Batch"]:
+        """The segments where `wanted` (inputs x nodes) is true, with inputs of like kind together, narrow first."""
+        spans = self.coded.spans
+        breadth = np.searchsorted([4, 12, 32, NARROW], spans)
+        kinds = np.where(wanted.any(axis=1) & (spans > 1), 2 * breadth + self.coded.ordered, -1)
+        step = max(int(_BATCH / len(self.rows) / max(wanted.mean(), 1e-3)), 1)
+        for kind in np.unique(kinds[kinds >= 0]):
+            alike = np.flatnonzero(kinds == kind)
+            for start in range(0, len(alike), step):
+                progress.report("Growing the tree")
+                inputs = alike[start : start + step]
+                slot, node = np.nonzero(wanted[inputs])
+                yield Batch(self, inputs, inputs[slot], node)
+
+
+class Entries(NamedTuple):
+    """Each row of each segment."""
+
+    segment: np.ndarray
+    code: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None
+
+    def take(self, index: np.ndarray) -> "Entries":
+        weights = None if self.weights is None else self.weights[index]
+        return Entries(self.segment[index], self.code[index], self.y[index], weights)
+
+
+class Cells(NamedTuple):
+    """The cells that have rows, in order of segment and then of code."""
+
+    segment: np.ndarray
+    code: np.ndarray
+    tallies: np.ndarray
+
+    def take(self, index: np.ndarray) -> "Cells":
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return Cells(self.segment[index], self.code[index], self.tallies.take(index, axis=1))
+
+    def without_blanks(self, segments: int) -> tuple["Cells", np.ndarray]:
+        """The other cells, and each segment's tally of blanks."""
+        blank = self.code == 0
+        blanks = np.zeros((len(self.tallies), segments))
+        blanks[:, self.segment[blank]] = self.tallies[:, blank]
+        return self.take(~blank) if blank.any() else self, blanks
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Segments whose inputs are all ordered or all unordered."""
+
+    frontier: Frontier
+    inputs: np.ndarray
+    column: np.ndarray
+    node: np.ndarray
+    """Each segment's input and node."""
+
+    def __len__(self) -> int:
+        return len(self.node)
+
+    @property
+    def ordered(self) -> bool:
+        return bool(self.frontier.coded.ordered[self.inputs[0]])
+
+    @property
+    def span(self) -> int:
+        return int(self.frontier.coded.spans[self.inputs].max())
+
+    @cached_property
+    def tallies(self) -> np.ndarray:
+        return self.frontier.tallies.take(self.node, axis=1)
+
+    @cached_property
+    def entries(self) -> Entries:
+        frontier, codes, copies = self.frontier, self.frontier.coded.codes, len(self.inputs)
+        every = Entries(frontier.node, frontier.rows, frontier.y, frontier.weights)
+        if len(self) == frontier.count and copies == 1:
+            return every._replace(code=codes[self.inputs[0]].take(frontier.rows))
+        if len(self) == frontier.count * copies:
+            segment = (np.arange(copies)[:, None] * frontier.count + frontier.node).ravel()
+            weights = None if frontier.weights is None else np.tile(frontier.weights, copies)
+            code = np.concatenate([codes[index].take(frontier.rows) for index in self.inputs])
+            return Entries(segment, code, np.tile(frontier.y, copies), weights)
+        order, lengths = frontier.by_node
+        length = lengths[self.node]
+        position = order[np.arange(length.sum()) + np.repeat(np.cumsum(lengths)[self.node] - np.cumsum(length), length)]
+        code = codes.take(np.repeat(self.column * codes.shape[1], length) + frontier.rows[position])
+        weights = None if frontier.weights is None else frontier.weights[position]
+        return Entries(np.repeat(np.arange(len(self)), length), code, frontier.y[position], weights)
+
+    def cells(self, entries: Entries | None = None, span: int | None = None) -> Cells:
+        """Of all its entries, or of others whose codes are below `span`."""
+        segment, code, y, weights = self.entries if entries is None else entries
+        classes, span = self.frontier.coded.classes, span or self.span
+        if len(self) * span * (classes or 2) > 8 * len(code):
+            keys, cell = np.unique(segment * span + code, return_inverse=True)
+            return Cells(*np.divmod(keys, span), tally(cell, len(keys), y, weights, classes))
+        if classes and segment is self.frontier.node:
+            key = np.multiply(code, len(self) * classes, dtype=np.intp)
+            key += self.frontier.lanes
+            table = np.bincount(key, weights, span * len(self) * classes).reshape(span, len(self), classes)
+            tallies = table.T.reshape(classes, -1)
+        else:
+            tallies = tally(segment * span + code, len(self) * span, y, weights, classes)
+        keys = np.flatnonzero(tallies.any(axis=0))
+        return Cells(*np.divmod(keys, span), tallies.take(keys, axis=1).astype(float, copy=False))
+
+
+def tally(group: np.ndarray, groups: int, y: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
+    """The tallies of rows by group."""
+    if not classes:
+        amounts = y if weights is None else y * weights
+        return np.array([np.bincount(group, weights, groups), np.bincount(group, amounts, groups)], float)
+    key = np.multiply(y, groups, dtype=np.intp)
+    key += group
+    return np.bincount(key, weights, classes * groups).reshape(classes, groups).astype(float, copy=False)
+
+
+def run_starts(labels: np.ndarray) -> np.ndarray:
+    """Where each run of equal labels begins."""
+    return np.flatnonzero(np.concatenate([[len(labels) > 0], labels[1:] != labels[:-1]]))
+
+
+def running(amounts: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Running sums along the last axis that begin again with each run of equal labels."""
+    sums, starts = np.cumsum(amounts, axis=-1), run_starts(labels)
+    sums -= np.repeat(sums[..., starts] - amounts[..., starts], np.diff(starts, append=len(labels)), axis=-1)
+    return sums
+
+
+def sums_by(labels: np.ndarray, tallies: np.ndarray, count: int) -> np.ndarray:
+    """The tallies added up by label."""
+    keys = labels + count * np.arange(len(tallies))[:, None]
+    sums = np.bincount(keys.ravel(), tallies.ravel(), count * len(tallies))
+    return sums.reshape(len(tallies), count).astype(float, copy=False)

@@ -1,0 +1,149 @@
+"""Growing trees a level at a time, any number of them together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from xlmine.models.trees.coding import Coded
+from xlmine.models.trees.criteria import TIE
+from xlmine.models.trees.dividing import divide
+from xlmine.models.trees.found import NOTHING_LISTED, Found, Listing, Method
+from xlmine.models.trees.frontier import Frontier, tally
+from xlmine.models.trees.split import Split
+from xlmine.models.trees.tree import MAX_DEPTH, Tree
+
+
+class Sample(NamedTuple):
+    """The rows that one tree learns from."""
+
+    rows: np.ndarray
+    weights: np.ndarray | None = None
+
+    def take(self, kept: np.ndarray) -> "Sample":
+        return Sample(self.rows[kept], None if self.weights is None else self.weights[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Grower:
+    coded: Coded
+    method: Method
+    max_depth: int = MAX_DEPTH
+    min_parent: int = 2
+    min_improvement: float = 0.0
+    inputs: np.ndarray | None = None
+    """Which inputs may be used; None: all."""
+    drawn: tuple[int, np.random.Generator] | None = None
+    """How many inputs to draw at random for each node, and with what."""
+
+    def grow(self, samples: Sequence[Sample]) -> list[Tree]:
+        """A tree for each sample. Either all samples have weights or none has."""
+        frontier = roots(self.coded, samples)
+        owner = np.arange(len(samples))
+        owners, tallies, splits = [], [], []
+        for depth in range(self.max_depth + 1):
+            owners.append(owner)
+            tallies.append(frontier.tallies)
+            level: list[Split | None] = [None] * frontier.count
+            splits.append(level)
+            roomy = frontier.sizes >= max(self.min_parent, 2 * self.method.min_leaf) - 1e-6
+            splittable = roomy & (frontier.impurity > 1e-14)
+            if depth == self.max_depth or not splittable.any() or not self.coded.columns:
+                break
+            frontier = frontier.only(splittable)
+            column, found = self._choose(frontier)
+            if (column < 0).all():
+                break
+            made, frontier = divide(frontier, column, found)
+            parents = np.flatnonzero(splittable)[column >= 0]
+            for node, split in zip(parents.tolist(), made, strict=True):
+                level[node] = split
+            owner = np.repeat(owner[parents], [split.width for split in made])
+        every = [split for level in splits for split in level]
+        return self._trees(samples, np.concatenate(owners), np.concatenate(tallies, axis=1), every)
+
+    def _choose(self, frontier: Frontier) -> tuple[np.ndarray, Found]:
+        """Each node's input (-1 for none) and split."""
+        survey = Survey(frontier, self.method)
+        usable = np.ones(survey.gains.shape, bool)
+        if self.inputs is not None:
+            usable[~self.inputs] = False
+        if self.drawn is None:
+            survey.search(usable, self.method.bounded)
+        else:
+            count, random = self.drawn
+            turn = random.random(usable.shape).argsort(axis=0)
+            start = 0
+            while start < len(turn) and (stuck := ~(survey.gains > TIE).any(axis=0)).any():
+                survey.search(usable & stuck & (turn >= start) & (turn < start + count), self.method.bounded)
+                start, count = start + count, max(start, count)
+        scores = self.method.eligible(frontier, survey.gains, survey.scores)
+        scores = np.where(survey.gains >= self.min_improvement * frontier.sizes - 1e-6, scores, -np.inf)
+        best = scores.max(axis=0)
+        column = np.where(best > -np.inf, (scores >= best - TIE).argmax(axis=0), -1)
+        return column, survey.chosen(column)
+
+    def _trees(
+        self, samples: Sequence[Sample], owner: np.ndarray, tallies: np.ndarray, splits: list[Split | None]
+    ) -> list[Tree]:
+        trees = []
+        ends = np.cumsum(np.bincount(owner))[:-1]
+        for sample, nodes in zip(samples, np.split(np.argsort(owner, kind="stable"), ends), strict=True):
+            own, totals = tuple(splits[node] for node in nodes.tolist()), tallies.T[nodes]
+            if self.coded.classes:
+                tree = Tree(self.coded.columns, own, totals.sum(axis=1), totals)
+            else:
+                tree = Tree(self.coded.columns, own, totals[:, 0], totals[:, 1:])
+            tree = _without_idle_splits(tree)
+            trees.append(tree if self.coded.classes else tree.recounted(self.coded.examples.take(sample.rows)))
+        return trees
+
+
+def roots(coded: Coded, samples: Sequence[Sample]) -> Frontier:
+    """A node for each sample."""
+    rows = np.concatenate([sample.rows for sample in samples])
+    node = np.repeat(np.arange(len(samples)), [len(sample.rows) for sample in samples])
+    weighted = [sample.weights for sample in samples if sample.weights is not None]
+    y, weights = coded.y[rows], np.concatenate(weighted) if weighted else None
+    return Frontier(coded, len(samples), rows, node, y, weights, tally(node, len(samples), y, weights, coded.classes))
+
+
+class Survey:
+    """The best split of each input (first axis) at each node."""
+
+    def __init__(self, frontier: Frontier, method: Method) -> None:
+        self.frontier, self.method = frontier, method
+        shape = (len(frontier.coded.columns), frontier.count)
+        self.gains, self.scores = np.full(shape, -np.inf), np.full(shape, -np.inf)
+        self._cuts, self._blanks = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
+        self._listings: list[tuple[np.ndarray, Listing]] = []
+
+    def search(self, wanted: np.ndarray, only_winners: bool = False) -> None:
+        """With `only_winners`, an input that cannot win at a node may get less than its best split."""
+        floor = self.scores.max(axis=0)
+        for batch in self.frontier.batches(wanted):
+            found = self.method.search(batch, floor[batch.node] - 3 * TIE)
+            place = batch.column, batch.node
+            self.gains[place], self.scores[place] = found.gain, found.score
+            self._cuts[place], self._blanks[place] = found.cut, found.blank
+            segment = found.listing.segment
+            self._listings.append((batch.column[segment], found.listing._replace(segment=batch.node[segment])))
+            if only_winners:
+                np.maximum.at(floor, batch.node, found.score)
+
+    def chosen(self, column: np.ndarray) -> Found:
+        """The splits of one input per node, with nodes for segments."""
+        parts = [NOTHING_LISTED]
+        for columns, listing in self._listings:
+            kept = np.flatnonzero(column[listing.segment] == columns)
+            parts.append(Listing(*(values[kept] for values in listing)))
+        place = column, np.arange(len(column))
+        listing = Listing(*map(np.concatenate, zip(*parts, strict=True)))
+        return Found(self.gains[place], self.scores[place], self._cuts[place], self._blanks[place], listing)
+
+
+def _without_idle_splits(tree: Tree) -> Tree:
+    """A split that gains nothing itself stays only if one below it does, as when the target is an exclusive or."""
+    gainful = tree.improvements() > 1e-12
+    return tree if np.array_equal(gainful, tree.widths > 0) else tree.pruned(tree.summed_up(gainful.astype(int)) > 0)
