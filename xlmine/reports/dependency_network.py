@@ -47,7 +47,7 @@ def build(trained: Trained) -> Sheet:
         faded = {"type": "formula", "criteria": f'=OR({rank}="",{rank}>{shown_cell})'}
         text = Area(body.top, body.left, body.bottom, body.right - 1)
         sheet.rules.append((text, faded | {"format": theme.PLAIN.but(color=theme.GREY)}))
-    sheet.one_page = len(listed) <= 60
+    sheet.one_page = True
     return sheet
 
 

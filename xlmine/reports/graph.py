@@ -62,19 +62,21 @@ def graph_chart(
     strongest = max((arrow.strength for arrow in arrows), default=0) or 1
     series = []
     for rank, arrow in reversed(list(enumerate(arrows, 1))):
-        weight = arrow.strength / strongest
+        weight = math.sqrt(arrow.strength / strongest)
         between_inputs = centre is not None and CENTRE not in (arrow.start, arrow.end)
-        color = theme.tint(theme.PALETTE[1] if between_inputs else theme.NAVY, 0.4 + 0.6 * math.sqrt(weight))
-        width = 0.75 + 4 * weight
+        color = theme.tint(theme.PALETTE[1] if between_inputs else theme.NAVY, 0.35 + 0.65 * weight)
+        width = 0.5 + 4.5 * weight
         line = {"line": {"color": color, "width": round(width * 4) / 4}, "marker": {"type": "none"}}
         path = _with_head(_path(arrow, places, hub, centre is not None), 7 + 1.5 * width)
         series.append(helper.series(f"Link {rank}", path, line, [rank] * len(path)))
     for index, name in enumerate(nodes):
         label = {"position": "right" if places[index][0] > 0 else "left", "font": _font(10, theme.INK)}
-        series.append(helper.series(_short(name), places[index : index + 1], _node(theme.RULE, label)))
+        beside = places[index : index + 1] + [math.copysign(_NODE_RADIUS, places[index][0]), 0]
+        series.append(helper.series(_short(name), beside, _node(None, label)))
     first_rank = {end: rank for rank, a in reversed(list(enumerate(arrows, 1))) for end in (a.start, a.end)}
-    if linked := [index for index in range(len(nodes)) if index in first_rank]:
-        series.append(helper.series("Linked", places[linked], _node(theme.NAVY), [first_rank[i] for i in linked]))
+    ranks = [first_rank.get(index, MAX_ARROWS + 1) for index in range(len(nodes))]
+    series.append(helper.series("Linked", places, _node(theme.NAVY), ranks))
+    series.append(helper.series("Not linked", places, _node(theme.RULE), ranks, while_shown=False))
     if centre is not None:
         label = {"position": "center", "font": _font(12, theme.WHITE) | {"bold": True}, "fill": {"color": theme.NAVY}}
         label["border"] = {"color": theme.NAVY, "width": 9}
@@ -97,12 +99,20 @@ class _Points:
         self.sheet, self.column, self.shown_cell, self.shown, self.row = sheet, column, shown_cell, shown, 0
         sheet.hidden_columns |= {column, column + 1}
 
-    def series(self, name: str, points: np.ndarray, options: dict[str, Any], ranks: Sequence[int] = ()) -> Series:
+    def series(
+        self,
+        name: str,
+        points: np.ndarray,
+        options: dict[str, Any],
+        ranks: Sequence[int] = (),
+        while_shown: bool = True,
+    ) -> Series:
+        """A point with a rank is there only while the link of that rank is shown, or only while it is not."""
         top = self.row
         for index, (x, y) in enumerate(points.round(1).tolist()):
             if ranks:
-                text = f"=IF({ranks[index]}<={self.shown_cell},{y},NA())"
-                y = Formula(text, y if ranks[index] <= self.shown else "#N/A")
+                text = f"=IF({ranks[index]}{'<=' if while_shown else '>'}{self.shown_cell},{y},NA())"
+                y = Formula(text, y if (ranks[index] <= self.shown) == while_shown else "#N/A")
             self.sheet.put(self.row, self.column, x)
             self.sheet.put(self.row, self.column + 1, y)
             self.row += 1
@@ -179,8 +189,9 @@ def _with_head(path: np.ndarray, size: float) -> np.ndarray:
     return np.array([*path, tip + back + across, tip, tip + back - across])
 
 
-def _node(color: str, label: dict[str, Any] | None = None) -> dict[str, Any]:
-    marker = {"type": "circle", "size": 13, "fill": {"color": color}, "border": {"color": color}}
+def _node(fill: str | None, label: dict[str, Any] | None = None) -> dict[str, Any]:
+    dot = {"type": "circle", "size": 13, "fill": {"color": fill}, "border": {"color": fill}}
+    marker = dot if fill else {"type": "none"}
     labels = {"data_labels": {"series_name": True, **label}} if label else {}
     return {"line": {"none": True}, "marker": marker, **labels}
 

@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
 import numpy as np
+from xlsxwriter.utility import xl_pixel_width
 
 from xlmine.data.area import Area
 from xlmine.reports import theme
@@ -115,7 +117,7 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
             left + offset, max(field.width, min(max(longest, _header_width(field) + 2 * main) + 3, field.max_width))
         )
         if field.bar and len(values):
-            sheet.bars(placed.column(offset), theme.tint(field.bar, 0.55), field.bar_high)
+            sheet.bars(placed.column(offset), theme.bar(field.bar), field.bar_high)
     if main:
         sheet.freeze = (row + 1, 0)
         sheet.filter = Area(row, left, placed.body.bottom, placed.body.right)
@@ -168,9 +170,9 @@ def number_format(values: Sequence[Any]) -> str:
 
 
 def text_width(text: str, bold: bool = False, size: float = 11) -> float:
-    """The widest line, in column-width units (the width of a digit), erring on the wide side."""
+    """The widest line, in column-width units (the width of a digit)."""
     widest = max(sum(map(_character_width, line)) for line in text.split("\n"))
-    return widest * (1.06 if bold else 1.0) * size / 11
+    return widest * (1.08 if bold else 1.02) * size / 11
 
 
 def shorten(text: str, width: float) -> str:
@@ -181,12 +183,11 @@ def shorten(text: str, width: float) -> str:
     return text[: keep - keep // 3].rstrip() + "…" + text[len(text) - keep // 3 :].lstrip()
 
 
+@cache
 def _character_width(character: str) -> float:
-    if character in " .,:;'|!()[]-iljtfrI":
-        return 0.62
-    if character in "mwMW%@" or unicodedata.east_asian_width(character) in "WF":
-        return 1.75 if character.isascii() else 2.2
-    return 1.25 if character.isupper() or not character.isascii() else 1.04
+    if character.isascii():
+        return xl_pixel_width(character) / 7
+    return 2.2 if unicodedata.east_asian_width(character) in "WF" else 1.25
 
 
 def line_count(text: str, width: float, bold: bool = False, size: float = 11) -> int:

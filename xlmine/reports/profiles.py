@@ -38,7 +38,7 @@ def build(trained: Trained) -> Sheet:
         sheet.widen(LEFT, min(layout.text_width(profile.column.name, bold=True) + 3, 42))
         row += len(profile.labels)
     for offset, color in enumerate(colors):
-        sheet.bars(Area(TOP + 2, _POPULATION + offset, row - 1, _POPULATION + offset), theme.tint(color, 0.55))
+        sheet.bars(Area(TOP + 2, _POPULATION + offset, row - 1, _POPULATION + offset), theme.bar(color))
     sheet.freeze = (TOP + 2, 0 if len(classes) <= 6 else LEFT + 2)
     sheet.landscape = len(classes) > 3
     return sheet
@@ -51,6 +51,6 @@ def _header(sheet: Sheet, groups: list[str], sizes: list[int], colors: list[str]
         sheet.widen(LEFT + offset, 12)
     for offset, (group, size, color) in enumerate(zip(groups, sizes, colors, strict=True)):
         sheet.put(TOP, _POPULATION + offset, group, theme.HEADER.but(align="center"))
-        count = theme.BAND.but(format='#,##0" rows"', align="center", fill=theme.tint(color, 0.55), bold=False)
+        count = theme.BAND.but(format='#,##0" rows"', align="center", fill=theme.bar(color), bold=False)
         sheet.put(TOP + 1, _POPULATION + offset, size, count)
         sheet.widen(_POPULATION + offset, 22 if len(groups) <= 5 else 15)

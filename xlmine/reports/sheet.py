@@ -138,8 +138,9 @@ class Sheet:
         self.cells[row, column] = (value, style)
 
     def merge(self, area: Area, value: Any, style: Style = theme.PLAIN) -> None:
+        again = (area.top, area.left) in self.cells and area in self.merges
         self.put(area.top, area.left, value, style)
-        if area.height > 1 or area.width > 1:
+        if (area.height > 1 or area.width > 1) and not again:
             self.merges.append(area)
 
     def widen(self, column: int, width: float) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from xlmine.reports import layout, theme
 from xlmine.reports import summary_parts as parts
-from xlmine.reports.confusion import confusion_matrix
+from xlmine.reports.confusion import MAX_NAMED, commonest_mistakes, confusion_matrix
 from xlmine.reports.findings import findings
 from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.sheet import Sheet
@@ -37,7 +37,7 @@ def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
         ("Training rows", f"{len(trained.examples):,}: " + ", ".join(f"{count:,} {name}" for name, count in counts)),
         ("Algorithm", algorithm),
     ]
-    parts.settings(sheet, row, facts, trained.trainer.options)
+    sheet.one_page = parts.settings(sheet, row, facts, trained.trainer.options) < 90
     return sheet
 
 
@@ -65,6 +65,9 @@ def _test_results(sheet: Sheet, row: int, trained: Trained) -> int:
     for column in (LEFT + 1, LEFT + 2) if ranked else ():
         value, style = sheet.cells[row + 2, column]
         sheet.put(row + 2, column, value, style.but(format=theme.SCORE))
+    if len(trained.model.classes) > MAX_NAMED:
+        row = layout.section(sheet, placed.next_row, "Confusion by class")
+        return commonest_mistakes(sheet, row, measures.confusion, trained.model.classes)
     row = layout.section(sheet, placed.next_row, "Confusion matrix")
     return confusion_matrix(sheet, row, measures.confusion, trained.model.classes, trained.colors)
 

@@ -77,6 +77,11 @@ def tint(color: str, strength: float) -> str:
     return "#" + "".join(f"{round(255 - (255 - channel) * strength):02X}" for channel in channels)
 
 
+def bar(color: str) -> str:
+    """`color`, pale enough for a number to be read on it."""
+    return "#A3BDDD" if color == NAVY else tint(color, 0.55)
+
+
 def series_color(index: int) -> str:
     """The palette in order, paler each time round."""
     turn, position = divmod(index, len(PALETTE))
