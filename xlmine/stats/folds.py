@@ -1,0 +1,46 @@
+"""Seeded divisions of rows that keep each class's share. For rows without classes, pass zeros as `y`."""
+
+import numpy as np
+
+
+def stratified_folds(y: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
+    """Each row's fold. Folds differ by at most one row, overall and within each class."""
+    folds = np.empty(len(y), np.int32)
+    folds[_shuffled_by_class(y, seed)] = np.arange(len(y)) % count
+    return folds
+
+
+def holdout(y: np.ndarray, share: float, seed: int = 0) -> np.ndarray:
+    """Which rows are held out: `share` of each class, but never a class's last row."""
+    counts = np.bincount(y)
+    return _draw(y, counts, _apportion(counts, max(round(share * len(y)), 1), np.maximum(counts - 1, 0)), seed)
+
+
+def stratified_sample(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
+    """The positions, in order, of about `size` rows, among them at least one of every class."""
+    if size >= len(y):
+        return np.arange(len(y))
+    counts = np.bincount(y)
+    return np.flatnonzero(_draw(y, counts, np.maximum(_apportion(counts, size, counts), counts > 0), seed))
+
+
+def _apportion(counts: np.ndarray, total: int, most: np.ndarray) -> np.ndarray:
+    """`total` shared out by largest remainder."""
+    exact = counts * total / counts.sum()
+    given = np.minimum(exact.astype(int), most)
+    waiting = np.argsort(given - exact, kind="stable")
+    given[waiting[(given < most)[waiting]][: total - given.sum()]] += 1
+    return given
+
+
+def _draw(y: np.ndarray, counts: np.ndarray, wanted: np.ndarray, seed: int) -> np.ndarray:
+    drawn = np.empty(len(y), bool)
+    drawn[_shuffled_by_class(y, seed)] = np.arange(len(y)) < np.repeat(np.cumsum(counts) - counts + wanted, counts)
+    return drawn
+
+
+def _shuffled_by_class(y: np.ndarray, seed: int) -> np.ndarray:
+    order = np.random.default_rng(seed).permutation(len(y))
+    # numpy sorts 16-bit keys by radix, several times faster.
+    keys = y.astype(np.int16) if y.max(initial=0) < 2**15 else y
+    return order[np.argsort(keys[order], kind="stable")]

@@ -1,0 +1,127 @@
+"""Figures of how good a classifier's answers are."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from xlmine.stats.information import contingency
+from xlmine.stats.ranking import Ranking
+from xlmine.stats.significance import wilson_interval
+
+_LEAST_PROBABILITY = np.finfo(float).eps
+
+
+class Answers(Protocol):
+    @property
+    def y(self) -> np.ndarray: ...
+    @property
+    def probabilities(self) -> np.ndarray: ...
+    @property
+    def predicted(self) -> np.ndarray: ...
+    @property
+    def guessed(self) -> np.ndarray: ...
+    @property
+    def positive(self) -> int: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Figures given per class are NaN where they would divide by zero."""
+
+    confusion: np.ndarray
+    """Actual x predicted."""
+    baseline: float
+    """The accuracy of always guessing the largest class."""
+    log_loss: float
+    ranking: Ranking
+    """By the probability of the class of interest."""
+
+    @property
+    def rows(self) -> int:
+        return int(self.confusion.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.rows)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval for the accuracy."""
+        return wilson_interval(int(self.confusion.trace()), self.rows)
+
+    @property
+    def auc(self) -> float | None:
+        """Of the class of interest against the rest; None unless the rows hold both."""
+        return self.ranking.auc
+
+    @property
+    def precision(self) -> np.ndarray:
+        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    @property
+    def recall(self) -> np.ndarray:
+        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
+
+    @property
+    def specificity(self) -> np.ndarray:
+        false_alarms = self.confusion.sum(axis=0) - self.confusion.diagonal()
+        return 1 - _ratio(false_alarms, self.rows - self.confusion.sum(axis=1))
+
+    @property
+    def f1(self) -> np.ndarray:
+        return _ratio(2 * self.confusion.diagonal(), self.confusion.sum(axis=0) + self.confusion.sum(axis=1))
+
+    @property
+    def kappa(self) -> float | None:
+        chance = float(self.confusion.sum(axis=0) @ self.confusion.sum(axis=1)) / self.rows**2
+        return (self.accuracy - chance) / (1 - chance) if chance < 1 else None
+
+    @property
+    def expected(self) -> float:
+        """How many rows of the class of interest the probabilities add up to."""
+        return float(self.ranking.expected[-1])
+
+    @property
+    def actual(self) -> int:
+        return self.ranking.total_hits
+
+    @property
+    def miscalibrated(self) -> bool:
+        """Expected and actual counts differ by over a tenth, and by more than luck explains."""
+        count = max(self.actual, 1)
+        luck = 3 * math.sqrt(count * max(1 - count / self.rows, 1 / self.rows))
+        return abs(self.expected - self.actual) > max(luck, 0.1 * min(self.actual, self.rows - self.actual))
+
+    def gain(self, share: float) -> float:
+        """The part of the class of interest that the top `share` of rows hold."""
+        return float(self.ranking.gain(share))
+
+    def cost(self, costs: np.ndarray) -> float:
+        """The mean cost of a row."""
+        return float((self.confusion * costs).sum() / self.rows)
+
+
+def measure(answers: Answers) -> Measures:
+    y, probabilities = answers.y, answers.probabilities
+    classes = probabilities.shape[1]
+    return Measures(
+        contingency(y, answers.predicted, classes, classes),
+        float(np.mean(answers.guessed == y)),
+        log_loss(y, probabilities),
+        Ranking.of(probabilities[:, answers.positive], y == answers.positive),
+    )
+
+
+def log_loss(y: np.ndarray, probabilities: np.ndarray, floor: float = _LEAST_PROBABILITY) -> float:
+    return float(0.0 - np.log(np.maximum(probabilities[np.arange(len(y)), y], floor)).mean())
+
+
+def brier(y: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean squared distance from the probabilities to the truth, halved so that it runs from 0 to 1."""
+    return float((np.square(probabilities).sum() - 2 * probabilities[np.arange(len(y)), y].sum()) / len(y) + 1) / 2
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
