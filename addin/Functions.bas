@@ -74,12 +74,24 @@ Private Function Ask(ByVal question As String, model As Variant, data As Variant
         Ask = CVErr(reply)
     ElseIf UBound(reply, 1) = 0 And UBound(reply, 2) = 0 Then
         Ask = reply(0, 0)
+    ElseIf question = "reason" Then
+        Ask = AsTexts(reply)
     Else
         Ask = reply
     End If
     Exit Function
 Failed:
     Ask = CVErr(xlErrValue)
+End Function
+
+' Excel refuses an array of Variants that holds a text of more than 255 characters, but not an array of Strings.
+Private Function AsTexts(reply As Variant) As Variant
+    Dim texts() As String, i As Long
+    ReDim texts(0 To UBound(reply, 1), 0 To 0)
+    For i = 0 To UBound(reply, 1)
+        texts(i, 0) = reply(i, 0)
+    Next i
+    AsTexts = texts
 End Function
 
 ' Value tells dates from numbers, but rounds currency, and overflows on a huge number that is formatted as a date.

@@ -44,10 +44,15 @@ def act(action: str, subject: str = "") -> None:
 
 def show(path: Path) -> None:
     """Open a file in the program that the user has for it."""
-    import typer
+    import subprocess
 
-    if typer.launch(str(path)):
-        raise XlmineError(f"No program opened {path}. Open it yourself.")
+    try:
+        if sys.platform == "win32":
+            os.startfile(path)
+        else:
+            subprocess.run(["/usr/bin/open", path], check=True)
+    except (OSError, subprocess.CalledProcessError):
+        raise XlmineError(f"No program opened {path}. Open it yourself.") from None
 
 
 def alert(message: str) -> None:

@@ -1,0 +1,107 @@
+"""Excel for Windows, emulated: xlwings' real Windows engine talks to pyopenvba's in-memory Excel.
+
+with emulated.excel("book.xlsx") as excel:
+    excel.book      # a LiveWorkbook
+    excel.address   # what the ribbon would pass for it
+"""
+
+import atexit
+import ctypes
+import importlib
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from unittest import mock
+
+from pyopenvba.apps.excel import ExcelApplication
+
+from tests.support.emulated_com import WINDOW, Dispatch, com_error
+from xlmine.excel.connect import address_of, attach
+
+_PYWIN32 = (
+    "pythoncom pywintypes win32api win32con win32event win32gui win32process win32timezone win32com win32com.client "
+    "win32com.server win32com.server.dispatcher win32com.server.policy win32com.server.util xlwings._win32patch "
+    "xlwings.udfs"
+)
+
+
+@cache
+def windows_modules():
+    """xlwings' engine and COM server, imported with stand-ins for pywin32."""
+    import xlwings
+
+    stubs = {name: mock.MagicMock(__file__=name) for name in _PYWIN32.split()}
+    stubs["pywintypes"].configure_mock(com_error=com_error, error=OSError, TimeType=datetime)
+    stubs["pythoncom"].configure_mock(ole_error=com_error)
+    stubs["win32timezone"].TimeZoneInfo.utc.return_value = UTC
+    stubs["win32process"].GetWindowThreadProcessId.return_value = (1, 4242)
+    stubs["win32com.client"].configure_mock(CDispatch=Dispatch, DispatchBaseClass=Dispatch)
+    stubs["xlwings._win32patch"].CoClassBaseClass = Dispatch
+    stubs["win32com"].client = stubs["win32com.client"]
+    dlls = {name: mock.MagicMock() for name in ("oledll", "windll", "PyDLL")}
+    names = ("xlwings._xlwindows", "xlwings.com_server")
+    real = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    with mock.patch.dict(sys.modules, stubs), mock.patch.multiple(ctypes, create=True, **dlls):
+        modules = {name: importlib.import_module(name) for name in names}
+    atexit.unregister(modules[names[0]].cleanup)
+    for name in names:
+        delattr(xlwings, name.removeprefix("xlwings."))
+    sys.modules.update(real)
+    return modules
+
+
+class Excel:
+    def __init__(self, path=None):
+        self.emulator = ExcelApplication.open(path, with_vba=False) if path else ExcelApplication()
+        self.application = self.emulator.application
+        self.spills = True
+        """False for Excel 2016 and 2019."""
+        self.small_grids = set()
+        """The workbooks in compatibility mode."""
+        self.tables_filtered = False
+        self.startup_path = ""
+        self.on_call = lambda name: None
+        self.workbook = self.emulator.workbook if path else None
+
+    @property
+    def address(self):
+        return address_of(self.workbook.name, WINDOW)
+
+    @property
+    def book(self):
+        return attach(self.address)
+
+    @property
+    def api(self):
+        """The Application object, as COM gives it."""
+        return Dispatch(self.application, self)
+
+
+@contextmanager
+def excel(path=None):
+    import xlwings
+
+    modules, emulated = windows_modules(), Excel(path)
+    engine = modules["xlwings._xlwindows"]
+
+    def from_window(window):
+        if window != WINDOW:
+            raise OSError("There is no such window")
+        return engine.COMRetryObjectWrapper(emulated.api)
+
+    replaced = {
+        "get_xl_app_from_hwnd": from_window,
+        "get_excel_hwnds": lambda: iter([WINDOW]),
+        "DispatchEx": lambda _: emulated.api,
+    }
+    before = {name: sys.modules.get(name) for name in modules}
+    sys.modules.update(modules)
+    xlwings.engines.engines.insert(0, wrapped := xlwings.Engine(impl=engine.engine))
+    try:
+        with mock.patch.multiple(engine, **replaced), mock.patch.object(xlwings.engines, "active", wrapped):
+            yield emulated
+    finally:
+        xlwings.engines.engines.remove(wrapped)
+        for name, module in before.items():
+            sys.modules.update({name: module}) if module else sys.modules.pop(name)

@@ -1,0 +1,20 @@
+"""From the address that the ribbon passes to the workbook that it means."""
+
+from xlmine.errors import XlmineError
+from xlmine.workbook.live import LiveWorkbook
+
+
+def attach(address: str) -> LiveWorkbook:
+    """The workbook at "WINDOW-NAME", both in hexadecimal. Excel is not asked until the workbook is used."""
+    try:
+        window, name = address.split("-")
+        return LiveWorkbook(bytes.fromhex(name).decode("utf-16-be", "surrogatepass"), int(window, 16))
+    except ValueError:
+        raise XlmineError(
+            "The add-in and xlmine do not match. Close Excel, run xlmine install, and try again."
+        ) from None
+
+
+def address_of(name: str, window: int) -> str:
+    """As the ribbon's VBA writes it."""
+    return f"{window:X}-{name.encode('utf-16-be', 'surrogatepass').hex().upper()}"

@@ -1,0 +1,186 @@
+"""Reaching Excel through xlwings without its dangerous defaults, and the few calls that xlwings does not wrap."""
+
+import atexit
+import re
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from xlmine.errors import XlmineError
+
+BUSY_SECONDS = 10
+_PAUSE = 0.05
+_INSIST = 30
+_REJECTED, _RETRY_LATER, _EDITING = -2147418111, -2147417846, -2146777998
+_MAC_TIMED_OUT, _MAC_NOT_ALLOWED = -1712, -1743
+_PART, _BY_ROWS, _AS_FORMULA2 = 2, 1, 1
+
+
+class _Patience(int):
+    """xlwings retries a busy Excel at once `while attempt < N_COM_ATTEMPTS`. Pausing there makes it a time limit."""
+
+    def __gt__(self, attempt: int) -> bool:
+        time.sleep(_PAUSE)
+        return attempt * _PAUSE < BUSY_SECONDS
+
+
+def on_mac() -> bool:
+    return sys.platform == "darwin"
+
+
+def load_xlwings() -> Any:
+    """xlwings, tamed. Nothing of ours imports it in any other way."""
+    try:
+        import xlwings
+    finally:
+        if windows := sys.modules.get("xlwings._xlwindows"):
+            # On exit and on quit, this would kill every Excel that shows no workbook, unsaved work and all.
+            windows.Apps.cleanup = staticmethod(lambda: None)
+            vars(windows)["N_COM_ATTEMPTS"] = _Patience(1)
+        if mac := sys.modules.get("xlwings._xlmac"):
+            # On exit, this would run any macro of the user's that is called CleanUp.
+            atexit.unregister(mac.cleanup)
+    return xlwings
+
+
+def excel_engine() -> Any:
+    """xlwings' module for this system's Excel."""
+    load_xlwings()
+    if engine := sys.modules.get("xlwings._xlwindows") or sys.modules.get("xlwings._xlmac"):
+        return engine
+    raise XlmineError("xlmine cannot reach Excel on this system. Run xlmine doctor to find out why.")
+
+
+def find_book(window: int, name: str) -> Any:
+    """The open workbook of this name, in the Excel that owns the window. Without a window, in any Excel."""
+    engine, xlwings = excel_engine(), load_xlwings()
+    # OSError: the window has been closed.
+    with suppress(OSError):
+        for app in [engine.App(xl=window)] if window else engine.Apps():
+            for book in xlwings.App(impl=app).books:
+                if unicodedata.normalize("NFC", book.name) == unicodedata.normalize("NFC", name):
+                    return book
+    raise XlmineError(
+        f'"{name}" is no longer open in Excel under that name. Close this window, and start again from the xlmine tab.'
+    )
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For files that Excel is to open. On Mac it would ask permission for any outside its own container."""
+    from tempfile import TemporaryDirectory
+
+    container = Path.home() / "Library/Containers/com.microsoft.Excel/Data"
+    parent = container if on_mac() and container.is_dir() else None
+    with TemporaryDirectory(prefix="xlmine-", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn Excel's refusals into messages for the user."""
+    try:
+        yield
+    except Exception as error:
+        if not refused(error):
+            raise
+        raise XlmineError(_explanation(error)) from error
+
+
+def refused(error: BaseException) -> bool:
+    """Whether Excel raised this. The classes exist only on their own system, so they are known by name."""
+    return type(error).__name__ in ("com_error", "ExcelBusyError", "CommandError", "ApplicationNotFoundError")
+
+
+def busy(error: BaseException) -> bool:
+    codes = {getattr(error, "hresult", None), getattr(error, "errornumber", None), _details(error)[5]}
+    return type(error).__name__ == "ExcelBusyError" or bool(codes & {_REJECTED, _RETRY_LATER, _EDITING, _MAC_TIMED_OUT})
+
+
+def _details(error: BaseException) -> Any:
+    """COM's EXCEPINFO, which has the description third and the code last."""
+    return getattr(error, "excepinfo", None) or [None] * 6
+
+
+def _explanation(error: Exception) -> str:
+    if busy(error):
+        return "Excel is busy. In Excel, finish editing the cell (press Esc) or close the open dialog. Then try again."
+    if getattr(error, "errornumber", None) == _MAC_NOT_ALLOWED:
+        return "macOS stops xlmine from controlling Excel. Allow it in System Settings, Privacy & Security, Automation."
+    reason = _details(error)[2] or getattr(error, "strerror", None) or getattr(error, "errormessage", None) or error
+    return f"Excel refused: {str(reason).strip().rstrip('.')}. Check that the workbook is open and can be edited."
+
+
+def insist(action: Callable[[], object]) -> None:
+    """Do what must not be left undone, even if the user is editing a cell for a few minutes."""
+    deadline = time.monotonic() + _INSIST * BUSY_SECONDS
+    while True:
+        try:
+            action()
+            return
+        except Exception as error:
+            if not busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(_PAUSE)
+
+
+def mac_term(name: str) -> str:
+    """A COM property as AppleScript spells it: ProtectStructure -> protect_structure."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z]|1904)|(?<=VB)(?=P)", "_", name).lower()
+
+
+def native(thing: Any, name: str) -> Any:
+    """A property of an xlwings object, by its COM name. None where cells differ."""
+    if not on_mac():
+        return getattr(thing.api, name)
+    value = getattr(thing.api, mac_term(name)).get()
+    return None if value == excel_engine().kw.missing_value else value
+
+
+def hide_name(name: Any) -> None:
+    if on_mac():
+        name.api.visible.set(False)
+    else:
+        name.api.Visible = False
+
+
+def all_sheet_names(book: Any) -> list[str]:
+    """xlwings lists worksheets only, but a chart sheet's name is taken too."""
+    return list(book.api.sheets.name.get()) if on_mac() else [sheet.Name for sheet in book.api.Sheets]
+
+
+def spills(book: Any) -> bool:
+    """Excel 2016 and 2019 report the same version as 365, but lack this property."""
+    try:
+        return isinstance(book.sheets[0].range("A1").formula2, str)
+    except Exception as error:
+        if isinstance(error, AttributeError) or (refused(error) and not busy(error)):
+            return False
+        raise
+
+
+def is_blank(cells: Any) -> bool:
+    """True only if it is known, without reading them, that the cells hold nothing."""
+    return not on_mac() and not cells.api.Application.WorksheetFunction.CountA(cells.api)
+
+
+def is_filtered(sheet: Any) -> bool:
+    if native(sheet, "FilterMode"):
+        return True
+    # The sheet's own property sees a table's filter only while the cursor is in that table.
+    return not on_mac() and any(table.api.ShowAutoFilter and table.api.AutoFilter.FilterMode for table in sheet.tables)
+
+
+def replace_in_formulas(sheet: Any, old: str, new: str, dynamic: bool) -> None:
+    """With `dynamic`, formulas that spill go on spilling."""
+    cells = sheet.used_range.api
+    if on_mac():
+        kw = excel_engine().kw
+        version = {"formula_version": kw.using_formula2} if dynamic else {}
+        cells.replace(what=old, replacement=new, look_at=kw.part, **version)
+    else:
+        cells.Replace(old, new, _PART, _BY_ROWS, False, False, False, False, *[_AS_FORMULA2] * dynamic)
