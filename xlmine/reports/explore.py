@@ -84,7 +84,7 @@ def details(columns: Sequence[Explored], address: str, method: str, classes: Cla
 
 def _statistics(sheet: Sheet, row: int, column: Explored) -> None:
     names = list(column.statistics)
-    layout.table(sheet, row, [Field("Statistic", names), Field("Value", [None] * len(names), width=12)])
+    layout.table(sheet, row, [Field("Statistic", names), Field("Value", [None] * len(names), "General", width=12)])
     for offset, name in enumerate(names, 1):
         _put_statistic(sheet, row + offset, LEFT + 1, column, name, "right")
 
@@ -94,7 +94,7 @@ def _put_statistic(sheet: Sheet, row: int, position: int, column: Explored, name
     number_format = theme.COUNT if isinstance(value, int) else _number_format(column.distribution.column, value)
     if name in ("Standard deviation", "Skewness"):
         number_format = layout.number_format([value])
-    style = theme.BODY.but(format=number_format, align=align, indent=1, wrap=isinstance(value, str))
+    style = theme.BODY.but(format=number_format, align=align, indent=int(align == "left"), wrap=isinstance(value, str))
     sheet.put(row, position, value, style)
     sheet.widen(position, min(layout.text_width(layout.shown(value, number_format)) + 3, 30))
 

@@ -71,7 +71,7 @@ def graph_chart(
         series.append(helper.series(f"Link {rank}", path, line, [rank] * len(path)))
     for index, name in enumerate(nodes):
         label = {"position": "right" if places[index][0] > 0 else "left", "font": _font(10, theme.INK)}
-        beside = places[index : index + 1] + [math.copysign(_NODE_RADIUS, places[index][0]), 0]
+        beside = places[index : index + 1] + np.sign(places[index]) * [_NODE_RADIUS, 0]
         series.append(helper.series(_short(name), beside, _node(None, label)))
     first_rank = {end: rank for rank, a in reversed(list(enumerate(arrows, 1))) for end in (a.start, a.end)}
     ranks = [first_rank.get(index, MAX_ARROWS + 1) for index in range(len(nodes))]

@@ -101,6 +101,13 @@ def data_table(sheet: Sheet, row: int, fields: Sequence[Field], left: int = LEFT
     return placed
 
 
+def data_sheet(role: str, fields: Sequence[Field]) -> Sheet:
+    """Nothing but a table, from A1, for the user to go on working with."""
+    sheet = Sheet(role, is_data=True)
+    data_table(sheet, 0, fields, left=0)
+    return sheet
+
+
 def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: bool) -> tuple[Placed, list[Style]]:
     placed = Placed(Area(row + 1, left, row + len(fields[0].values), left + len(fields) - 1))
     styles = []
@@ -109,8 +116,8 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
         sample = list(values[:: 1 + len(values) // _MEASURED])
         numeric = field.format is not None or (bool(sample) and all(map(_right_aligned, sample)))
         align = field.style.align or ("right" if numeric else "left")
-        styles.append(field.style.but(format=field.format, align=align, indent=int(align != "center")))
-        header = theme.HEADER.but(align=align, indent=styles[-1].indent + (main and align == "right"))
+        styles.append(field.style.but(format=field.format, align=align, indent=int(align == "left")))
+        header = theme.HEADER.but(align=align, indent=2 if main and align == "right" else styles[-1].indent)
         sheet.put(row, left + offset, field.header, header.but(bottom=field.color, heavy=bool(field.color)))
         longest = max((text_width(shown(value, field.format)) for value in sample), default=0)
         sheet.widen(

@@ -29,9 +29,13 @@ def build(trained: Trained) -> Sheet:
             line = theme.PLAIN.but(bottom=theme.GREY if index == len(profile.labels) - 1 else theme.PALE, indent=1)
             sheet.put(row + index, LEFT, None, line)
             sheet.put(row + index, LEFT + 1, state, line.but(wrap=True, align="left"))
-            sheet.put(row + index, LEFT + 2, profile.counts[index], line.but(format=theme.COUNT, align="right"))
+            sheet.put(
+                row + index, LEFT + 2, profile.counts[index], line.but(format=theme.COUNT, align="right", indent=0)
+            )
             for offset, share in enumerate([profile.counts[index] / sizes.sum(), *shares[index]]):
-                sheet.put(row + index, _POPULATION + offset, share, line.but(format=theme.PERCENT, align="right"))
+                sheet.put(
+                    row + index, _POPULATION + offset, share, line.but(format=theme.PERCENT, align="right", indent=0)
+                )
             sheet.widen(LEFT + 1, min(layout.text_width(state) + 3, 42))
         name = theme.BAND.but(wrap=True, valign="top", align="left", indent=1, bottom=theme.GREY)
         sheet.merge(Area(row, LEFT, row + len(profile.labels) - 1, LEFT), profile.column.name, name)
@@ -46,7 +50,7 @@ def build(trained: Trained) -> Sheet:
 
 def _header(sheet: Sheet, groups: list[str], sizes: list[int], colors: list[str]) -> None:
     for offset, (title, align) in enumerate([("Attribute", "left"), ("State", "left"), ("Rows", "right")]):
-        sheet.put(TOP, LEFT + offset, title, theme.HEADER.but(align=align, indent=1))
+        sheet.put(TOP, LEFT + offset, title, theme.HEADER.but(align=align, indent=int(align == "left")))
         sheet.put(TOP + 1, LEFT + offset, None, theme.BAND)
         sheet.widen(LEFT + offset, 12)
     for offset, (group, size, color) in enumerate(zip(groups, sizes, colors, strict=True)):

@@ -133,6 +133,8 @@ class Sheet:
     one_page: bool = False
     """Print on one page; otherwise one page wide."""
     zoom: int = 100
+    is_data: bool = False
+    """It holds a table to work with, not a report, so it may be chosen as a source."""
 
     def put(self, row: int, column: int, value: Any, style: Style = theme.PLAIN) -> None:
         self.cells[row, column] = (value, style)

@@ -32,9 +32,13 @@ def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
     row = _inputs(sheet, row, trained)
     row = parts.left_out(sheet, row, trained.excluded)
     counts = zip(model.classes, trained.examples.class_counts(), strict=True)
+    mix = "; ".join(f"{name}: {count:,}" for name, count in counts)
     facts = [
         ("Source", trained.address),
-        ("Training rows", f"{len(trained.examples):,}: " + ", ".join(f"{count:,} {name}" for name, count in counts)),
+        (
+            "Training rows",
+            f"{len(trained.examples):,} ({mix if len(model.classes) <= MAX_NAMED else f'{len(model.classes)} classes'})",
+        ),
         ("Algorithm", algorithm),
     ]
     sheet.one_page = parts.settings(sheet, row, facts, trained.trainer.options) < 90

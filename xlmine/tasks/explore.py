@@ -18,8 +18,10 @@ from xlmine.prepare.binning import METHODS, fit_bins
 from xlmine.prepare.distribution import Distribution, distribution, statistics
 from xlmine.reports import explore as report
 from xlmine.reports.explore import Classes, Explored
+from xlmine.reports.layout import Field, data_sheet
+from xlmine.reports.scores import blocks_beside, renamed, repeated
 from xlmine.tasks.outcome import Outcome
-from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.interface import Changes, NewCells, Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store import Store
 
@@ -62,7 +64,14 @@ def explore(book: Workbook, request: ExploreRequest) -> Outcome:
 
     sheets = [report.overview(explored, table.address)] if len(names) > 1 else []
     sheets.append(report.details(explored, table.address, method, classes))
+    added = renamed([Field(header, labels) for header, labels in binned.items()], list(table.frame.columns))
+    if request.binned == "sheet":
+        sheets.append(
+            data_sheet("Binned Data", [*repeated(table, list(table.frame), np.arange(len(table.frame))), *added])
+        )
     changes = Store(book).add(sheets)
+    if request.binned == "beside":
+        changes += Changes(cells=[NewCells(table.sheet, blocks_beside(table, added))])
     book.apply(changes)
     facts = {
         "rows": len(table.frame),
