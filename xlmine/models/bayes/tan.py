@@ -105,7 +105,7 @@ def _given_links(states: States, parents: Mapping[str, str]) -> dict[int, int]:
         if cells:
             links[child] = parent
     try:
-        children_first({child: [parent] for child, parent in links.items()}, options.smoothing)
+        children_first({child: [parent] for child, parent in links.items()})
     except CycleError as loop:
         circle = " > ".join(f'"{names[index]}"' for index in loop.args[1])
         raise XlmineError(f"The parents form a loop: {circle}. Remove one of these links.") from None

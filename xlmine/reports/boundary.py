@@ -1,0 +1,163 @@
+"""The Decision Boundary sheet: for a model of two numbers, where each class is predicted, under the data.
+
+It is one native scatter chart: pale squares tile the regions, and small dots trace where the prediction changes.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.area import Area
+from xlmine.data.columns import Column
+from xlmine.data.rows import Examples, Rows
+from xlmine.models.classifier import Classifier
+from xlmine.models.linear import Linear
+from xlmine.models.model import Model
+from xlmine.models.svm import Svm, within_margin
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import LEFT, TOP
+from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.reports.trained import Trained
+from xlmine.stats.folds import stratified_sample
+
+ROLE = "Decision Boundary"
+MAX_POINTS = 600
+_MAX_CLASSES = 100
+"""With two series each, this keeps the chart under Excel's 255."""
+_TILES = (80, 54)
+_TILE_PIXELS = 8
+_FINER = 4
+_MAX_DOTS = 5_000
+_WIDTH, _HEIGHT, _PLOT_LEFT, _PLOT_TOP = 890, 505, 80, 16
+_LAST = LEFT + 12
+_SHAPES = ("circle", "triangle", "diamond", "square")
+
+
+def applies(model: Model) -> bool:
+    return len(model.inputs) == 2 and all(column.is_numeric for column in model.inputs)
+
+
+def build(trained: Trained) -> Sheet:
+    model, examples = trained.model, trained.examples
+    ranges = [_range(values) for values in examples.rows.values]
+    low, high = np.array([ends[:2] for ends in ranges]).T
+    points = np.column_stack(examples.rows.values)
+    drawn = np.flatnonzero(((points >= low) & (points <= high)).all(axis=1))
+    drawn = drawn[stratified_sample(examples.y[drawn], MAX_POINTS, trained.trainer.options.seed)]
+    sentence = (
+        "The background shows the class that the model predicts for each pair of values, and the dark line where that "
+        "changes. A point on another class's colour is a row that it gets wrong."
+    )
+    if isinstance(model.predictor, Svm):
+        sentence += " Rings mark the support vectors."
+    if len(drawn) < len(examples):
+        sentence += f" {len(drawn):,} of the {len(examples):,} rows are drawn."
+    sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
+    for column in range(LEFT, _LAST + 1):
+        sheet.widen(column, 9.2)
+
+    tiles, regions, dots = _map(model, low, high)
+    classes = np.sort(np.argsort(-examples.class_counts(), kind="stable")[:_MAX_CLASSES])
+    backdrop = [
+        (f"Predicted {model.classes[k]}", tiles[regions == k], _marker("square", 7, theme.tint(trained.colors[k], 0.2)))
+        for k in classes
+    ]
+    backdrop = [layer for layer in [*backdrop, ("Boundary", dots, _marker("circle", 2, theme.INK))] if len(layer[1])]
+    size, layers = 7 if len(drawn) <= 200 else 5, []
+    for k in classes:
+        marker = _marker(_SHAPES[k % len(_SHAPES)], size, trained.colors[k])
+        layers.append((model.classes[k], points[drawn[examples.y[drawn] == k]], marker))
+    if isinstance(model.predictor, Svm):
+        ring = {"type": "circle", "size": size + 4, "fill": {"none": True}, "border": {"color": theme.INK}}
+        layers.append(
+            ("Support vector", points[drawn[_supporting(model.predictor, trained.prepared.take(drawn))]], ring)
+        )
+    plot = {"x": _PLOT_LEFT / _WIDTH, "y": _PLOT_TOP / _HEIGHT}
+    plot |= {"width": _TILES[0] * _TILE_PIXELS / _WIDTH, "height": _TILES[1] * _TILE_PIXELS / _HEIGHT}
+    chart = Chart(
+        "scatter",
+        _series(sheet, [layer for layer in backdrop + layers if len(layer[1])]),
+        x_axis=_axis(model.inputs[0], *ranges[0]),
+        y_axis=_axis(model.inputs[1], *ranges[1]),
+        legend={"position": "right", "delete_series": list(range(len(backdrop)))},
+        width=_WIDTH,
+        height=_HEIGHT,
+        plot_area={"layout": plot},
+    )
+    sheet.charts.append((TOP, LEFT, chart))
+    sheet.one_page = True
+    return sheet
+
+
+def _range(values: np.ndarray) -> tuple[float, float, float]:
+    """Round ends and a tick step for an axis. A large table's few wildest values fall outside."""
+    known = np.clip(values[np.isfinite(values)], -1e300, 1e300)
+    tail = 0.002 if len(known) > MAX_POINTS else 0
+    low, high = np.quantile(known, [tail, 1 - tail]) if len(known) else (0.0, 1.0)
+    span = max(high - low, abs(high) * 1e-9) if high - low > 1e-300 else max(abs(high), 1.0)
+    power = 10.0 ** math.floor(math.log10(span / 8))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= span / 8)
+    return math.floor((low - span / 100) / step) * step, math.ceil((high + span / 100) / step) * step, step
+
+
+def _map(model: Classifier, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tiles' centres, their predicted classes, and dots along the boundary from a finer grid near it."""
+
+    def place(cells: np.ndarray, finer: int) -> np.ndarray:
+        return low + (cells + 0.5) / (np.array(_TILES) * finer) * (high - low)
+
+    def predict(points: np.ndarray) -> np.ndarray:
+        return model.decide(model.probabilities(Rows(model.inputs, tuple(points.T.copy()), len(points))))
+
+    tiles = place(np.argwhere(np.ones(_TILES)), 1)
+    coarse = predict(tiles).reshape(_TILES)
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(coarse, 1, "edge"), (3, 3))
+    mixed = (around != coarse[:, :, None, None]).any(axis=(2, 3))
+    fine, doubtful = (grid.repeat(_FINER, 0).repeat(_FINER, 1) for grid in (coarse, mixed))
+    if doubtful.any():
+        fine[doubtful] = predict(place(np.argwhere(doubtful), _FINER))
+    changes = [np.argwhere(np.diff(fine, axis=axis)) + np.eye(2)[axis] / 2 for axis in (0, 1)]
+    dots = place(np.concatenate(changes), _FINER)
+    return tiles, coarse.ravel(), dots[:: 1 + len(dots) // _MAX_DOTS]
+
+
+def _supporting(svm: Svm, prepared: Examples) -> np.ndarray:
+    """Which of these training rows are support vectors."""
+    if isinstance(svm.machine, Linear):
+        return within_margin(svm.machine, prepared)
+    classes = np.repeat(np.arange(len(svm.support)), svm.support)
+    kept = {(k, row.tobytes()) for k, row in zip(classes, svm.machine.vectors.matrix, strict=True)}
+    rows = zip(prepared.y, svm.design.matrix(prepared.rows), strict=True)
+    return np.array([(k, row.tobytes()) in kept for k, row in rows], bool)
+
+
+def _series(sheet: Sheet, layers: list[tuple[str, np.ndarray, dict[str, Any]]]) -> list[Series]:
+    """Each layer's points go down two hidden columns."""
+    column, top, series = _LAST + 3, 0, []
+    sheet.hidden_columns |= {column, column + 1}
+    for name, points, marker in layers:
+        for row, point in enumerate(points.tolist(), top):
+            for offset, value in enumerate(point):
+                sheet.put(row, column + offset, value)
+        xs, ys = (Area(top, c, top + len(points) - 1, c) for c in (column, column + 1))
+        series.append(Series(layout.shorten(name, 18), ys, xs, {"marker": marker}))
+        top += len(points)
+    return series
+
+
+def _marker(shape: str, size: int, color: str) -> dict[str, Any]:
+    return {"type": shape, "size": size, "fill": {"color": color}, "border": {"color": color}}
+
+
+def _axis(column: Column, low: float, high: float, step: float) -> dict[str, Any]:
+    shown = theme.DATE if step >= 1 else theme.DATE_TIME
+    return {
+        "name": column.name,
+        "min": low,
+        "max": high,
+        "major_unit": step,
+        "crossing": "min",
+        "num_format": shown if column.kind == "date" else layout.number_format([low, low + step, high]),
+        "major_gridlines": {"visible": False},
+    }

@@ -1,0 +1,134 @@
+"""The Coefficients sheet: what each input of a logistic regression does to the odds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.area import Area
+from xlmine.data.columns import BLANK, Column
+from xlmine.data.rows import Rows
+from xlmine.models.linear import Linear
+from xlmine.models.logistic import Logistic
+from xlmine.models.model import Model
+from xlmine.prepare.design import OneHot, Scaled
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.sheet import Sheet
+from xlmine.reports.trained import Trained
+
+ROLE = "Coefficients"
+MAX_ROWS = 5_000
+_COEFFICIENT = "[>=0.0005]0.0000;[<=-0.0005]-0.0000;0.00E+00"
+_RATIO = '[>=100000]0.0E+00"×";[<0.001]0.0E+00"×";#,##0.000"×"'
+
+
+@dataclass(frozen=True)
+class Change:
+    """One row of the table: a change in one input, and what it adds to the log odds."""
+
+    name: str
+    change: str
+    rows: int
+    coefficient: float
+    comparable: float
+    """The same for a category; for a number, what one standard deviation adds."""
+
+
+def applies(model: Model) -> bool:
+    return isinstance(model.predictor, Logistic)
+
+
+def build(trained: Trained) -> Sheet:
+    model, predictor = trained.model, trained.model.predictor
+    assert isinstance(predictor, Logistic)
+    sizes = trained.examples.class_counts()
+    base = max((k for k in range(len(sizes)) if k != model.positive), key=sizes.__getitem__)
+    compared = sorted((k for k in range(len(sizes)) if k != base), key=lambda k: k != model.positive)
+    subject = f'"{trained.positive_label}"' if len(compared) == 1 else "each class"
+    sentence = (
+        f'Each change multiplies the odds of {subject} against "{model.classes[base]}" by its odds ratio, with the '
+        "other inputs held fixed. The bars compare inputs fairly, by moving each number one standard deviation; the "
+        "strongest inputs come first."
+    )
+    last = LEFT + 6 + (len(compared) > 1)
+    sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
+    listed = [(k, change) for k in compared for change in _changes(predictor.linear, trained.prepared.rows, k, base)]
+    total, listed = len(listed), listed[:MAX_ROWS]
+    changes = [change for _, change in listed]
+    effects = [change.comparable for change in changes]
+    fields = [
+        *[Field("Class", [model.classes[k] for k, _ in listed])] * (len(compared) > 1),
+        Field("Input", [change.name for change in changes]),
+        Field("Change", [change.change for change in changes]),
+        Field("Rows", [change.rows for change in changes], theme.COUNT),
+        Field("Coefficient", [change.coefficient for change in changes], _COEFFICIENT, width=13),
+        Field("Odds ratio", [_ratio(change.coefficient) for change in changes], _RATIO, width=13),
+        Field("Lowers the odds", [None] * len(changes), theme.SCORE, width=20),
+        Field("Raises the odds", [None] * len(changes), width=20),
+    ]
+    placed = layout.table(sheet, TOP, fields, main=True)
+    raising = trained.colors[model.positive] if len(compared) == 1 else theme.ORANGE
+    opposed_bars(sheet, placed.column(len(fields) - 2), effects, (trained.colors[base], raising))
+    penalty = trained.trainer.options.penalty if model.algorithm == "logistic" else None
+    notes = [
+        "Coefficients are changes in the natural logarithm of the odds. The intercept is the log odds when every "
+        "number is 0 and every category is the one that the others are compared with, its commonest.",
+        *[f"A penalty of {penalty or 0:g} pulls them toward zero; a penalty of 0 gives the classical estimates."]
+        * bool(penalty),
+        *[f"These are the first {MAX_ROWS:,} of {total:,} coefficients."] * (total > MAX_ROWS),
+    ]
+    for offset, note in enumerate(notes, 1):
+        layout.paragraph(sheet, placed.next_row + offset, note, last, theme.NOTE)
+    return sheet
+
+
+def opposed_bars(sheet: Sheet, left: Area, values: Sequence[float], colors: tuple[str, str]) -> None:
+    """Bars that grow left in `left` for negative values, and right in the next column for positive ones."""
+    high = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    for side, (sign, color) in enumerate(zip((-1, 1), colors, strict=True)):
+        area = Area(left.top, left.left + side, left.bottom, left.left + side)
+        for row, value in enumerate(values, left.top):
+            style = theme.BODY.but(format=theme.SCORE, align="left" if side else "right", indent=1)
+            sheet.put(row, area.left, value if sign * value > 0 else None, style)
+        ends = {"min_value": min(sign * high, 0), "max_value": max(sign * high, 0)}
+        rule = {"type": "data_bar", "bar_color": theme.bar(color), "bar_solid": True, "bar_no_border": True}
+        negative = {"bar_negative_color": theme.bar(color), "bar_axis_color": theme.GREY}
+        sheet.rules.append((area, rule | negative | ends | {"min_type": "num", "max_type": "num"}))
+
+
+def _changes(linear: Linear, rows: Rows, k: int, base: int) -> list[Change]:
+    """The intercept, then each input's changes, for class `k` against `base`."""
+    design, weights = linear.design, linear.weights[:, k] - linear.weights[:, base]
+    intercept, groups = float(linear.intercepts[k] - linear.intercepts[base]), []
+    for column, term, span, values in zip(design.columns, design.terms, design.spans, rows.values, strict=True):
+        offsets, entries = term.entries(values)
+        counts = np.bincount(offsets, minlength=term.width)
+        if isinstance(term, Scaled):
+            intercept -= weights[span][0] * term.centre / term.scale
+            changes = _number(column, term, weights[span], counts)
+        else:
+            intercept += weights[span][counts.argmax()]
+            changes = _category(column, term, weights[span], counts)
+        groups.append((np.std(weights[span][offsets.astype(np.intp)] * entries), list(changes)))
+    ranked = [change for _, changes in sorted(groups, key=lambda group: -group[0]) for change in changes]
+    return [Change("(intercept)", "", len(rows), intercept, math.nan), *ranked]
+
+
+def _number(column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray) -> Iterator[Change]:
+    step = "1 day later" if column.kind == "date" else "1 more"
+    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0])
+    if term.flagged:
+        yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1])
+
+
+def _category(column: Column, term: OneHot, weights: np.ndarray, counts: np.ndarray) -> Iterator[Change]:
+    labels, usual = term.labels(column), counts.argmax()
+    for slot, (label, weight) in enumerate(zip(labels, weights - weights[usual], strict=True)):
+        if slot != usual:
+            yield Change(column.name, f"{label}  vs  {labels[usual]}", counts[slot], weight, weight)
+
+
+def _ratio(coefficient: float) -> float | None:
+    return math.exp(coefficient) if abs(coefficient) < 700 else None
