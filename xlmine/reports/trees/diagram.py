@@ -1,0 +1,138 @@
+"""The Decision Tree sheet: the upper levels drawn from left to right, and every node in an outline below."""
+
+import math
+
+from xlmine.data.area import Area
+from xlmine.reports import layout, theme
+from xlmine.reports.sheet import Sheet
+from xlmine.reports.theme import Style
+from xlmine.reports.trained import Trained
+from xlmine.reports.trees import outline
+from xlmine.reports.trees.canvas import Canvas, fitted, lines
+from xlmine.reports.trees.placing import box_tops, drawn_nodes
+from xlmine.reports.trees.view import ClassView, TreeView, is_single
+
+ROLE = "Decision Tree"
+
+_BOX = 25
+_ARM = 2
+"""A box's width, and that of each half of the gap between two levels, in canvas columns."""
+_BAND = _BOX + 2 * _ARM
+_ROW = 6.75
+"""The diagram's rows, in points: a line of text takes two."""
+_LEVELS, _ENDS = 5, 40
+_SMALL_LEVELS, _SMALL_ENDS = 7, 20
+"""A tree this small is drawn whole, although it is deeper."""
+_MOST_LINES = 4
+
+_EDGE = theme.GREY
+_QUESTION = Style(bold=True, size=10, align="center", wrap=True, top=_EDGE, left=_EDGE, right=_EDGE)
+_ROWS = Style(size=9, color=theme.MUTED, align="left", left=_EDGE, format='[=1]0" row";#,##0" rows"')
+_FIGURE = Style(size=9, align="right", right=_EDGE)
+_FOOT = Style(size=9, align="center").boxed(_EDGE)
+
+
+def build(trained: Trained) -> Sheet:
+    return draw(ClassView.of(trained))
+
+
+def draw(view: TreeView) -> Sheet:
+    """The sheet of any tree: give it an `AmountView` for a regression tree."""
+    tree = view.tree
+    small = tree.depth <= _SMALL_LEVELS and tree.n_leaves <= _SMALL_ENDS
+    nodes = drawn_nodes(tree, _SMALL_LEVELS if small else _LEVELS, _ENDS)
+    width = max((tree.depths[nodes[-1]] + 1) * _BAND - 2 * _ARM, outline.least_width(view))
+    canvas = Canvas(ROLE, f"{ROLE}: {view.name}", _sentence(view, len(nodes)), int(width))
+    top = _legend(canvas, view, layout.TOP)
+    end = _diagram(canvas, view, nodes, top)
+    last = outline.write(canvas, view, end + 1)
+    sheet = canvas.sheet
+    height = sum(sheet.heights.get(row, layout.LINE) for row in range(last))
+    sheet.one_page = height < 1.6 * width * 5.25
+    sheet.landscape = sum(sheet.heights.get(row, 0) for row in range(last if sheet.one_page else end)) < width * 4.2
+    if not sheet.one_page:
+        sheet.page_breaks.append(end + 1)
+    return sheet
+
+
+def _sentence(view: TreeView, drawn: int) -> str:
+    if view.tree.n_leaves == 1:
+        start = "No split was worth making, so the tree is one box and every row gets the same answer."
+    else:
+        start = "Start at the left, and follow the conditions that a row meets. Each box is a group of training rows."
+    deeper = " The deeper levels are in the outline below." * (drawn < len(view.tree.splits))
+    voting = " This is the first of several trees that vote, so the model's own answer may differ."
+    return f"{start} {view.explanation()}{deeper}{voting * (not is_single(view.predictor))}"
+
+
+def _legend(canvas: Canvas, view: TreeView, row: int) -> int:
+    style, left = Style(size=10), layout.LEFT
+    for label, color in view.legend():
+        text = fitted(label, 40, style)
+        width = math.ceil(layout.text_width(text, size=style.size)) + 4
+        if left + 2 + width > canvas.right + 1:
+            row, left = row + 2, layout.LEFT
+        canvas.write(row, left, 2, None, Style(fill=color))
+        canvas.write(row, left + 2, width, text, style)
+        canvas.sheet.heights.update({row: 13.5, row + 1: 4.5})
+        left += 2 + width
+    return row + 2 if view.legend() else row
+
+
+def _diagram(canvas: Canvas, view: TreeView, nodes: list[int], top: int) -> int:
+    """Returns the row after it."""
+    tree, drawn = view.tree, set(nodes)
+    questions = {node: _question(view, node) for node in nodes}
+    anchors = {node: 2 * lines(text, _BOX, _QUESTION) for node, text in questions.items()}
+    tips = {node for node in nodes if not tree.widths[node] or tree.first_child[node] not in drawn}
+    heights = {node: anchors[node] + 3 + 2 * (node in tips) for node in nodes}
+    tops = {node: top + 1 + row for node, row in box_tops(tree, heights, anchors, gap=1).items()}
+    for node in nodes:
+        left = layout.LEFT + int(tree.depths[node]) * _BAND
+        row = tops[node] + anchors[node]
+        canvas.write(tops[node], left, _BOX, questions[node], _QUESTION.but(fill=view.shade(node)), anchors[node])
+        _figures(canvas, view, node, row, left)
+        if node in tips:
+            canvas.write(row + 3, left, _BOX, *_foot(view, node), height=2)
+        else:
+            _connect(canvas, row, left + _BOX, [tops[child] + anchors[child] for child in tree.children(node)])
+    end = max(tops[node] + heights[node] for node in nodes)
+    canvas.sheet.heights.update(dict.fromkeys(range(top, end + 1), _ROW))
+    return end
+
+
+def _question(view: TreeView, node: int) -> str:
+    """As much of the condition as a box holds; the outline has the rest."""
+    for most in (8, 5, 3, 2, 1):
+        if lines(text := view.question(node, most), _BOX, _QUESTION) < _MOST_LINES:
+            return text
+    width = _BOX * _MOST_LINES
+    while lines(short := layout.shorten(text, width), _BOX, _QUESTION) > _MOST_LINES:
+        width -= 4
+    return short
+
+
+def _figures(canvas: Canvas, view: TreeView, node: int, row: int, left: int) -> None:
+    rows = round(view.tree.sizes[node])
+    width = math.ceil(layout.text_width(f"{rows:,} rows", size=_ROWS.size)) + 2
+    canvas.write(row, left, width, rows, _ROWS, height=2)
+    canvas.write(row, left + width, _BOX - width, fitted(view.figure(node), _BOX - width, _FIGURE), _FIGURE, height=2)
+    canvas.bar(row + 2, left, _BOX, view.bar(node), theme.PLAIN)
+
+
+def _foot(view: TreeView, node: int) -> tuple[str, Style]:
+    first, leaves = view.numbers[node], view.leaf_counts[node]
+    if leaves > 1:
+        text = f"{leaves:,} leaves beyond ({first:,}–{first + leaves - 1:,}) ›"
+        return text, _FOOT.but(italic=True, color=theme.MUTED)
+    style = _FOOT.but(bold=True, fill=theme.PALE)
+    return fitted(f"{view.leaf_noun} {first:,} → {view.verdict(node)[0]}", _BOX, style), style
+
+
+def _connect(canvas: Canvas, row: int, left: int, child_rows: list[int]) -> None:
+    """Lines run along the tops of these rows: out of the parent, down past its children, and into each."""
+    fork = left + _ARM
+    canvas.line(Area(row, left, row, fork - 1), top=theme.MUTED)
+    canvas.line(Area(child_rows[0], fork, child_rows[-1] - 1, fork), left=theme.MUTED)
+    for child_row in child_rows:
+        canvas.line(Area(child_row, fork, child_row, fork + _ARM - 1), top=theme.MUTED)

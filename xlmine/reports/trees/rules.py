@@ -1,0 +1,110 @@
+"""The Rules sheet: one row per leaf."""
+
+import numpy as np
+
+from xlmine.models.classifier import Classifier
+from xlmine.models.trees.conditions import conditions, rule_text
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import Field
+from xlmine.reports.sheet import Sheet
+from xlmine.reports.trained import Trained
+from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single
+
+ROLE = "Rules"
+MOST_RULES = 5_000
+_MOST_CATEGORIES = 60
+_LONGEST = 2_000
+"""A row of greatest height holds about this many characters of conditions."""
+
+
+def applies(model: Classifier) -> bool:
+    """The rules of one among several voting trees would not be the model's."""
+    return is_single(model.predictor)
+
+
+def build(trained: Trained) -> Sheet:
+    view = ClassView.of(trained)
+    tree, model, leaves = view.tree, view.model, _largest_leaves(view)
+    chance = view.probabilities[:, model.positive]
+    keys = (-chance[leaves],) if view.two_classes else (-tree.sizes[leaves], view.predicted[leaves])
+    leaves = leaves[np.lexsort((view.numbers[leaves], *keys))]
+    predicted, overall = view.predicted[leaves], np.maximum(view.mix[0], 1e-12)
+    confidence = view.probabilities[leaves, predicted]
+    fields = [
+        Field("Prediction", [model.classes[code] for code in predicted], max_width=28),
+        Field("Confidence", confidence, theme.PERCENT),
+        *_coverage(view, leaves),
+        Field("Lift", confidence / overall[predicted], theme.TIMES),
+        *(view.count_fields(leaves) or [Field("Rows right", tree.totals[leaves, predicted], theme.COUNT)]),
+    ]
+    sentence = "Lift is how many times likelier the class is under the rule than in all rows."
+    if view.two_classes:
+        name = view.positive_label
+        sentence = f"The likeliest {name} come first. {sentence}"
+        fields += [
+            Field(f"P({name})", chance[leaves], theme.PERCENT, bar=theme.ORANGE, bar_high=None, width=13),
+            Field(f"Lift for {name}", chance[leaves] / overall[model.positive], theme.TIMES),
+        ]
+    sheet, placed = _sheet(view, leaves, fields, sentence + _adjustments(view))
+    for row, code in enumerate(predicted, placed.body.top):
+        value, style = sheet.cells[row, layout.LEFT + 2]
+        sheet.put(row, layout.LEFT + 2, value, style.but(fill=theme.tint(view.colors[code], 0.25)))
+    return sheet
+
+
+def amounts(view: AmountView) -> Sheet:
+    """The sheet of a regression tree."""
+    tree, examples, leaves = view.tree, view.examples, _largest_leaves(view)
+    leaves = leaves[np.argsort(-tree.values[leaves, 0], kind="stable")]
+    reached = tree.route(examples.rows)
+    missed = np.bincount(reached, np.abs(examples.y - tree.values[reached, 0]), len(tree.splits)) / tree.sizes
+    gaps = tree.values[leaves, 0] - view.means[0]
+    amount = layout.number_format([*missed[leaves].tolist(), *gaps.tolist()])
+    fields = [
+        Field("Estimate", tree.values[leaves, 0], view.format),
+        Field("Against the average", gaps, f"+{amount};-{amount};{amount}"),
+        Field("Typical miss", missed[leaves], amount),
+        *_coverage(view, leaves),
+    ]
+    sentence = (
+        "The highest estimates come first. The typical miss is how far its training rows are from it, on average."
+    )
+    blended = " Estimates lean slightly towards the parent node's average (smoothing)." * bool(tree.smoothing)
+    return _sheet(view, leaves, fields, sentence + blended)[0]
+
+
+def _largest_leaves(view: TreeView) -> np.ndarray:
+    leaves = np.flatnonzero(view.tree.widths == 0)
+    return leaves[np.argsort(-view.tree.sizes[leaves], kind="stable")[:MOST_RULES]]
+
+
+def _coverage(view: TreeView, leaves: np.ndarray) -> list[Field]:
+    rows = view.tree.sizes[leaves]
+    share = Field("Coverage", rows / view.tree.sizes[0], theme.PERCENT, bar=theme.NAVY, bar_high=None)
+    return [Field("Rows", rows, theme.COUNT), share]
+
+
+def _adjustments(view: ClassView) -> str:
+    model = view.model
+    said = {
+        "Confidence is smoothed a little, so that a small leaf never claims certainty.": view.tree.smoothing,
+        "Probabilities are calibrated.": model.calibration,
+        "Predictions allow for your misclassification costs.": model.costs is not None,
+        f"{view.positive_label} is predicted from a probability of {model.cutoff or 0:.4g}.": model.cutoff is not None,
+    }
+    return "".join(f" {sentence}" for sentence, true in said.items() if true)
+
+
+def _sheet(view: TreeView, leaves: np.ndarray, figures: list[Field], sentence: str) -> tuple[Sheet, layout.Placed]:
+    merged = [conditions(view.tree, leaf) for leaf in leaves.tolist()]
+    texts = [layout.shorten(rule_text(rule, view.blank_inputs, _MOST_CATEGORIES), _LONGEST) for rule in merged]
+    unsaid = [[c.column.name for c in rule if c.blank and c.index not in view.blank_inputs] for rule in merged]
+    fields = [Field("Rule", view.numbers[leaves], "0"), Field("Conditions", texts, max_width=72), *figures]
+    if any(unsaid):
+        names = [", ".join(inputs) or None for inputs in unsaid]
+        fields.append(Field("A blank also passes for", names, max_width=34, style=theme.BODY.but(color=theme.MUTED)))
+    start = "Every row meets the conditions of exactly one rule."
+    if len(leaves) < view.tree.n_leaves:
+        start = f"These are the {len(leaves):,} rules, of {view.tree.n_leaves:,}, that cover most rows."
+    sheet = layout.new_sheet(ROLE, f"{ROLE}: {view.name}", f"{start} {sentence}", len(fields))
+    return sheet, layout.table(sheet, layout.TOP, fields, main=True)
