@@ -224,6 +224,10 @@ def draw(
         parts = {name: unguarded(package.read(name)) for name in package.namelist()}
     for name in bodies:
         parts[name] = parts[name].replace(b' numberStoredAsText="1"', _NO_FLAGS)
+    if sheets and sheets[0].ordinary:
+        # Results will be grafted beside it, and one of those is to be the selected tab.
+        first = next(iter(bodies))
+        parts[first] = parts[first].replace(b' tabSelected="1"', b"", 1)
     return Scratch(parts, bodies, styles)
 
 

@@ -109,7 +109,7 @@ def _cut(text: str) -> str:
     return units[: 2 * MAX_TEXT - 2].decode("utf-16-le", "ignore") + "…"
 
 
-def _text_element(text: str) -> str:
+def text_element(text: str) -> str:
     space = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
     return f"<t{space}>{xml_text(_cut(text))}</t>"
 
@@ -117,7 +117,7 @@ def _text_element(text: str) -> str:
 def _run(text: str, style: Style) -> str:
     marks = "<b/>" * style.bold + "<i/>" * style.italic + "<u/>" * style.underline
     font = f'<sz val="{style.size:g}"/><color rgb="FF{style.color[1:]}"/><rFont val="{theme.FONT}"/><family val="2"/>'
-    return f"<r><rPr>{marks}{font}</rPr>{_text_element(text)}</r>"
+    return f"<r><rPr>{marks}{font}</rPr>{text_element(text)}</r>"
 
 
 def _stored_formula(text: str) -> str:
@@ -190,7 +190,7 @@ class CellWriter:
     def _rest(self, value: Any, style: Style, number: str = "") -> str:
         """What follows a cell's address. `number` is how a number of this style starts, if that is known."""
         if isinstance(value, str) and number:
-            return f'{number[:-4]} t="inlineStr"><is>{_text_element(value)}</is></c>'
+            return f'{number[:-4]} t="inlineStr"><is>{text_element(value)}</is></c>'
         start = f'" s="{self.styles[fitted(style, value)]}"'
         if value is None or (isinstance(value, Formula) and self.defer and value.external):
             return f"{start}/>"
@@ -202,7 +202,7 @@ class CellWriter:
             return f'{start} t="inlineStr"><is>{runs}</is></c>' if runs else f"{start}/>"
         if isinstance(value, str | Link):
             text = value.text if isinstance(value, Link) else value
-            return f'{start} t="inlineStr"><is>{_text_element(text)}</is></c>'
+            return f'{start} t="inlineStr"><is>{text_element(text)}</is></c>'
         kind, result = self._result(value)
         return f"{start}{kind}><v>{result}</v></c>"
 

@@ -49,6 +49,16 @@ class NewCells:
 
 
 @dataclass(frozen=True)
+class NewText:
+    """Other words for a cell on one of xlmine's own sheets. The cell keeps its style."""
+
+    sheet: str
+    row: int
+    column: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Changes:
     add: Sequence[NewSheet] = ()
     """One named like an existing sheet takes its place; the store makes sure that xlmine made the old one."""
@@ -58,6 +68,8 @@ class Changes:
     """Defined name -> what it refers to ("'Models'!$A$1"), or None to delete it; beside the new sheets' own."""
     cells: Sequence[NewCells] = ()
     activate: str | None = None
+    """The sheet to show. A file opens on it only where that takes no change to another sheet."""
+    texts: Sequence[NewText] = ()
 
     def __add__(self, later: "Changes") -> "Changes":
         """Both as one change. Where they touch the same sheet or name, the later wins."""
@@ -68,7 +80,13 @@ class Changes:
             {**self.names, **later.names},
             [*self.cells, *later.cells],
             self.activate or later.activate,
+            [*self.texts, *later.texts],
         )
+
+    @property
+    def results(self) -> list[str]:
+        """The names of the new sheets, leaving out the Models sheet."""
+        return [new.name for new in self.add if not new.index]
 
 
 class Readable(Protocol):

@@ -1,0 +1,83 @@
+"""The names that xlmine gives to sheets and ranges, and how it knows its own sheets.
+
+A hidden workbook-wide name points at each sheet that xlmine made. It follows the sheet when that is renamed, does
+not pass to a copy of it, and survives other spreadsheet programs.
+"""
+
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import count
+
+from xlmine.data.area import Area
+from xlmine.errors import XlmineError
+from xlmine.workbook.interface import Readable
+
+PREFIX = "xlmine__"
+"""Defined names that start so are bookkeeping, and hidden."""
+INDEX = f"{PREFIX}index"
+REPORT = f"{PREFIX}report_"
+DATA = f"{PREFIX}data_"
+ABOUT = f"{PREFIX}about_"
+MODEL = f"{PREFIX}model_"
+
+_MAX_SHEET_NAME = 31
+_NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_REFERENCE = re.compile(r"(?:'((?:[^']|'')+)'|([^'!#\[]+))!(.*)", re.DOTALL)
+
+
+def token() -> str:
+    """Random, so that a name which came along with a sheet from another workbook matches none of this one's."""
+    return secrets.token_hex(4)
+
+
+def pointed_at(reference: str | None) -> tuple[str, Area | None] | None:
+    """The sheet of a name's reference, and its cells unless they have been deleted."""
+    if not (found := _REFERENCE.fullmatch((reference or "").removeprefix("="))):
+        return None
+    area = None
+    with suppress(XlmineError):
+        area = Area.parse(found[3])
+    return found[2] or found[1].replace("''", "'"), area
+
+
+def marked_sheets(names: Mapping[str, str], sheets: Iterable[str]) -> dict[str, str]:
+    """Bookkeeping name -> the sheet that it points at, where that still exists."""
+    existing = set(sheets)
+    places = {name: pointed_at(reference) for name, reference in names.items() if name.startswith(PREFIX)}
+    return {name: place[0] for name, place in places.items() if place and place[0] in existing}
+
+
+def result_sheets(book: Readable) -> set[str]:
+    """The sheets that xlmine wrote and that are not data to learn from or to score."""
+    marked = marked_sheets(book.defined_names(), book.sheet_names())
+    return {sheet for name, sheet in marked.items() if not name.startswith(DATA)}
+
+
+def numbered(base: str, number: int) -> str:
+    """A valid sheet name: "Summary" for 1, then "Summary 2"."""
+    suffix = f" {number}" if number > 1 else ""
+    units = _NOT_IN_SHEET_NAME.sub(" ", base).encode("utf-16-le")[: 2 * (_MAX_SHEET_NAME - len(suffix))]
+    stem = units.decode("utf-16-le", "ignore").strip("'")
+    return ((stem.rstrip() if suffix else stem) if stem.strip() else "Sheet") + suffix
+
+
+def free_sheet_name(base: str, taken: Iterable[str], first: int = 1) -> str:
+    """Excel keeps the name History for itself."""
+    return _first_free((numbered(base, number) for number in count(first)), [*taken, "History"])
+
+
+def formula_name(model: str, taken: Iterable[str]) -> str:
+    """What formulas call a model: Response_cart_model. The ending keeps it from ever reading as a cell address."""
+    kept = "".join(c if (c.isalpha() and c <= "\uffff") or c.isascii() else " " for c in model)
+    words = re.findall(r"[^\W_]+", kept)
+    stem = "_".join(words[:-1] if words[1:] and words[-1].lower() == "model" else words)[:60].rstrip("_") or "My"
+    if stem[0].isdigit() or re.match(r"(?i)[RC]\d", stem):
+        stem = f"_{stem}"
+    return _first_free((f"{stem}_model" + f"_{number}" * (number > 1) for number in count(1)), taken)
+
+
+def _first_free(candidates: Iterator[str], taken: Iterable[str]) -> str:
+    used = {name.casefold() for name in taken}
+    return next(name for name in candidates if name.casefold() not in used)
