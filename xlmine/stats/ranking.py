@@ -78,3 +78,19 @@ class Ranking:
         after = np.searchsorted(travelled, np.linspace(0, travelled[-1], most))
         ends_of_ties = np.flatnonzero(np.diff(travelled) > 2 * travelled[-1] / most)
         return np.union1d(after, ends_of_ties)
+
+    def hull(self) -> np.ndarray:
+        """Positions of the totals that are the most profitable for some cost and revenue: the upper convex hull."""
+        found, spans = [0, len(self.rows) - 1], [(0, len(self.rows) - 1)]
+        while spans:
+            first, last = spans.pop()
+            rows, hits = (total[first : last + 1] - total[first] for total in (self.rows, self.hits))
+            above = hits * rows[-1] - rows * hits[-1]
+            if above.max() > 0:
+                found.append(top := first + int(above.argmax()))
+                spans += [(first, top), (top, last)]
+        return np.sort(found)
+
+    def cutoffs(self) -> np.ndarray:
+        """For each total, a score from which exactly its rows are taken: midway to the next. None is above 1."""
+        return np.concatenate([[1.0], (self.scores[1:-1] + self.scores[2:]) / 2, [0.0]])
