@@ -113,6 +113,10 @@ class Body:
                 if isinstance(values, FormulaColumn) and values.external:
                     texts = [formula.text for formula in column_values(values, block.top)]
                     yield Formulas(self.name, block.top, column, texts)
+                elif isinstance(values, list | tuple):
+                    for row, value in enumerate(values, block.top):
+                        if isinstance(value, Formula) and value.external:
+                            yield Formulas(self.name, row, column, [value.text])
 
     def xml(self, writer: CellWriter) -> Iterator[str]:
         blocks = {block.top: block for block in self.blocks}

@@ -1,7 +1,7 @@
 """The models that a workbook holds, and the sheets that belong to each."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
@@ -104,10 +104,8 @@ class Store:
             if sheet in existing
         }
 
-    def save(
-        self, name: str, model: Model, sheets: Sequence[Sheet], recipe: dict[str, Any], data: Collection[str] = ()
-    ) -> Changes:
-        """Store a model with its sheets, in place of any of that name. Sheets whose role is in `data` are tables."""
+    def save(self, name: str, model: Model, sheets: Sequence[Sheet], recipe: dict[str, Any]) -> Changes:
+        """Store a model with its sheets, in place of any of that name."""
         name, cells = _checked(name), to_cells(model.to_json())
         if not (key := self._key(name)):
             record = Record(name, self.defined_name(name), self._free_number(sheets))
@@ -128,17 +126,17 @@ class Store:
             recipe={**{k: v for k, v in slot.record.recipe.items() if k == "scoring"}, **recipe},
         )
         dropped = self._drop(slot.record, set(slot.record.sheets) - {sheet.role for sheet in sheets})
-        return self._with_index(dropped + self._own(slot.record, sheets, data))
+        return self._with_index(dropped + self._own(slot.record, sheets))
 
-    def attach(self, model_name: str, sheets: Sequence[Sheet], data: Collection[str] = ()) -> Changes:
+    def attach(self, model_name: str, sheets: Sequence[Sheet]) -> Changes:
         """More sheets for a model, in place of any with the same roles."""
-        return self._with_index(self._own(self._sound(model_name), sheets, data))
+        return self._with_index(self._own(self._sound(model_name), sheets))
 
-    def add(self, sheets: Sequence[Sheet], data: Collection[str] = ()) -> Changes:
+    def add(self, sheets: Sequence[Sheet]) -> Changes:
         """Results that belong to no model, under the first number that is free for them all."""
         number = next(number for number in count(1) if self._fits(sheets, number))
         links = {sheet.role: self._claim(sheet.role, number) for sheet in sheets}
-        markers = {self._mark(links[sheet.role], sheet.role in data): _CORNER.on(links[sheet.role]) for sheet in sheets}
+        markers = {self._mark(links[sheet.role], sheet.is_data): _CORNER.on(links[sheet.role]) for sheet in sheets}
         added = [NewSheet(links[sheet.role], sheet, theme.GREY, links) for sheet in sheets]
         return Changes(added, names=self._stale() | markers, activate=added[0].name if added else None)
 
@@ -274,14 +272,14 @@ class Store:
         """The removal of bookkeeping for sheets that the user has deleted."""
         return {name: None for name in self._defined if name.startswith(names.PREFIX) and name not in self._marked}
 
-    def _own(self, record: Record, sheets: Sequence[Sheet], data: Collection[str]) -> Changes:
+    def _own(self, record: Record, sheets: Sequence[Sheet]) -> Changes:
         edits, links = self.edited_inputs(record.name), self._owned(record)
         defined: dict[str, str | None] = {}
         for sheet in sheets:
             old = record.sheets.get(sheet.role, {"names": []})
             if sheet.role not in links:
                 links[sheet.role] = self._claim(sheet.role, record.number)
-                old = {"marker": self._mark(links[sheet.role], sheet.role in data), "names": []}
+                old = {"marker": self._mark(links[sheet.role], sheet.is_data), "names": []}
             defined |= {
                 name: None for name in self._still_on(links[sheet.role], old["names"]) if name not in sheet.names
             }
