@@ -90,8 +90,9 @@ class FileWorkbook:
                         f'The structure of "{self.name}" is protected, so its sheets cannot change. Turn off '
                         "Review > Protect Workbook, or write to a new file with -o."
                     )
-                graft(book, changes)
+                notes = graft(book, changes)
                 book.package.save(file)
+        self.notes += notes
         if spare:
             self.notes.append(
                 f'"{self.output.name}" already existed, and is kept as "{spare.name}". To gather results in one '

@@ -104,7 +104,9 @@ class Store:
             if sheet in existing
         }
 
-    def save(self, name: str, model: Model, sheets: Sequence[Sheet], recipe: dict[str, Any]) -> Changes:
+    def save(
+        self, name: str, model: Model, sheets: Sequence[Sheet], recipe: dict[str, Any], trained: datetime | None = None
+    ) -> Changes:
         """Store a model with its sheets, in place of any of that name."""
         name, cells = _checked(name), to_cells(model.to_json())
         if not (key := self._key(name)):
@@ -121,7 +123,7 @@ class Store:
             algorithm=model.algorithm,
             target=target and target.name,
             rows=int(model.trained_on),
-            trained=datetime.now().astimezone().isoformat(timespec="seconds"),
+            trained=(trained or datetime.now()).astimezone().isoformat(timespec="seconds"),
             sequence=max(each.record.sequence for each in self._slots.values()) + 1,
             recipe={**{k: v for k, v in slot.record.recipe.items() if k == "scoring"}, **recipe},
         )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from xlmine.data.area import Area
-from xlmine.errors import XlmineError, find
+from xlmine.errors import XlmineError, find, listing
 from xlmine.reports.render import Scratch, block_styles, draw, own_names
 from xlmine.reports.render_cells import CellWriter
 from xlmine.workbook.graft.book import Book
@@ -23,8 +23,8 @@ _CONTENT_TYPES = {
 }
 
 
-def graft(book: Book, changes: Changes) -> None:
-    """Edit the book's package; `Package.save` then writes it."""
+def graft(book: Book, changes: Changes) -> list[str]:
+    """Edit the book's package, for `Package.save` to write. Returns what the user should be told."""
     package, date1904 = book.package, book.flag("workbookPr", "date1904")
     extra = (style for new in changes.cells for block in new.blocks for style in block_styles(block))
     scratch = draw(changes.add, date1904=date1904, also=extra)
@@ -32,7 +32,7 @@ def graft(book: Book, changes: Changes) -> None:
     writer = CellWriter({style: styles.cell_format(index) for style, index in scratch.styles.items()}, date1904)
 
     code_names = {new.name: book.code_name(new.name) for new in changes.add}
-    _clear(book, changes)
+    notes = _clear(book, changes)
     # Two selected tabs would form a group, in which typing goes to both. The user's part is not ours to unselect.
     selected = [name for name in book.sheet_parts() if book.is_selected(name)]
     parts = [_copy(book, scratch, part) for part in scratch.bodies]
@@ -52,6 +52,9 @@ def graft(book: Book, changes: Changes) -> None:
         part = _part_of(book, text.sheet)
         package.put(part, with_text(package.pieces(part), text))
     book.finish(opened)
+    if package.find("", "origin"):
+        notes.append("The workbook's digital signature no longer holds, as after any change. Sign it again.")
+    return notes
 
 
 def _styles_part(book: Book, scratch: Scratch) -> str:
@@ -63,18 +66,20 @@ def _styles_part(book: Book, scratch: Scratch) -> str:
     return part
 
 
-def _clear(book: Book, changes: Changes) -> None:
+def _clear(book: Book, changes: Changes) -> list[str]:
     """Empty the tabs that are replaced, and delete those that are removed."""
     replaced = [tab for new in changes.add if (tab := book.tab(new.name)) is not None]
     removed = [tab for name in set(changes.remove) if (tab := book.tab(name)) is not None and tab not in replaced]
     if not (replaced or removed):
-        return
+        return []
     book.empty([*replaced, *removed])
     for tab in removed:
         book.remove(tab)
-    if removed:
-        break_references(book, [tab.get("name") for tab in removed])
     book.recalculate_on_opening()
+    gone = sorted(tab.get("name") for tab in removed)
+    if gone and break_references(book, gone):
+        return [f"Formulas that referred to the deleted sheets ({listing(gone)}) now give #REF!."]
+    return []
 
 
 def _copy(book: Book, scratch: Scratch, source: str) -> str:

@@ -51,8 +51,11 @@ def formulas_using(book: Book, text: str) -> list[str]:
     return found
 
 
-def break_references(book: Book, sheets: Iterable[str]) -> None:
-    """Turn references to deleted sheets into #REF!. Excel would take them for links to a missing file."""
+def break_references(book: Book, sheets: Iterable[str]) -> bool:
+    """Turn references to deleted sheets into #REF!. Excel would take them for links to a missing file.
+
+    Returns whether any sheet or chart had one.
+    """
     cells = r"(?:#REF!|[$A-Z0-9]+(?::[$A-Z0-9]+)?(?![\w.])|[\w.]+)"
     use = re.compile(rf"{_TEXT}|((?:{'|'.join(map(_on_sheet, sheets))}){cells})", re.IGNORECASE)
 
@@ -72,6 +75,8 @@ def break_references(book: Book, sheets: Iterable[str]) -> None:
         name.text = broken(name.text or "")
     package = book.package
     charts = (part for part in package.reachable() if re.search(r"charts/chart[^/]*\.xml$", part) and package.has(part))
-    for part in [*book.sheet_parts().values(), *charts]:
-        if any(mended(piece) != piece for piece in whole_rows(package.original(part))):
-            package.put(part, map(mended, whole_rows(package.pieces(part))))
+    parts = [*book.sheet_parts().values(), *charts]
+    affected = [part for part in parts if any(mended(piece) != piece for piece in whole_rows(package.original(part)))]
+    for part in affected:
+        package.put(part, map(mended, whole_rows(package.pieces(part))))
+    return bool(affected)

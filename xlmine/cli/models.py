@@ -1,0 +1,42 @@
+"""xlmine models"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from xlmine.cli.common import Job, book_command, text
+from xlmine.errors import XlmineError
+
+
+@book_command
+def models(
+    job: Job,
+    rename: Annotated[str | None, text("--rename", "MODEL", "Rename this model; give the new name with --to.")] = None,
+    delete: Annotated[str | None, text("--delete", "MODEL", "Delete this model and its sheets.")] = None,
+    retrain: Annotated[
+        str | None, text("--retrain", "MODEL", "Train this model again on its table as it is now.")
+    ] = None,
+    source: Annotated[Path | None, text("--import", "FILE", "Copy in a model from a workbook or a .json file.")] = None,
+    model: Annotated[str | None, text("--model", "MODEL", "The model to import. Default: the newest.")] = None,
+    to: Annotated[str | None, text("--to", "NAME", "The name for the renamed or imported model.")] = None,
+    force: Annotated[
+        bool, Option("--force", help="Delete even if formulas break; import over a model of the same name.")
+    ] = False,
+) -> Any:
+    """List the models in a workbook, or rename, delete, retrain or import one."""
+    from xlmine.tasks import models as task
+
+    if sum(action is not None for action in (rename, delete, retrain, source)) > 1:
+        raise XlmineError("Give only one of --rename, --delete, --retrain and --import.")
+    if model is not None and source is None:
+        raise XlmineError("--model goes with --import. The other actions take the name themselves: --delete MODEL.")
+    if source is not None:
+        return task.import_model(job.book, source, model, to, force)
+    if (rename is None) != (to is None):
+        raise XlmineError('To rename a model, give both names: --rename "Old name" --to "New name".')
+    if rename is not None and to is not None:
+        return task.rename(job.book, rename, to)
+    if delete is not None:
+        return task.delete(job.book, delete, force)
+    return task.list_models(job.book) if retrain is None else task.retrain(job.book, retrain)
