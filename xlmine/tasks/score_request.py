@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, Self
 
-from xlmine import saved
 from xlmine.data.table import Reading
 from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.workbook.interface import Source
@@ -70,22 +68,8 @@ class ScoreRequest:
     spss_names: bool = False
     drift: bool | None = None
     """Whether to write the Drift sheet. None: when there are enough rows to tell."""
-
-    def to_dict(self) -> saved.Json:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        """A request as a workbook remembers it. The workbook does not get to name other files."""
-        try:
-            given = dict(data, source=Source(**data["source"]), reading=Reading(**data["reading"]), model_file=None)
-            request = cls(**given)
-            texts = [request.top, *asdict(request.source).values(), *request.matching.values()]
-            saved.require(all(isinstance(text, str | None) for text in texts), "a setting is not text")
-            saved.texts([*request.extras, *(request.outputs or ()), *request.reading.kinds.values()])
-        except (TypeError, ValueError, KeyError, AttributeError):
-            raise XlmineError("The record of the last scoring is damaged. Score with the wizard once more.") from None
-        return request
+    complete_only: bool = False
+    """Leave a row unscored if any of its inputs is blank or new to the model."""
 
 
 def top_count(top: str, rows: int) -> int:

@@ -1,0 +1,41 @@
+"""xlmine export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from xlmine.cli import common
+from xlmine.cli.common import text
+from xlmine.cli.score import SpssNames
+
+
+def export(
+    file: Annotated[Path, Argument(metavar="BOOK", help="A workbook that holds the model, or an exported JSON file.")],
+    format: Annotated[str, text("--format", "json|sql|pmml", "What to write the model as. Default: json.")] = "json",
+    model: common.ModelName = None,
+    dialect: Annotated[
+        str | None, text("--dialect", "D", "For SQL: sqlite (the default), duckdb, postgres, sqlserver or spark.")
+    ] = None,
+    table: Annotated[str | None, text("--table", "NAME", "For SQL: the table to score. Default: data.")] = None,
+    ranks: Annotated[bool, Option("--ranks", help="For SQL: add Rank and Decile, which sorts the table.")] = False,
+    spss_names: SpssNames = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file, not to standard output.")
+    ] = None,
+) -> None:
+    """Print a stored model as JSON, SQL or PMML."""
+    from xlmine.tasks import export as task
+
+    request = task.ExportRequest(
+        model=model, format=format, dialect=dialect, table=table, ranks=ranks, spss_names=spss_names
+    )
+    exported = task.export_file(file, request)
+    for warning in exported.warnings:
+        echo(f"Warning: {warning}", err=True)
+    if output:
+        exported.save(output)
+        echo(f"Wrote {output}")
+    else:
+        # As bytes, since a console's own encoding may lack some of the labels' letters.
+        echo(exported.text.encode(), nl=False)

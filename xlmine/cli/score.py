@@ -1,0 +1,78 @@
+"""xlmine score"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from xlmine.cli import common
+from xlmine.cli.common import Job, table_command, text
+
+SpssNames = Annotated[bool, Option("--spss-names", help="Name the score columns as SPSS Modeler does.")]
+
+
+@table_command
+def score(
+    job: Job,
+    model: common.ModelName = None,
+    model_file: Annotated[
+        str | None, text("--from", "BOOK", "Take the model from this workbook or exported JSON file.")
+    ] = None,
+    form: Annotated[
+        str, text("--as", "FORM", "values (the default), formulas, or functions (which need the add-in).")
+    ] = "values",
+    top: Annotated[str | None, text("--top", "N|N%", "List only the best rows, best first.")] = None,
+    cutoff: Annotated[
+        str | None,
+        text("--cutoff", "P|profit", "Predict the class of interest from this probability, or the Profit sheet's."),
+    ] = None,
+    matches: Annotated[
+        list[str] | None,
+        text("--match", "INPUT=COL", "The column that feeds an input, or none to take it as blank; repeatable."),
+    ] = None,
+    reason: Annotated[bool, Option("--reason", help="Add a column that says why each row got its score.")] = False,
+    notes: Annotated[bool, Option("--notes", help="Add a column on blank, new and out-of-range inputs.")] = False,
+    outputs: Annotated[
+        str | None,
+        text("--outputs", "A,B", "Write only these of prediction, confidence, probabilities, rank, decile, distance."),
+    ] = None,
+    beside: Annotated[bool, Option("--beside", help="Write in the empty columns beside the table.")] = False,
+    repeat: Annotated[
+        str,
+        text("--repeat", "all|keys|none", "The source columns to repeat. Default: all, or keys if over 20,000 rows."),
+    ] = "auto",
+    complete_only: Annotated[
+        bool, Option("--complete-only", help="Leave rows with a blank or new input unscored.")
+    ] = False,
+    spss_names: SpssNames = False,
+    drift: Annotated[
+        bool | None,
+        Option("--drift/--no-drift", help="Write the Drift sheet. Default: from 30 rows.", show_default=False),
+    ] = None,
+    again: Annotated[bool, Option("--again", help="Repeat the model's last scoring, with its settings.")] = False,
+) -> Any:
+    """Apply a stored model to a table's rows."""
+    from xlmine.errors import XlmineError
+    from xlmine.tasks import score as task
+
+    request = task.ScoreRequest(
+        source=job.source,
+        reading=job.reading,
+        model=model,
+        model_file=model_file,
+        matching=common.pairs(matches, "--match", '"Age=Age in years"'),
+        outputs=None if outputs is None else [key for key in outputs.split(",") if key.strip()],
+        extras=("reason",) * reason + ("notes",) * notes,
+        top=top,
+        place="beside" if beside else "sheet",
+        form=form,
+        repeat=repeat,
+        cutoff=cutoff,
+        spss_names=spss_names,
+        drift=drift,
+        complete_only=complete_only,
+    )
+    if not again:
+        return task.score(job.book, request)
+    if request != task.ScoreRequest(model=model):
+        raise XlmineError("--again uses the settings of the last scoring. Leave out the other flags, or --again.")
+    return task.score_again(job.book, model)

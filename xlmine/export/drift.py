@@ -1,0 +1,91 @@
+"""How far the rows being scored have moved from the training rows, by each input's population stability index."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.columns import BLANK, Column
+from xlmine.data.encoding import Encoded
+from xlmine.models.baseline import Spread, group_counts
+from xlmine.models.model import Model
+
+MODERATE, HIGH = 0.1, 0.25
+"""The customary limits of the index."""
+MIN_ROWS = 30
+"""With fewer rows than this, drift is measured only on request."""
+_RARE = 0.01
+"""An input with more than 20 categories has those rarer than this in training counted as one group."""
+_LEAST_SHARE = 1e-4
+_Z = 3.09
+"""Chance alone passes `Drift.chance` once in a thousand times."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    name: str
+    index: float
+    chance: float
+    """The index that samples of these sizes could reach with no real change."""
+    group: str
+    """The group whose share changed most, and its share in training and now."""
+    before: float
+    after: float
+    blank: int
+    unseen: int
+    outside: int
+    """How many rows are blank, new to the model, or beyond the training range."""
+
+    @property
+    def level(self) -> str:
+        if self.index < MODERATE:
+            return "Low"
+        if self.index <= self.chance:
+            return "Within chance"
+        return "High" if self.index >= HIGH else "Moderate"
+
+
+def drifts(model: Model, encoded: Encoded) -> list[Drift]:
+    """One per input, the largest index first."""
+    parts = zip(model.inputs, model.baseline, encoded.rows.values, encoded.unseen, strict=False)
+    return sorted((_drift(*part) for part in parts), key=lambda drift: -drift.index)
+
+
+def stability_index(before: np.ndarray, after: np.ndarray) -> float:
+    """From two samples' counts in the same groups. A group that one of them lacks is given half a row there."""
+    old, new = (np.where(counts > 0, counts / counts.sum(), _empty_share(counts)) for counts in (before, after))
+    return float(((new - old) * np.log(new / old))[before + after > 0].sum())
+
+
+def _empty_share(counts: np.ndarray) -> float:
+    return min(max(0.5 / counts.sum(), _LEAST_SHARE), _RARE)
+
+
+def _drift(column: Column, spread: Spread, values: np.ndarray, unseen: np.ndarray) -> Drift:
+    before, after = spread.counts, group_counts(column, spread.cuts, values)
+    blank, new = int(after[0] - unseen.sum()), int(unseen.sum())
+    labels = [f"{BLANK} or new" if new else BLANK, *(_ranges(column, spread.cuts) or column.levels)]
+    if len(column.levels) > 20:
+        kept = np.append(True, before[1:] >= _RARE * before.sum())
+        labels = [*np.array(labels, object)[kept], "(rare categories)"]
+        before, after = (np.append(counts[kept], counts[~kept].sum()) for counts in (before, after))
+    old, now = before / max(before.sum(), 1), after / after.sum()
+    moved = int(np.abs(now - old).round(12).argmax())
+    outside = int(((values < spread.extent[0]) | (values > spread.extent[1])).sum()) if len(spread.extent) else 0
+    index, chance = (stability_index(before, after), _chance(before, after)) if before.any() else (0.0, 0.0)
+    return Drift(column.name, index, chance, labels[moved], old[moved], now[moved], blank, new, outside)
+
+
+def _chance(before: np.ndarray, after: np.ndarray) -> float:
+    """Without drift, the index is (1/n + 1/m) x chi-square; its quantile is by Wilson and Hilferty's formula."""
+    freedom = max(np.count_nonzero(before + after) - 1, 1)
+    ninth = 2 / (9 * freedom)
+    return float((1 / before.sum() + 1 / after.sum()) * freedom * (1 - ninth + _Z * math.sqrt(ninth)) ** 3)
+
+
+def _ranges(column: Column, cuts: np.ndarray) -> list[str]:
+    if not column.is_numeric:
+        return []
+    ends = [column.show(cut if column.whole or column.kind == "date" else float(f"{cut:.5g}")) for cut in cuts]
+    inner = [f"Over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    return [f"Up to {ends[0]}", *inner, f"Over {ends[-1]}"] if ends else ["Any value"]

@@ -1,0 +1,235 @@
+"""The one form in which a model's arithmetic is stated. A printer per language turns it into formulas or SQL.
+
+A number may be blank, and is then only ever tested with `blank`. A category, a bin or a leaf is a position counted
+from 1, which picks a row of a `Table`; for categories and bins, position 1 is the blank.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.models.trees.tree import Tree
+
+BLANK_POSITION = 1
+FIRST_POSITION = 2
+"""The position of category code 0, and of the first bin."""
+EXP_LIMIT = 700.0
+"""Some databases stop at an overflow or underflow, so no power of e goes beyond this."""
+_TERMS = 24
+"""The most terms that one step adds up, which keeps every formula short."""
+
+
+class Unsupported(Exception):
+    """This model cannot be written out. The text says why, and completes "..., because"."""
+
+
+class Expr:
+    def parts(self) -> Sequence["Expr"]:
+        return ()
+
+    def __add__(self, other: "Expr | float") -> "Expr":
+        return _joined("+", [self, other], 0)
+
+    def __mul__(self, other: "Expr | float") -> "Expr":
+        return _joined("*", [self, other], 1)
+
+    def __sub__(self, other: "Expr | float") -> "Expr":
+        return self + -other if not isinstance(other, Expr) else call("-", self, other)
+
+    def __truediv__(self, other: "Expr | float") -> "Expr":
+        return self if other == 1 else call("/", self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Expr):
+    value: float
+    """An int is a position; NaN is a blank."""
+
+
+@dataclass(frozen=True, eq=False)
+class Read(Expr):
+    """One of the model's inputs, from its raw cell."""
+
+    index: int
+    column: Column
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Expr):
+    """A value that is worked out once for each row, in a column of its own, and used from there."""
+
+    label: str
+    value: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expr):
+    operator: str
+    """+ - * / < <= > >= = exp ln max min or, or blank."""
+    arguments: tuple[Expr, ...]
+
+    def parts(self) -> Sequence[Expr]:
+        return self.arguments
+
+
+@dataclass(frozen=True, eq=False)
+class Case(Expr):
+    """The value beside the first test that holds."""
+
+    branches: tuple[tuple[Expr, Expr], ...]
+    otherwise: Expr
+
+    def parts(self) -> Sequence[Expr]:
+        return [*(part for branch in self.branches for part in branch), self.otherwise]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    values: np.ndarray
+    """Positions x columns: floats, ints (positions) or objects (labels)."""
+    headers: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    """What each column and position stands for, for whoever reads the table on a sheet."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup(Expr):
+    table: Table
+    position: Expr
+    column: int = 0
+
+    def parts(self) -> Sequence[Expr]:
+        return [self.position]
+
+
+@dataclass(frozen=True, eq=False)
+class Bin(Expr):
+    """The position of a number's bin. A bin holds the cut on its left."""
+
+    value: Expr
+    cuts: Table
+
+    def parts(self) -> Sequence[Expr]:
+        return [self.value]
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf(Expr):
+    """The position, in reading order, of the leaf that a row lands in."""
+
+    tree: Tree
+    features: Sequence[Expr]
+
+    @cached_property
+    def tested(self) -> list[int]:
+        return sorted({split.column for split in self.tree.splits if split})
+
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        return {node: position for position, node in enumerate(self.tree.leaves(), 1)}
+
+    def parts(self) -> Sequence[Expr]:
+        return [self.features[index] for index in self.tested]
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Expr):
+    """The sum, over a table of centres and shares, of share x exp(offset - ((value - centre) / width)² / 2)."""
+
+    value: Expr
+    offset: Expr
+    table: Table
+    width: float
+
+    def parts(self) -> Sequence[Expr]:
+        return [self.value, self.offset]
+
+    def spelt_out(self) -> Expr:
+        terms = [
+            exp(self.offset - half_square(self.value - centre, self.width)) * share
+            for centre, share in self.table.values.tolist()
+        ]
+        return call("+", *(call("+", *terms[start : start + _TERMS]) for start in range(0, len(terms), _TERMS)))
+
+
+def constant(value: Expr | float) -> Expr:
+    return value if isinstance(value, Expr) else Number(value if isinstance(value, int) else float(value))
+
+
+def call(operator: str, *arguments: Expr | float) -> Expr:
+    return Call(operator, tuple(map(constant, arguments)))
+
+
+def choose(test: Expr, then: Expr | float, otherwise: Expr | float) -> Expr:
+    return Case(((test, constant(then)),), constant(otherwise))
+
+
+def unless_blank(number: Expr, then: Expr | float, blank: Expr | float) -> Expr:
+    return choose(call("blank", number), blank, then)
+
+
+def step(label: str, value: Expr) -> Expr:
+    return value if isinstance(value, Step | Number) else Step(label, value)
+
+
+def exp(power: Expr) -> Expr:
+    """For a power that is never large, but may be far below zero."""
+    return call("exp", call("max", power, -EXP_LIMIT))
+
+
+def half_square(distance: Expr, width: float) -> Expr:
+    return call("*", distance, distance, 0.5 / width / width)
+
+
+def total(label: str, terms: Sequence[Expr | float]) -> Expr:
+    """A sum of any length; a long one is made of partial sums."""
+    if len(terms) <= _TERMS:
+        return _joined("+", terms, 0)
+    starts = range(0, len(terms), _TERMS)
+    return total(label, [step(f"{label}, part", _joined("+", terms[at : at + _TERMS], 0)) for at in starts])
+
+
+def product(factors: Sequence[Expr | float]) -> Expr:
+    return _joined("*", factors, 1)
+
+
+def _joined(operator: str, given: Iterable[Expr | float], neutral: float) -> Expr:
+    """A sum or product, with its constants gathered into one."""
+    parts = [constant(part) for part in given]
+    numbers = [part.value for part in parts if isinstance(part, Number)]
+    number = float(np.sum(numbers) if operator == "+" else np.prod(numbers))
+    others = [part for part in parts if not isinstance(part, Number)]
+    if not others or (operator == "*" and number == 0):
+        return Number(number)
+    others += [Number(number)] * (number != neutral)
+    return others[0] if len(others) == 1 else Call(operator, tuple(others))
+
+
+def slug(label: str) -> str:
+    """A few letters of a label that are safe in any name."""
+    return "_".join(re.findall("[A-Za-z0-9]+", label))[:24].rstrip("_") or "value"
+
+
+def steps_used(expression: Expr) -> list[Step]:
+    """The steps that it refers to directly."""
+    if isinstance(expression, Step):
+        return [expression]
+    return [found for part in expression.parts() for found in steps_used(part)]
+
+
+def layers(outputs: Iterable[Expr]) -> list[list[Step]]:
+    """Every step behind the outputs, grouped so that a step needs only those of earlier groups."""
+    depths: dict[Step, int] = {}
+
+    def depth(current: Step) -> int:
+        if current not in depths:
+            depths[current] = 1 + max(map(depth, steps_used(current.value)), default=-1)
+        return depths[current]
+
+    count = 1 + max((depth(used) for output in outputs for used in steps_used(output)), default=-1)
+    return [[found for found, level in depths.items() if level == index] for index in range(count)]

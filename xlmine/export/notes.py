@@ -1,0 +1,40 @@
+"""What is doubtful about each row's inputs: blanks, values new to the model, and numbers out of its range."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from xlmine.data.encoding import Encoded
+from xlmine.models.bayes.network import Network
+from xlmine.models.model import Model
+
+IMPOSSIBLE = "Impossible under every class, so it is given the classes' overall shares"
+
+
+def notes(model: Model, encoded: Encoded) -> np.ndarray:
+    """A text per row, which is empty where all is well."""
+    texts = np.full(len(encoded.rows), "", object)
+    for where, note in _findings(model, encoded):
+        texts[where] = np.where(texts[where] == "", note, texts[where] + f"; {note}")
+    return texts
+
+
+def impossible(model: Model, encoded: Encoded) -> np.ndarray:
+    """The rows that an unsmoothed network has no answer for."""
+    network = model.predictor
+    if isinstance(network, Network) and any(getattr(node, "laplace", 1) == 0 for node in network.nodes):
+        return network.impossible(model.pipeline.apply(encoded.rows))
+    return np.zeros(len(encoded.rows), bool)
+
+
+def _findings(model: Model, encoded: Encoded) -> Iterator[tuple[np.ndarray, str]]:
+    rows = encoded.rows
+    for index, column in enumerate(rows.columns):
+        name, unseen = column.name, encoded.unseen[index]
+        yield rows.blank(index) & ~unseen, f"{name} is blank"
+        noun = {"numeric": "is not a number", "date": "is not a date"}.get(column.kind, "was not seen in training")
+        yield unseen, f"{name} {noun}, so it counts as blank"
+        if model.baseline and len(extent := model.baseline[index].extent):
+            yield rows.values[index] < extent[0], f"{name} is below the training range (from {column.show(extent[0])})"
+            yield rows.values[index] > extent[1], f"{name} is above the training range (up to {column.show(extent[1])})"
+    yield impossible(model, encoded), IMPOSSIBLE

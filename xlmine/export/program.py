@@ -1,0 +1,182 @@
+"""A whole model as expressions: from raw cells to its prediction and probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.columns import BLANK, Column
+from xlmine.export import expression as ex
+from xlmine.export.expression import Expr
+from xlmine.export.networks import NetworkForm
+from xlmine.export.steps import prepared
+from xlmine.models import linear
+from xlmine.models.bayes.network import Network
+from xlmine.models.classifier import FLOOR, Classifier
+from xlmine.models.contract import Predictor
+from xlmine.models.model import Model
+from xlmine.models.trees.ensemble import TreeEnsemble
+from xlmine.models.trees.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Each score is its intercept plus one effect per feature."""
+
+    intercepts: np.ndarray
+    effects: list[list[Expr]]
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    model: Model
+    features: list[Expr]
+    """What the predictor sees."""
+    workings: Expr | NetworkForm | Sums | None
+    """How the answer comes about: a single tree's leaf, a network's likelihoods, or a linear model's sums."""
+    prediction: Expr
+    confidence: Expr | None = None
+    probabilities: Sequence[Expr] = ()
+
+
+def linear_part(predictor: Predictor) -> linear.Linear | None:
+    """The weights of a logistic or linear regression, or of an SVM with the linear kernel."""
+    return getattr(predictor, "linear", None)
+
+
+def program_of(model: Model) -> Program:
+    """Raises `Unsupported` for a model that has no such form."""
+    predictor = model.predictor
+    if model.task == "cluster" or not (isinstance(predictor, Tree | TreeEnsemble | Network) or linear_part(predictor)):
+        raise ex.Unsupported(f"{describe_kind(model)} has no such form")
+    inputs = [ex.step(column.name, ex.Read(index, column)) for index, column in enumerate(model.inputs)]
+    features = prepared(model.pipeline, model.inputs, inputs)
+    if isinstance(predictor, Tree):
+        return _tree_program(model, predictor, features)
+    labels = model.classes if isinstance(model, Classifier) else ("the estimate",)
+    workings: NetworkForm | Sums | None = None
+    if isinstance(predictor, TreeEnsemble):
+        outputs = _votes(predictor, features, labels)
+    elif isinstance(predictor, Network):
+        workings = NetworkForm(predictor, features, [column.name for column in model.features], labels)
+        outputs = _softmax(workings.scores(), labels)
+    else:
+        weights = linear_part(predictor)
+        assert weights is not None
+        workings = _sums(weights, features, model.features, labels)
+        outputs = [
+            ex.step(
+                f"Score of {c}", ex.total(f"Score of {c}", [weights.intercepts[k], *(e[k] for e in workings.effects)])
+            )
+            for k, c in enumerate(labels)
+        ]
+        outputs = _softmax(outputs, labels) if isinstance(model, Classifier) else outputs
+    if not isinstance(model, Classifier):
+        return Program(model, features, workings, outputs[0])
+    if fitted := model.calibration:
+        logs = [ex.call("ln", ex.call("max", p, FLOOR)) * fitted.slope for p in outputs]
+        scores = [ex.step(f"Calibrated score of {c}", logs[k] + fitted.offsets[k]) for k, c in enumerate(labels)]
+        outputs = _softmax(scores, labels)
+    chosen = ex.step("Predicted class", _decision(model, outputs))
+    branches = tuple((ex.call("=", chosen, k), p) for k, p in enumerate(outputs[:-1], 1))
+    names = ex.Table("Classes", class_cells(model)[:, None])
+    return Program(model, features, workings, ex.Lookup(names, chosen), ex.Case(branches, outputs[-1]), outputs)
+
+
+def describe_kind(model: Model) -> str:
+    """A few words for messages: "a neural network"."""
+    kinds = {
+        "trees": "a model of many trees",
+        "svm": "an SVM with a curved kernel",
+        "knn": "a nearest-neighbours model",
+        "neural-net": "a neural network",
+        "average": "an average of several models",
+        "k-means": "a clustering",
+    }
+    return kinds.get(model.predictor.kind, f"a {model.algorithm} model")
+
+
+def class_cells(model: Classifier) -> np.ndarray:
+    """The classes as cells should hold them: the number 1 where the training table had numbers."""
+    return np.array(model.class_values, object)
+
+
+def _tree_program(model: Model, tree: Tree, features: list[Expr]) -> Program:
+    """Each leaf's answer is settled beforehand, costs and calibration included."""
+    leaf, values = _leaf(tree, features, "Leaf"), tree.values[tree.leaves()]
+    if not isinstance(model, Classifier):
+        return Program(model, features, leaf, ex.Lookup(ex.Table("Estimate at each leaf", values), leaf))
+    values = model.calibration.apply(values) if model.calibration else values
+    chosen = model.decide(values)
+    shares = ex.Table("Probabilities at each leaf", values, model.classes)
+    return Program(
+        model,
+        features,
+        leaf,
+        ex.Lookup(ex.Table("Prediction at each leaf", class_cells(model)[chosen, None]), leaf),
+        ex.Lookup(ex.Table("Confidence at each leaf", np.take_along_axis(values, chosen[:, None], 1)), leaf),
+        [ex.Lookup(shares, leaf, k) for k in range(len(model.classes))],
+    )
+
+
+def _leaf(tree: Tree, features: list[Expr], label: str) -> Expr:
+    return ex.step(label, ex.Leaf(tree, features)) if tree.n_leaves > 1 else ex.Number(1)
+
+
+def _votes(ensemble: TreeEnsemble, features: list[Expr], labels: Sequence[str]) -> list[Expr]:
+    votes = [
+        (
+            ex.Table(f"Tree {number}", weight * tree.values[tree.leaves()]),
+            _leaf(tree, features, f"Leaf of tree {number}"),
+        )
+        for number, (tree, weight) in enumerate(zip(ensemble.trees, ensemble.weights, strict=True), 1)
+    ]
+    return [
+        ex.step(f"Votes for {label}", ex.total(f"Votes for {label}", [ex.Lookup(*vote, k) for vote in votes]))
+        for k, label in enumerate(labels)
+    ]
+
+
+def _sums(weights: linear.Linear, features: list[Expr], columns: Sequence[Column], labels: Sequence[str]) -> Sums:
+    effects: list[list[Expr]] = []
+    for effect, value, column in zip(weights.effects, features, columns, strict=True):
+        if isinstance(effect, linear.Slope):
+            effects.append(
+                [
+                    ex.unless_blank(value, (value - effect.centre) * slope, blank) if slope or blank else ex.Number(0.0)
+                    for slope, blank in zip(effect.slope, effect.blank, strict=True)
+                ]
+            )
+        else:
+            values = np.vstack([effect.blank, effect.levels])
+            table = ex.Table(f"Effect of {column.name}", values, labels, [BLANK, *column.levels])
+            effects.append([ex.Lookup(table, value, k) if v.any() else ex.Number(0.0) for k, v in enumerate(values.T)])
+    return Sums(weights.intercepts, effects)
+
+
+def _softmax(scores: list[Expr], labels: Sequence[str]) -> list[Expr]:
+    if len(scores) == 2:
+        odds = [ex.exp(ex.call("min", ex.call("-", scores[1 - k], scores[k]), ex.EXP_LIMIT)) for k in (0, 1)]
+        return [ex.step(f"Probability of {c}", ex.call("/", 1.0, o + 1.0)) for c, o in zip(labels, odds, strict=True)]
+    top = ex.step("Top score", ex.call("max", *scores))
+    weights = [ex.step(f"Weight of {c}", ex.exp(score - top)) for c, score in zip(labels, scores, strict=True)]
+    whole = ex.step("Total weight", ex.total("Total weight", weights))
+    return [ex.step(f"Probability of {c}", weight / whole) for c, weight in zip(labels, weights, strict=True)]
+
+
+def _decision(model: Classifier, probabilities: list[Expr]) -> Expr:
+    """The predicted class's position, as `Classifier.decide` finds it."""
+    merits = dict(enumerate(probabilities))
+    if model.costs is not None:
+        for k, label in enumerate(model.classes):
+            terms = [p * -cost for p, cost in zip(probabilities, model.costs[:, k], strict=True)]
+            merits[k] = ex.step(f"Minus the cost of {label}", ex.total(f"Minus the cost of {label}", terms))
+    branches: list[tuple[Expr, Expr]] = []
+    if model.cutoff is not None:
+        branches.append((ex.call(">=", probabilities[model.positive], model.cutoff), ex.Number(model.positive + 1)))
+        del merits[model.positive]
+    *earlier, last = merits
+    if earlier:
+        best = ex.step("Best class", ex.call("max", *merits.values())) if earlier[1:] else merits[last]
+        branches += [(ex.call(">=", merits[k], best), ex.Number(k + 1)) for k in earlier]
+    return ex.Case(tuple(branches), ex.Number(last + 1))

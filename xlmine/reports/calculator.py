@@ -1,0 +1,283 @@
+"""The Calculator sheet: one case's values, the model's answer, and how it got there, all in live cells."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, Protocol
+
+import numpy as np
+
+from xlmine.data.area import Area, cell_name
+from xlmine.data.columns import EPOCH, Column
+from xlmine.data.rows import Rows
+from xlmine.export import expression as ex
+from xlmine.export.evaluation import Evaluation
+from xlmine.export.formulas import FormulaPrinter, formula_obstacle
+from xlmine.export.headers import headers
+from xlmine.export.networks import NetworkForm
+from xlmine.export.program import Sums, program_of
+from xlmine.models.baseline import Spread
+from xlmine.models.classifier import Classifier, softmax
+from xlmine.models.model import Model
+from xlmine.models.trees.conditions import EVERY_ROW, branch_condition
+from xlmine.models.trees.tree import Tree
+from xlmine.reports import layout, theme
+from xlmine.reports.formula_tables import Shelf, stored
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.sheet import Formula, Input, Sheet
+
+ROLE = "Calculator"
+MAX_LEAVES = 1_000
+MAX_DEPTH = 100
+_VALUE = LEFT + 1
+_RIGHT = LEFT + 4
+"""The column where the answer and its workings start."""
+_WORKINGS = TOP + 3
+_LIKELIHOOD = "[<0.0001]0.000E+00;0.00000"
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> Model: ...
+
+
+def applies(model: Model) -> bool:
+    tree = model.predictor
+    if isinstance(tree, Tree) and (tree.n_leaves > MAX_LEAVES or tree.depth > MAX_DEPTH):
+        return False
+    return formula_obstacle(model) is None
+
+
+def build(trained: Named) -> Sheet:
+    return _Calculator(trained.name, trained.model).sheet
+
+
+class _Calculator:
+    def __init__(self, name: str, model: Model) -> None:
+        self.model, self.program = model, program_of(model)
+        self.classifier = model if isinstance(model, Classifier) else None
+        self.labels = self.classifier.classes if self.classifier else ("Amount",)
+        positive = self.classifier.positive if self.classifier else None
+        self.colors = theme.class_colors(len(self.labels), positive)
+        self.last = _RIGHT + len(self.labels) + isinstance(model.predictor, Tree)
+        sentence = "Change the yellow cells and watch the answer follow. An empty cell counts as a blank."
+        self.sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", sentence, min(self.last, _RIGHT + 3))
+        self.sheet.widths[_RIGHT - 1] = 3
+        self.shelf = Shelf(self.sheet, TOP, self.last + 3)
+        self.value = Evaluation(_typical(model))
+        self._steps: dict[ex.Step, str] = {}
+        self.printer = FormulaPrinter(lambda index: cell_name(TOP + 2 + index, _VALUE, True), self._refer, self.shelf)
+        self._case()
+        self._answer()
+        workings = self.program.workings
+        if isinstance(workings, NetworkForm):
+            self._products(workings)
+        elif isinstance(workings, Sums):
+            self._sums(workings)
+        elif isinstance(workings, ex.Expr) and isinstance(model.predictor, Tree):
+            self._path(model.predictor, workings)
+
+    def _formula(self, expression: ex.Expr) -> Any:
+        value = stored(self.value(expression))[0]
+        if isinstance(expression, ex.Number):
+            return value
+        return Formula(f"={self.printer(expression)}", "" if value != value else value)
+
+    def _refer(self, step: ex.Step) -> str:
+        """Each step has a hidden cell, made when it is first used."""
+        if step not in self._steps:
+            for earlier in (found for layer in ex.layers([step]) for found in layer if found not in self._steps):
+                row, formula = TOP + len(self._steps), self._formula(earlier.value)
+                self.sheet.put(row, self.last + 2, formula)
+                self._steps[earlier] = cell_name(row, self.last + 2, True)
+            self.sheet.hidden_columns.add(self.last + 2)
+        return self._steps[step]
+
+    def _case(self) -> None:
+        sheet, inputs = self.sheet, self.model.inputs
+        steps = [step for layer in ex.layers([self.program.prediction]) for step in layer]
+        used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
+        spreads = self.model.baseline or [None] * len(inputs)
+        hints = [_hint(c, s) if i in used else "Not used" for i, (c, s) in enumerate(zip(inputs, spreads, strict=True))]
+        values = [_cell_value(column, held[0]) for column, held in zip(inputs, self.value.rows.values, strict=True)]
+        widest = max((layout.text_width(level, True) for column in inputs for level in column.levels), default=0)
+        fields = [
+            Field("Input", [column.name for column in inputs], max_width=36),
+            Field(
+                "Value", values, width=min(max(widest + 5, 16), 40), max_width=40, style=theme.BODY.but(align="left")
+            ),
+            Field("In training", hints, style=theme.BODY.but(color=theme.MUTED), max_width=30),
+        ]
+        placed = layout.table(sheet, layout.section(sheet, TOP, "The case"), fields)
+        for row, (column, value) in enumerate(zip(inputs, values, strict=True), placed.body.top):
+            format = {"numeric": None, "date": theme.DATE}.get(column.kind, "@")
+            sheet.put(row, _VALUE, value, theme.INPUT.but(format=format, align="left", indent=1))
+            choices = self.shelf.hide([[level] for level in column.levels]) if column.levels else None
+            sheet.inputs.append(Input(column.name, row, _VALUE, choices))
+
+    def _answer(self) -> None:
+        names, program = headers(self.model), self.program
+        format = None if self.classifier else self._amounts([program.prediction])
+        big = theme.BAND.but(size=14)
+        widest = max(map(layout.text_width, self.labels)) * 1.4 + 3
+        fields = [
+            Field(
+                names.prediction,
+                [self._formula(program.prediction)],
+                format,
+                width=min(widest, 60),
+                style=big.but(align="left"),
+            )
+        ]
+        for header, probability, color in zip(names.probabilities, program.probabilities, self.colors, strict=False):
+            fields.append(
+                Field(header, [self._formula(probability)], theme.PERCENT, color, width=14, color=color, style=big)
+            )
+        layout.table(self.sheet, layout.section(self.sheet, TOP, "The answer", _RIGHT), fields, _RIGHT)
+
+    def _amounts(self, expressions: Sequence[ex.Expr]) -> str:
+        largest = max(abs(float(self.value(expression)[0])) for expression in expressions)
+        return layout.number_format([(largest or 1) * 1.2345678])
+
+    def _table(self, title: str, first: Field, columns: list[list[Any]], format: str, *more: Field) -> Area:
+        """The workings, with a column per class."""
+        style = theme.PLAIN if more else theme.BODY
+        pairs = zip(self.labels, columns, self.colors, strict=True)
+        fields = [Field(label, cells, format, width=14, color=color, style=style) for label, cells, color in pairs]
+        self.sheet.put(_WORKINGS + 1, _RIGHT, title, theme.SECTION)
+        return layout.table(self.sheet, _WORKINGS + 2, [first, *fields, *more], _RIGHT).body
+
+    def _total(self, row: int, label: str, formulas: Sequence[Formula], format: str) -> None:
+        self.sheet.put(row, _RIGHT, label, theme.BAND.but(indent=1, align="left"))
+        self.sheet.widen(_RIGHT, layout.text_width(label, True) + 3)
+        for column, formula in enumerate(formulas, _RIGHT + 1):
+            self.sheet.put(row, column, formula, theme.BAND.but(format=format, align="right"))
+
+    def _fold(
+        self, title: str, rows: list[tuple[str, list[ex.Expr]]], function: str, label: str, format: str
+    ) -> tuple[int, np.ndarray]:
+        """A table of terms with their PRODUCT or SUM below. Returns that row, and its values."""
+        columns = [[self._formula(terms[k]) for _, terms in rows] for k in range(len(self.labels))]
+        body = self._table(
+            title,
+            Field("Factor" if function == "PRODUCT" else "Term", [name for name, _ in rows], width=24),
+            columns,
+            format,
+        )
+        values = np.array([[self.value(term)[0] for term in terms] for _, terms in rows], float)
+        results = values.prod(axis=0) if function == "PRODUCT" else values.sum(axis=0)
+        spans = (Area(body.top, column, body.bottom, column).a1() for column in range(_RIGHT + 1, body.right + 1))
+        self._total(
+            body.bottom + 1,
+            label,
+            [Formula(f"={function}({s})", r) for s, r in zip(spans, results, strict=True)],
+            format,
+        )
+        return body.bottom + 1, results
+
+    def _shares(self, row: int, label: str, template: str, values: Sequence[Any]) -> None:
+        """The last row, from the one above. `template` has {one} for a class's figure and {all} for every class's."""
+        every = Area(row, _RIGHT + 1, row, _RIGHT + len(self.labels)).a1(absolute=True)
+        texts = (template.format(one=cell_name(row, _RIGHT + k), all=every) for k in range(1, len(self.labels) + 1))
+        self._total(row + 1, label, [Formula(*pair) for pair in zip(texts, values, strict=True)], theme.PERCENT)
+        self._footnote(row + 2)
+
+    def _footnote(self, row: int) -> None:
+        model = self.classifier
+        remarks = [
+            text
+            for text, holds in [
+                ("The answer's probabilities are these after calibration.", model and model.calibration),
+                ("The prediction is the class of least expected cost.", model and model.costs is not None),
+                ("The prediction follows the model's probability cut-off.", model and model.cutoff is not None),
+                ("The inputs pass through the model's preparation steps first.", self.model.pipeline.steps),
+            ]
+            if holds
+        ]
+        for offset, text in enumerate(remarks, 1):
+            self.sheet.put(row + offset, _RIGHT, text, theme.NOTE)
+
+    def _products(self, form: NetworkForm) -> None:
+        network, names = form.network, form.names
+        rows: list[tuple[str, list[ex.Expr]]] = [("Prior: P(class)", [ex.Number(p) for p in network.prior.tolist()])]
+        for index, node in enumerate(network.nodes):
+            given = ", ".join("class" if parent < 0 else names[parent] for parent in node.parents)
+            kind = "Density" if index in form.densities else "P"
+            rows.append((f"{kind}({names[index]}{' | ' * bool(given)}{given})", form.likelihoods(index)))
+        if form.linked:
+            rest = []
+            for k in range(len(self.labels)):
+                known = ex.step("Known", ex.product([rows[1 + index][1][k] for index in network.linked]))
+                exact = ex.product([group[k] for group in form.linked])
+                rest.append(ex.choose(ex.call(">", known, 0.0), exact / known, 1.0))
+            rows.append(("Allowance for blank parents", rest))
+        row, products = self._fold("The arithmetic", rows, "PRODUCT", "Product", _LIKELIHOOD)
+        shares = (products / products.sum()).tolist() if products.sum() else [""] * len(products)
+        self._shares(row, "Share of the products", '=IFERROR({one}/SUM({all}),"")', shares)
+
+    def _sums(self, sums: Sums) -> None:
+        rows: list[tuple[str, list[ex.Expr]]] = [("Starting point", [ex.Number(v) for v in sums.intercepts.tolist()])]
+        rows += [(column.name, effects) for column, effects in zip(self.model.features, sums.effects, strict=True)]
+        if not self.classifier:
+            row, _ = self._fold("The arithmetic", rows, "SUM", "Estimate", self._amounts([t[0] for _, t in rows]))
+            return self._footnote(row + 1)
+        row, scores = self._fold("The arithmetic", rows, "SUM", "Score", "0.0000")
+        template = "=EXP({one}-MAX({all}))/SUMPRODUCT(EXP({all}-MAX({all})))"
+        return self._shares(row, "Share of exp(score)", template, softmax(scores[None])[0])
+
+    def _path(self, tree: Tree, leaf: ex.Expr) -> None:
+        """A row per level. Each level's node is found from the leaf upwards, and is shown if the path goes so deep."""
+        texts = [EVERY_ROW, *(branch_condition(tree, node).text(most=6) for node in range(1, len(tree.splits)))]
+        links = ex.Table("Links", np.column_stack([tree.parents + 1, tree.depths]))
+        figures = ex.Table("Nodes", np.column_stack([tree.values, tree.sizes]))
+        words = ex.Table("Conditions", np.array(texts, object)[:, None])
+        node = ex.step("Node", ex.Lookup(ex.Table("Leaves", np.array(tree.leaves())[:, None] + 1), leaf))
+        depth = ex.step("Depth", ex.Lookup(links, node, 1))
+        levels = []
+        for level in range(tree.depth, -1, -1):
+            cells = [ex.Lookup(words, node), *(ex.Lookup(figures, node, k) for k in range(len(self.labels) + 1))]
+            levels.append([self._formula(ex.choose(ex.call(">=", depth, level), cell, np.nan)) for cell in cells])
+            node = ex.step("Node", ex.choose(ex.call(">=", depth, level), ex.Lookup(links, node), node))
+        steps, *shares, sizes = (list(column) for column in zip(*levels[::-1], strict=True))
+        width = min(max(map(layout.text_width, texts)) + 3, 60)
+        first = Field("Step", steps, width=max(width, 24), max_width=60, style=theme.PLAIN)
+        format = theme.PERCENT if self.classifier else layout.number_format(tree.values[:, 0].tolist())
+        rows = Field("Training rows", sizes, theme.COUNT, style=theme.PLAIN)
+        body = self._table("The path through the tree", first, shares, format, rows)
+        filled = {"type": "formula", "criteria": f'=${cell_name(body.top, _RIGHT)}<>""', "format": theme.BODY}
+        last = {"criteria": f'=AND(${cell_name(body.top, _RIGHT)}<>"",${cell_name(body.top + 1, _RIGHT)}="")'}
+        self.sheet.rules += [(body, filled | last | {"format": theme.BAND}), (body, filled)]
+        self._footnote(body.bottom + 1)
+
+
+def _typical(model: Model) -> Rows:
+    """One row of each input's commonest category or middle value."""
+    rows = Rows.blanks(model.inputs)
+    for index, (column, spread) in enumerate(zip(model.inputs, model.baseline, strict=False)):
+        counts = spread.counts[1:]
+        if counts.any() and not column.is_numeric:
+            rows.values[index][0] = counts.argmax()
+        elif counts.any() and len(spread.cuts):
+            middle = np.searchsorted(np.cumsum(counts), counts.sum() * 0.49)
+            value = spread.cuts[min(middle, len(spread.cuts) - 1)]
+            rows.values[index][0] = np.floor(value) if column.kind == "date" else float(f"{value:.10g}")
+    return rows
+
+
+def _cell_value(column: Column, value: float) -> Any:
+    if not column.is_numeric:
+        return column.levels[int(value)] if value >= 0 else None
+    return EPOCH + timedelta(days=value) if column.kind == "date" and value == value else value
+
+
+def _hint(column: Column, spread: Spread | None) -> str:
+    if not column.is_numeric:
+        return f"{len(column.levels):,} categories"
+    ends = (
+        [end if column.whole or column.kind == "date" else float(f"{end:.5g}") for end in spread.extent]
+        if spread
+        else []
+    )
+    return " to ".join(map(column.show, ends))

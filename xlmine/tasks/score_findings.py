@@ -1,0 +1,128 @@
+"""What a scoring run found, and what was doubtful about its rows, in sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from xlmine.data.encoding import label
+from xlmine.errors import listing
+from xlmine.export.drift import Drift
+from xlmine.export.notes import impossible
+from xlmine.export.reasons import cluster_labels
+from xlmine.export.scores import Scores
+from xlmine.models.classifier import Classifier
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.score_layout import Run
+
+_MOST_LISTED = 6
+
+
+def findings(run: Run) -> Outcome:
+    scores, model = run.scores, run.scores.model
+    top = len(run.rows) if run.request.top else None
+    if isinstance(model, Classifier):
+        return _of_classes(scores, model, top)
+    if model.task == "cluster":
+        counts = _counts(scores, cluster_labels(model))
+        return Outcome([f"Rows in each cluster: {_tally(counts)}."], facts={"clusters": counts})
+    target = model.target  # type: ignore[attr-defined]
+
+    def show(value: float) -> str:
+        return target.show(
+            value if target.kind == "date" else round(value) if abs(value) >= 1000 else float(f"{value:.4g}")
+        )
+
+    values = scores.answer
+    lines = [f"The estimates run from {show(values.min())} to {show(values.max())}, and average {show(values.mean())}."]
+    if top:
+        lines += [f"The top {top:,} average {show(values[scores.order[:top]].mean())}.", *_tie(scores, top)]
+    return Outcome(lines, facts={"mean": float(values.mean()), "top": top})
+
+
+def _of_classes(scores: Scores, model: Classifier, top: int | None) -> Outcome:
+    wanted, counts = model.classes[model.positive], _counts(scores, model.classes)
+    whole = float(scores.merit.sum())
+    expected = float(scores.merit[scores.order[:top]].sum())
+    if top:
+        lines = [
+            f"Expect about {_about(expected)} {wanted} in the top {top:,} ({expected / top:.0%}), against "
+            f"{_about(whole * top / len(scores))} in as many rows picked at random.",
+            "That is the sum of their probabilities, so it is only as good as they are.",
+            *_tie(scores, top),
+        ]
+    else:
+        rule = "" if model.cutoff is None else f" with a cut-off of {model.cutoff:.1%}"
+        lines = [
+            f"Predicted{rule}: {_tally(counts)}.",
+            f"The probabilities of {wanted} add up to about {_about(whole)} rows.",
+        ]
+    warnings = []
+    if not counts[wanted]:
+        advice = "Go by the ranking instead: rank 1 is the likeliest, --top lists the best rows, and --cutoff lowers the bar."
+        if top:
+            advice = "Go by this ranking instead: these rows are the likeliest."
+        if len(scores) > 1 and np.ptp(scores.merit) == 0:
+            advice = "Every row has that same probability, so the ranking tells nothing either."
+        warnings.append(
+            f"No row is predicted to be {wanted}: its highest probability is {scores.merit.max():.1%}. {advice}"
+        )
+    facts = {"positive": wanted, "predicted": counts, "expected": expected, "top": top, "cutoff": model.cutoff}
+    return Outcome(lines, warnings, facts)
+
+
+def _counts(scores: Scores, labels: Sequence[str]) -> dict[str, int]:
+    return dict(zip(labels, np.bincount(scores.chosen, minlength=len(labels)).tolist(), strict=True))
+
+
+def _tally(counts: dict[str, int]) -> str:
+    ordered = sorted(((name, count) for name, count in counts.items() if count), key=lambda pair: -pair[1])
+    rest = sum(count for _, count in ordered[_MOST_LISTED:])
+    listed = [*ordered[:_MOST_LISTED], *[("others", rest)] * bool(rest)]
+    return "; ".join(f"{name}, {_rows(count)}" for name, count in listed)
+
+
+def _about(count: float) -> str:
+    return f"{count:,.0f}" if count >= 100 else f"{count:.1f}"
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _tie(scores: Scores, top: int) -> list[str]:
+    """Say so if the list ends among rows that are equally good."""
+    ordered = scores.merit[scores.order]
+    left_out = int((ordered[top:] == ordered[top - 1]).sum())
+    return [f"Left out, for coming later in the table: {_rows(left_out)} as good as the last one listed."] * bool(
+        left_out
+    )
+
+
+def doubts(run: Run, drifts: Sequence[Drift]) -> list[str]:
+    scores, model, warnings = run.scores, run.scores.model, []
+    encoded = scores.encoded
+    for index, (column, unseen) in enumerate(zip(model.inputs, encoded.unseen, strict=True)):
+        name = run.matches[column.name]
+        if name and unseen.any():
+            cells = run.table.cells[name]
+            examples = listing(dict.fromkeys(label(cells[row]) for row in np.flatnonzero(unseen).tolist()), 3)
+            what = {"numeric": "no number", "date": "no date"}.get(column.kind, "a value that training did not see")
+            warnings.append(
+                f'In {_rows(int(unseen.sum()))}, "{name}" holds {what} ({examples}), which counts as blank.'
+            )
+        elif name and len(unseen) > 1 and encoded.rows.blank(index).all():
+            warnings.append(f'"{name}" is blank in every row.')
+    if count := int(impossible(model, encoded).sum()):
+        warnings.append(
+            f"In {_rows(count)}, the values are impossible under every class, so the classes' overall shares are "
+            "given. Train with laplace above 0 to avoid this."
+        )
+    if count := int((~scores.scored).sum()):
+        warnings.append(f"Left unscored for having a blank or new input: {_rows(count)}.")
+    if high := [drift for drift in drifts if drift.level == "High" and run.matches[drift.name]]:
+        warnings.append(
+            f"High drift in {listing(drift.name for drift in high)} (population stability index up to "
+            f"{high[0].index:.2f}). These rows differ from the training rows, so the scores may be less accurate "
+            "than the model's test said. Check the data, or retrain."
+        )
+    return warnings
