@@ -25,6 +25,8 @@ _FOLDS = 3
 _CROSS_VALIDATED_FROM = 30
 """With fewer rows, folds are too small to say anything, and calibration uses the model's own decisions."""
 _CALIBRATION_ROWS = 20_000
+_OFFSET_ROWS = 200
+"""Offsets move the boundary. With fewer rows than about this they are mostly noise, and are held near 0."""
 _LINEAR_STEPS = 1_000
 _STEPS_PER_ROW = 100
 _TOO_LARGE = "The kernel's values are too large to train on. Lower the option gamma or degree."
@@ -199,7 +201,7 @@ def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: S
     # Of two classes, scikit-learn turns LIBSVM's signs round to favour the second.
     sign = -1 if len(library.classes_) == 2 else 1
     support = np.bincount(examples.y[library.support_], minlength=len(counts))
-    coefficients, intercepts = sign * library.dual_coef_.T, sign * library.intercept_
+    coefficients, intercepts = sign * library.dual_coef_.T.copy(), sign * library.intercept_
     if not np.array_equal(support > 0, counts > 0) or np.abs(intercepts).max() > LARGEST:
         raise XlmineError(_TOO_LARGE)
     machine = Machine(
@@ -240,6 +242,7 @@ def platt(decisions: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     # Platt's targets stop short of 0 and 1, so that classes which never overlap still give a finite slope.
     doubt = 1 / (counts[y, None] + 2)
     wanted = np.where(y[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
+    stiffness = (_OFFSET_ROWS / len(y)) ** 2
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         scaled = parameters[0] / unit * decisions
@@ -250,7 +253,9 @@ def platt(decisions: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
         logs = scores + parameters[1:]
         logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
         errors = np.exp(logs) - wanted
-        return -(wanted * logs).sum(), np.array([(errors * rates).sum() / unit, *errors.sum(axis=0)])
+        pull = stiffness * parameters[1:]
+        gradient = np.array([(errors * rates).sum() / unit, *(errors.sum(axis=0) + pull)])
+        return pull @ parameters[1:] / 2 - (wanted * logs).sum(), gradient
 
     bounds = [(0.01, 1e3)] + [(-50, 50)] * classes
     found = minimize(loss, np.eye(1, classes + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -1,6 +1,7 @@
 """The Decision Boundary sheet: for a model of two numbers, where each class is predicted, under the data.
 
-It is one native scatter chart: pale squares tile the regions, and small dots trace where the prediction changes.
+It is one native scatter chart: pale dots stipple the regions, and dark ones trace where the prediction changes.
+No series may hide another, because Excel and LibreOffice stack them in opposite orders.
 """
 
 import math
@@ -23,15 +24,18 @@ from xlmine.stats.folds import stratified_sample
 
 ROLE = "Decision Boundary"
 MAX_POINTS = 600
-_MAX_CLASSES = 100
-"""With two series each, this keeps the chart under Excel's 255."""
+_MAX_CLASSES = 80
+"""With three series each, this keeps the chart under Excel's 255."""
 _TILES = (80, 54)
 _TILE_PIXELS = 8
 _FINER = 4
 _MAX_DOTS = 5_000
-_WIDTH, _HEIGHT, _PLOT_LEFT, _PLOT_TOP = 890, 505, 80, 16
+_WIDTH, _HEIGHT, _PLOT_LEFT, _PLOT_TOP = 920, 505, 80, 16
 _LAST = LEFT + 12
 _SHAPES = ("circle", "triangle", "diamond", "square")
+
+Layer = tuple[str, np.ndarray, dict[str, Any]]
+"""A series' name, points and marker."""
 
 
 def applies(model: Model) -> bool:
@@ -50,29 +54,25 @@ def build(trained: Trained) -> Sheet:
         "changes. A point on another class's colour is a row that it gets wrong."
     )
     if isinstance(model.predictor, Svm):
-        sentence += " Rings mark the support vectors."
+        sentence += " The larger points are the support vectors."
     if len(drawn) < len(examples):
         sentence += f" {len(drawn):,} of the {len(examples):,} rows are drawn."
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
     for column in range(LEFT, _LAST + 1):
-        sheet.widen(column, 9.2)
+        sheet.widen(column, 9.4)
 
     tiles, regions, dots = _map(model, low, high)
     classes = np.sort(np.argsort(-examples.class_counts(), kind="stable")[:_MAX_CLASSES])
+    layers = _points(trained, drawn, points[drawn], classes)
+    pixels = np.array(_TILES) * _TILE_PIXELS / (high - low)
+    for _, places, marker in layers:
+        gaps = np.hypot(*((tiles[:, None, axis] - places[:, axis]) * pixels[axis] for axis in (0, 1)))
+        regions[(gaps < marker["size"] * 2 / 3 + 2).any(axis=1)] = -1
     backdrop = [
-        (f"Predicted {model.classes[k]}", tiles[regions == k], _marker("square", 7, theme.tint(trained.colors[k], 0.2)))
+        (f"Predicted {model.classes[k]}", tiles[regions == k], _marker("circle", 2, theme.tint(trained.colors[k], 0.5)))
         for k in classes
     ]
     backdrop = [layer for layer in [*backdrop, ("Boundary", dots, _marker("circle", 2, theme.INK))] if len(layer[1])]
-    size, layers = 7 if len(drawn) <= 200 else 5, []
-    for k in classes:
-        marker = _marker(_SHAPES[k % len(_SHAPES)], size, trained.colors[k])
-        layers.append((model.classes[k], points[drawn[examples.y[drawn] == k]], marker))
-    if isinstance(model.predictor, Svm):
-        ring = {"type": "circle", "size": size + 4, "fill": {"none": True}, "border": {"color": theme.INK}}
-        layers.append(
-            ("Support vector", points[drawn[_supporting(model.predictor, trained.prepared.take(drawn))]], ring)
-        )
     plot = {"x": _PLOT_LEFT / _WIDTH, "y": _PLOT_TOP / _HEIGHT}
     plot |= {"width": _TILES[0] * _TILE_PIXELS / _WIDTH, "height": _TILES[1] * _TILE_PIXELS / _HEIGHT}
     chart = Chart(
@@ -90,15 +90,30 @@ def build(trained: Trained) -> Sheet:
     return sheet
 
 
+def _points(trained: Trained, drawn: np.ndarray, points: np.ndarray, classes: np.ndarray) -> list[Layer]:
+    """Each class's rows and, for an SVM, its support vectors."""
+    predictor, y = trained.model.predictor, trained.examples.y[drawn]
+    size, support, layers = 7 if len(drawn) <= 200 else 5, np.zeros(len(drawn), bool), []
+    if isinstance(predictor, Svm):
+        size, support = size - 1, _supporting(predictor, trained.prepared.take(drawn))
+    for k in classes:
+        name = layout.shorten(trained.model.classes[k], 20)
+        marker = _marker(_SHAPES[k % len(_SHAPES)], size, trained.colors[k])
+        marked = marker | {"size": size + 4, "border": {"color": theme.INK}}
+        layers.append((name, points[(y == k) & ~support], marker))
+        layers.append((f"{name}: support vector", points[(y == k) & support], marked))
+    return layers
+
+
 def _range(values: np.ndarray) -> tuple[float, float, float]:
     """Round ends and a tick step for an axis. A large table's few wildest values fall outside."""
     known = np.clip(values[np.isfinite(values)], -1e300, 1e300)
     tail = 0.002 if len(known) > MAX_POINTS else 0
     low, high = np.quantile(known, [tail, 1 - tail]) if len(known) else (0.0, 1.0)
     span = max(high - low, abs(high) * 1e-9) if high - low > 1e-300 else max(abs(high), 1.0)
-    power = 10.0 ** math.floor(math.log10(span / 8))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= span / 8)
-    return math.floor((low - span / 100) / step) * step, math.ceil((high + span / 100) / step) * step, step
+    power = 10.0 ** math.floor(math.log10(span / 10))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= span / 10)
+    return math.floor(low / step) * step, math.ceil(max(high, low + span) / step) * step, step
 
 
 def _map(model: Classifier, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,7 +147,7 @@ def _supporting(svm: Svm, prepared: Examples) -> np.ndarray:
     return np.array([(k, row.tobytes()) in kept for k, row in rows], bool)
 
 
-def _series(sheet: Sheet, layers: list[tuple[str, np.ndarray, dict[str, Any]]]) -> list[Series]:
+def _series(sheet: Sheet, layers: list[Layer]) -> list[Series]:
     """Each layer's points go down two hidden columns."""
     column, top, series = _LAST + 3, 0, []
     sheet.hidden_columns |= {column, column + 1}
@@ -141,7 +156,7 @@ def _series(sheet: Sheet, layers: list[tuple[str, np.ndarray, dict[str, Any]]]) 
             for offset, value in enumerate(point):
                 sheet.put(row, column + offset, value)
         xs, ys = (Area(top, c, top + len(points) - 1, c) for c in (column, column + 1))
-        series.append(Series(layout.shorten(name, 18), ys, xs, {"marker": marker}))
+        series.append(Series(name, ys, xs, {"marker": marker}))
         top += len(points)
     return series
 

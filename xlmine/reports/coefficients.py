@@ -34,6 +34,7 @@ class Change:
     coefficient: float
     comparable: float
     """The same for a category; for a number, what one standard deviation adds."""
+    deviation: float | None = None
 
 
 def applies(model: Model) -> bool:
@@ -49,14 +50,15 @@ def build(trained: Trained) -> Sheet:
     subject = f'"{trained.positive_label}"' if len(compared) == 1 else "each class"
     sentence = (
         f'Each change multiplies the odds of {subject} against "{model.classes[base]}" by its odds ratio, with the '
-        "other inputs held fixed. The bars compare inputs fairly, by moving each number one standard deviation; the "
-        "strongest inputs come first."
+        "other inputs held fixed. The bars show the coefficients on a common footing, by moving each number one "
+        "standard deviation. The strongest inputs come first."
     )
-    last = LEFT + 6 + (len(compared) > 1)
+    last = LEFT + 8 + (len(compared) > 1)
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
     listed = [(k, change) for k in compared for change in _changes(predictor.linear, trained.prepared.rows, k, base)]
     total, listed = len(listed), listed[:MAX_ROWS]
     changes = [change for _, change in listed]
+    deviations = [change.deviation for change in changes]
     effects = [change.comparable for change in changes]
     fields = [
         *[Field("Class", [model.classes[k] for k, _ in listed])] * (len(compared) > 1),
@@ -65,8 +67,9 @@ def build(trained: Trained) -> Sheet:
         Field("Rows", [change.rows for change in changes], theme.COUNT),
         Field("Coefficient", [change.coefficient for change in changes], _COEFFICIENT, width=13),
         Field("Odds ratio", [_ratio(change.coefficient) for change in changes], _RATIO, width=13),
-        Field("Lowers the odds", [None] * len(changes), theme.SCORE, width=20),
-        Field("Raises the odds", [None] * len(changes), width=20),
+        Field("Standard deviation (SD)", deviations, layout.number_format(deviations)),
+        Field("Odds ratio per SD", [c.deviation and _ratio(c.comparable) for c in changes], _RATIO, width=13),
+        *bar_fields("Lowers the odds", "Raises the odds", len(changes)),
     ]
     placed = layout.table(sheet, TOP, fields, main=True)
     raising = trained.colors[model.positive] if len(compared) == 1 else theme.ORANGE
@@ -84,13 +87,19 @@ def build(trained: Trained) -> Sheet:
     return sheet
 
 
+def bar_fields(left: str, right: str, rows: int) -> list[Field]:
+    """A table's two columns for `opposed_bars`, which fills them."""
+    sides = ((left, "right"), (right, "left"))
+    return [Field(header, [None] * rows, width=20, style=theme.BODY.but(align=align)) for header, align in sides]
+
+
 def opposed_bars(sheet: Sheet, left: Area, values: Sequence[float], colors: tuple[str, str]) -> None:
     """Bars that grow left in `left` for negative values, and right in the next column for positive ones."""
     high = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
     for side, (sign, color) in enumerate(zip((-1, 1), colors, strict=True)):
         area = Area(left.top, left.left + side, left.bottom, left.left + side)
         for row, value in enumerate(values, left.top):
-            style = theme.BODY.but(format=theme.SCORE, align="left" if side else "right", indent=1)
+            style = theme.BODY.but(format=theme.SCORE, align="left" if side else "right", indent=side)
             sheet.put(row, area.left, value if sign * value > 0 else None, style)
         ends = {"min_value": min(sign * high, 0), "max_value": max(sign * high, 0)}
         rule = {"type": "data_bar", "bar_color": theme.bar(color), "bar_solid": True, "bar_no_border": True}
@@ -118,7 +127,7 @@ def _changes(linear: Linear, rows: Rows, k: int, base: int) -> list[Change]:
 
 def _number(column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray) -> Iterator[Change]:
     step = "1 day later" if column.kind == "date" else "1 more"
-    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0])
+    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0], term.scale)
     if term.flagged:
         yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1])
 

@@ -37,7 +37,7 @@ def build(trained: Trained) -> Sheet:
     last = LEFT + keys + min(max(states, 4), _ACROSS)
     sentence = (
         "Each row gives the probability of an attribute's states for one combination of its parents, and adds up to "
-        "100%. A class's score is its prior times one number from each table; the scores are then scaled to sum to 1."
+        "1. A class's score is its prior times one number from each table; the scores are then scaled to sum to 1."
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
     for column in range(LEFT, last + 1):

@@ -9,7 +9,7 @@ from xlmine.models.model import Model
 from xlmine.models.svm import Svm
 from xlmine.prepare.design import Scaled
 from xlmine.reports import layout, theme
-from xlmine.reports.coefficients import MAX_ROWS, opposed_bars
+from xlmine.reports.coefficients import MAX_ROWS, bar_fields, opposed_bars
 from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.sheet import Sheet
 from xlmine.reports.trained import Trained
@@ -108,8 +108,7 @@ def _weights(sheet: Sheet, row: int, linear: Linear, trained: Trained) -> None:
             Field("Input", [*(labels[index] for index in order), "(bias)"]),
             Field("Mean", [*means[order], None], "#,##0.000"),
             Field("Standard deviation", [*scales[order], None], "#,##0.000"),
-            Field(f"Toward {rival}", [None] * (len(order) + 1), theme.SCORE),
-            Field(f"Toward {own}", [None] * (len(order) + 1), style=theme.BODY.but(align="left")),
+            *bar_fields(f"Toward {rival}", f"Toward {own}", len(order) + 1),
         ]
         placed = layout.table(sheet, row, fields)
         colors = (trained.colors[1 - k] if two else theme.GREY, trained.colors[k])
