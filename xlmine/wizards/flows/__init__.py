@@ -1,0 +1,1 @@
+"""One module per wizard. Its `build` puts pages in order, and turns their answers into a task's request."""

@@ -1,0 +1,31 @@
+"""Evaluate: model, a table with known answers, column matching."""
+
+from xlmine.data.columns import Column
+from xlmine.tasks.evaluate import EvaluateRequest, evaluate
+from xlmine.wizards.page import Flow
+from xlmine.wizards.pages.matching import MatchingPage
+from xlmine.wizards.pages.model import ModelPage
+from xlmine.wizards.pages.source import SourcePage
+from xlmine.wizards.window import Wizard
+
+
+def build(wizard: Wizard) -> Flow:
+    model = ModelPage(wizard, "The stored model to measure.")
+
+    def columns() -> list[Column]:
+        chosen = model.found.model
+        return [*chosen.inputs, *filter(None, [getattr(chosen, "target", None)])]
+
+    source = SourcePage(wizard, "Rows whose answers are known, and that the model did not learn from.", columns)
+    matching = MatchingPage(model, source, with_target=True)
+
+    def request() -> EvaluateRequest:
+        return EvaluateRequest(
+            **model.answers(),
+            source=source.source,
+            reading=source.reading,
+            target=matching.target.value,
+            matching=matching.matching(),
+        )
+
+    return Flow([model, source, matching], evaluate, request)

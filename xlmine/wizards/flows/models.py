@@ -1,0 +1,140 @@
+"""Models: the stored models, with a button for each thing that can be done to one."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from xlmine.tasks import models
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.score import REMEMBERED, score_again
+from xlmine.wizards import files
+from xlmine.wizards.model_list import NO_MODELS, ModelList
+from xlmine.wizards.page import Flow, Page
+from xlmine.wizards.pages.model import models_in
+from xlmine.wizards.pages.result import told
+from xlmine.wizards.questions import ask, ask_for
+from xlmine.wizards.widgets import Text, button, clear, column, row, scrolling, tip
+from xlmine.wizards.window import Wizard
+from xlmine.workbook.store import Entry, Store
+
+
+class ModelsPage(Page):
+    title = "The models in this workbook"
+    intro = "When the data has grown, Retrain and then Score again repeat last time's work."
+
+    def __init__(self, wizard: Wizard) -> None:
+        super().__init__(wizard)
+        self.book = wizard.book
+        self.opened: Wizard | None = None
+        self._recipes: dict[str, dict[str, Any]] = {}
+        self.list = ModelList()
+        self.detail = Text("", "note")
+        actions: dict[str, tuple[str, str, Callable[[], None]]] = {
+            "retrain": ("&Retrain", "Train it with its stored options on the source as it is now.", self._retrain),
+            "again": ("&Score again", "Score as last time, on that table as it is now.", self._score_again),
+            "evaluate": ("&Evaluate…", "Measure it on rows whose answers are known.", partial(self._open, "evaluate")),
+            "export": ("E&xport…", "Write it as SQL, PMML or JSON.", partial(self._open, "export")),
+            "rename": ("Re&name…", "Formulas that use it keep working.", self._rename),
+            "delete": ("&Delete…", "Delete it with its sheets.", self._delete),
+            "import": ("&Import…", "Copy in a model from another workbook or a JSON file.", self._import),
+        }
+        self.buttons = {key: button(label, act) for key, (label, _, act) in actions.items()}
+        for key, (_, purpose, _) in actions.items():
+            self.buttons[key].setToolTip(tip(purpose))
+        *of_one, bring = self.buttons.values()
+        self._said = column()
+        self.report = scrolling(column(self._said, None))
+        page = column(row(column(self.list, self.detail), column(*of_one, None, bring), spacing=12), self.report)
+        page.setStretch(0, 3)
+        page.setStretch(1, 2)
+        self.setLayout(page)
+        self.report.hide()
+        self.list.itemSelectionChanged.connect(self._describe)
+        self._describe()
+
+    @property
+    def name(self) -> str:
+        return self.list.entry.name if self.list.entry else ""
+
+    def enter(self, picked: str | None = None) -> None:
+        def look() -> tuple[list[Entry], dict[str, dict[str, Any]]]:
+            store = Store(self.book)
+            return store.entries(), {entry.name: store.recipe(entry.name) for entry in store.entries()}
+
+        def show(found: tuple[list[Entry], dict[str, dict[str, Any]]]) -> None:
+            entries, self._recipes = found
+            self.list.offer(entries, picked)
+            self._describe()
+            self.detail.say(self.detail.text() or NO_MODELS)
+
+        self.wizard.work("Listing the models", look, show)
+
+    def _describe(self) -> None:
+        entry = self.list.entry
+        recipe = self._recipes.get(self.name, {})
+        sound = entry is not None and not entry.problem
+        possible = {
+            "retrain": sound and "request" in recipe,
+            "again": sound and REMEMBERED in recipe,
+            "evaluate": sound and entry is not None and entry.task == "classify",
+            "export": sound,
+            "rename": sound,
+            "delete": entry is not None,
+        }
+        for key, enabled in possible.items():
+            self.buttons[key].setEnabled(enabled)
+        called = f"Formulas call it {entry.defined_name}. Sheets: {len(entry.sheets)}." if entry else ""
+        self.detail.say((entry and entry.problem) or called)
+
+    def _run(self, doing: str, task: Callable[[], Outcome]) -> None:
+        self.wizard.work(doing, task, self._tell, writes=True)
+
+    def _tell(self, outcome: Outcome) -> None:
+        self.wizard.outcome = outcome
+        clear(self._said)
+        for text in told(outcome, self.book):
+            self._said.addWidget(text)
+        self.report.show()
+        self.enter(outcome.facts.get("model", self.name))
+
+    def _after_asking(self, action: str, warn: Callable[[models.Impact], str], task: Callable[[], Outcome]) -> None:
+        def go_on(touched: models.Impact) -> None:
+            ask(self, f'{action} "{touched.name}"?', warn(touched), action, partial(self._run, "Starting", task))
+
+        self.wizard.work("Looking for formulas that use it", partial(models.impact, self.book, self.name), go_on)
+
+    def _retrain(self) -> None:
+        self._after_asking("Retrain", models.Impact.replacing, partial(models.retrain, self.book, self.name))
+
+    def _delete(self) -> None:
+        self._after_asking("Delete", models.Impact.deleting, partial(models.delete, self.book, self.name, force=True))
+
+    def _score_again(self) -> None:
+        self._run("Scoring", partial(score_again, self.book, self.name))
+
+    def _rename(self) -> None:
+        rename = partial(models.rename, self.book, self.name)
+        ask_for(self, "The model's new name", self.name, lambda new: self._run("Renaming", partial(rename, new)))
+
+    def _import(self) -> None:
+        if file := files.to_open(self, "Import a model from", files.MODELS):
+            self.wizard.work("Listing its models", partial(models_in, file), partial(self._import_one, file))
+
+    def _import_one(self, file: Path, entries: Sequence[Entry]) -> None:
+        def bring(name: str) -> None:
+            self._run("Importing", partial(models.import_model, self.book, file, name))
+
+        if len(entries) == 1:
+            bring(entries[0].name)
+        else:
+            ask_for(self, "The model to import", [entry.name for entry in entries], bring)
+
+    def _open(self, kind: str) -> None:
+        opened = self.opened = Wizard(kind, self.book, self.wizard, self.name)
+        opened.finished.connect(lambda _: opened.outcome and self._tell(opened.outcome))
+        opened.open_over()
+
+
+def build(wizard: Wizard) -> Flow:
+    return Flow([ModelsPage(wizard)])

@@ -1,0 +1,103 @@
+"""The algorithm, what it is good for, and its options."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox
+
+from xlmine import catalog
+from xlmine.models.contract import Learner
+from xlmine.options import Option
+from xlmine.wizards.options_form import OptionsForm
+from xlmine.wizards.page import Page
+from xlmine.wizards.pages.columns import ColumnsPage
+from xlmine.wizards.tables import Names
+from xlmine.wizards.widgets import Text, button, clear, column, row, tip
+
+
+def learners(task: str) -> dict[str, Learner]:
+    return {name: catalog.learner(name, task) for name in catalog.LEARNERS[task]}
+
+
+class AlgorithmPage(Page):
+    step = "Algorithm"
+    title = "Choose the algorithm"
+    intro = "The defaults suit most tables."
+
+    def __init__(self, columns: ColumnsPage, task: str) -> None:
+        super().__init__(columns.wizard)
+        self.columns = columns
+        self.learners = learners(task)
+        self.form: OptionsForm | None = None
+        self._entered: dict[tuple[str, ...], Any] = {}
+        """What was entered, by declaration: an option that algorithms share keeps its value between them."""
+
+        self.list = Names("Algorithm")
+        self.list.offer({name: learner.label for name, learner in self.learners.items()})
+        self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
+        self.description = Text()
+        self.textbook = QCheckBox("&Textbook: no smoothing, pruning or holdout")
+        self.textbook.setToolTip(tip("Results then match a calculation by hand, but predict new rows less well."))
+        self.reset = button("&Reset options", self._reset)
+        self._holder = column()
+        details = column(self.description, self._holder, row(self.textbook, None, self.reset), spacing=10)
+        details.setStretch(1, 1)
+        self.setLayout(row(self.list, details, spacing=18))
+        self.textbook.setVisible(task == "classify")
+        if len(self.learners) == 1:
+            self.step, self.title = "Options", "Choose the options"
+            self.list.hide()
+        self.list.currentRowChanged.connect(lambda _: self._build())
+        self.textbook.toggled.connect(lambda _: self._preset())
+
+    @property
+    def algorithm(self) -> str:
+        return self.list.value
+
+    def options(self) -> dict[str, Any]:
+        return self.form.values() if self.form else {}
+
+    def enter(self) -> None:
+        self._build()
+        self.wizard.order_tabs()
+
+    def check(self) -> None:
+        self.options()
+
+    def _build(self) -> None:
+        learner = self.learners[self.algorithm]
+        self._remember()
+        clear(self._holder)
+        self.description.say(learner.description)
+        declared = learner.options.declared()
+        self.form = OptionsForm(declared, self.columns.classes, self.columns.inputs)
+        self.form.show_values({name: self._entered.get(_key(o), self._start(o)) for name, o in declared.items()})
+        self._holder.addWidget(self.form)
+        self.wizard.message.say("")
+        self.wizard.order_tabs(focus=False)
+
+    def _start(self, option: Option) -> Any:
+        return option.textbook if self.textbook.isChecked() and option.textbook is not ... else option.default
+
+    def _remember(self) -> None:
+        if self.form:
+            self._entered |= {_key(self.form.declared[name]): given for name, given in self.form.given().items()}
+
+    def _preset(self) -> None:
+        """Set or restore the options that the preset covers, for every algorithm."""
+        self._remember()
+        for learner in self.learners.values():
+            for option in learner.options.declared().values():
+                if option.textbook is not ...:
+                    self._entered.pop(_key(option), None)
+        if self.form:
+            covered = {name: option for name, option in self.form.declared.items() if option.textbook is not ...}
+            self.form.show_values({name: self._start(option) for name, option in covered.items()})
+
+    def _reset(self) -> None:
+        if self.form:
+            self.form.show_values({name: self._start(option) for name, option in self.form.declared.items()})
+        self.wizard.message.say("")
+
+
+def _key(option: Option) -> tuple[str, ...]:
+    return option.name, option.help, repr((option.default, option.textbook, option.choices))

@@ -1,0 +1,170 @@
+"""The target, the class of interest, and which columns are inputs."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Literal
+
+from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
+
+from xlmine.data.columns import KINDS
+from xlmine.data.encoding import describe
+from xlmine.data.selection import Selection, select, select_inputs, unfit_reason
+from xlmine.data.table import Table
+from xlmine.errors import XlmineError
+from xlmine.evaluate.training import class_of_interest
+from xlmine.reports.theme import MUTED
+from xlmine.wizards.page import Page
+from xlmine.wizards.pages.source import SourcePage
+from xlmine.wizards.tables import Rows, is_ticked, tick
+from xlmine.wizards.widgets import Choice, Text, button, caption, column, row
+
+_KIND, _NOTE = 1, 4
+
+
+class ColumnsPage(Page):
+    def __init__(self, source: SourcePage, predicts: Literal["class", "number"] | None) -> None:
+        super().__init__(source.wizard)
+        self.source, self.predicts = source, predicts
+        self.step = "Columns"
+        self.title = "Choose the target and the inputs" if predicts else "Choose the inputs"
+        self.intro = (
+            "The target is the column to predict. The model may use any ticked column to predict it."
+            if predicts
+            else "Rows count as alike when they are alike in the ticked columns."
+        )
+        self.classes: tuple[str, ...] = ()
+        self.kinds: dict[str, Choice] = {}
+        self._shown: Table | None = None
+        self._unfit: dict[str, str | None] = {}
+        self._wishes: dict[str, bool] = {}
+        """The ticks that the user has set or cleared."""
+
+        self.target = Choice(prompt="Choose a column", characters=20)
+        self.positive = Choice(characters=20)
+        self.list = Rows("Inputs", ["Input", "Kind", "Blanks", "Distinct", "Note"], numeric=(2, 3))
+        self.count = Text("", "note")
+        self.count.setWordWrap(False)
+        self.tick_usable = button("&All usable", lambda: self._wish({}))
+        self.tick_none = button("N&one", lambda: self._wish(dict.fromkeys(self._unfit, False)))
+        aim = [caption("&Target", self.target), self.target, 8] if predicts else []
+        interest = [caption("&Class of interest", self.positive), self.positive] if predicts == "class" else []
+        top = [row(*aim, *interest, None)] if predicts else []
+        self.setLayout(column(*top, self.list, row(self.count, None, self.tick_usable, self.tick_none), spacing=10))
+        self.positive.setEnabled(False)
+        self.target.on_change(self._aim)
+        self.list.itemChanged.connect(self._ticked)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [name for name in self._unfit if name != self.target.value and self._wanted(name)]
+
+    def answers(self) -> dict[str, Any]:
+        """A request's fields. Inputs are listed only where one must be forced in, so the rest keep their reasons."""
+        inputs = self.inputs
+        forced = any(self._unfit[name] for name in inputs)
+        ignore = [name for name, why in self._unfit.items() if not (why or name in inputs or name == self.target.value)]
+        fields = {"inputs": inputs if forced else None, "ignore": [] if forced else ignore}
+        fields |= {"target": self.target.value} if self.predicts else {}
+        fields |= {"positive": self.positive.value} if self.predicts == "class" else {}
+        return {"source": self.source.source, "reading": self.source.reading, **fields}
+
+    def selector(self) -> "partial[Selection]":
+        """Gives the examples as now chosen; it touches no control, so the worker may call it."""
+        fields = self.answers()
+        chosen = fields["target"], fields["inputs"], fields["ignore"]
+        return partial(select, self.source.data.frame, *chosen, numeric_target=self.predicts == "number")
+
+    def leave_out(self, names: Iterable[str]) -> None:
+        self._wish(self._wishes | dict.fromkeys(names, False))
+
+    def enter(self) -> None:
+        if self.source.data is not self._shown:
+            self._list_columns()
+
+    def check(self) -> None:
+        if self.predicts and self.target.value is None:
+            self.target.setFocus()
+            raise XlmineError("Choose the target: the column that the model should predict.")
+        if not self.inputs:
+            raise XlmineError("Tick at least one input.")
+        if self.predicts:
+            self.selector()()
+        else:
+            select_inputs(self.source.data.frame, self.inputs)
+
+    def _list_columns(self) -> None:
+        self._shown = self.source.data
+        frame = self._shown.frame
+        self._unfit = {name: unfit_reason(frame[name]) for name in frame}
+        self._wishes = {name: wish for name, wish in self._wishes.items() if name in self._unfit}
+        place = self.list.verticalScrollBar().value()
+        self.list.blockSignals(True)
+        self.list.fill([[name, "", f"{frame[name].isna().sum():,}", f"{frame[name].nunique():,}"] for name in frame])
+        self.list.blockSignals(False)
+        self.kinds = {}
+        for line, name in enumerate(frame):
+            kind = self.kinds[name] = Choice({kind: kind.capitalize() for kind in KINDS}, characters=9)
+            kind.pick(describe(frame[name]).kind)
+            kind.on_change(partial(self._change_kind, name))
+            self.list.embed(line, _KIND, kind, f"Kind of {name}")
+            self.list.setColumnWidth(_KIND, kind.sizeHint().width() + 10)
+        self.target.offer(list(frame))
+        self._mark()
+        self.list.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
+        self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0), 160), 280))
+        self.list.verticalScrollBar().setValue(place)
+        self.wizard.order_tabs()
+        self._aim()
+
+    def _change_kind(self, name: str) -> None:
+        choice, kind = self.kinds[name], self.kinds[name].value
+        choice.pick(describe(self.source.data.frame[name]).kind)
+
+        def show() -> None:
+            self._list_columns()
+            self.kinds[name].setFocus()
+
+        self.source.reread({**self.source.kinds, name: kind}, show)
+
+    def _aim(self) -> None:
+        self._mark()
+        self.wizard.message.say("")
+        if self.predicts == "class":
+            kept = self.classes
+            self.classes = ()
+            self.wizard.attempt(partial(self._list_classes, kept))
+            self.positive.setEnabled(bool(self.classes))
+            if not self.classes:
+                self.positive.offer([])
+
+    def _list_classes(self, before: tuple[str, ...]) -> None:
+        if self.target.value is None:
+            return
+        usable = [name for name, why in self._unfit.items() if not why and name != self.target.value]
+        examples = select(self.source.data.frame, self.target.value, usable[:1] or None).examples
+        self.classes = examples.classes
+        shares = examples.class_counts() / len(examples)
+        self.positive.offer({name: f"{name} ({share:.1%})" for name, share in zip(self.classes, shares, strict=True)})
+        if self.classes != before:
+            self.positive.pick(self.classes[class_of_interest(examples)])
+
+    def _wanted(self, name: str) -> bool:
+        return self._wishes.get(name, not self._unfit[name])
+
+    def _wish(self, wishes: dict[str, bool]) -> None:
+        self._wishes = wishes
+        self._mark()
+
+    def _ticked(self, cell: QTableWidgetItem) -> None:
+        self._wish(self._wishes | {list(self._unfit)[cell.row()]: is_ticked(cell)})
+
+    def _mark(self) -> None:
+        """Show the ticks, and why any is missing."""
+        self.list.blockSignals(True)
+        for line, (name, why) in enumerate(self._unfit.items()):
+            aimed, wanted = name == self.target.value, self._wanted(name)
+            if cell := self.list.item(line, 0):
+                tick(cell, wanted and not aimed, changeable=not aimed)
+            self.list.put(line, _NOTE, "The target" if aimed else why or ("" if wanted else "Left out by you"), MUTED)
+        self.list.blockSignals(False)
+        self.count.say(f"{len(self.inputs):,} of {len(self._unfit):,} columns are inputs.")

@@ -1,0 +1,182 @@
+"""Where the table is, with a look at its first rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+from PySide6.QtWidgets import QCheckBox
+
+from xlmine.data.columns import Column
+from xlmine.data.encoding import describe, encode
+from xlmine.data.table import Reading, Table
+from xlmine.wizards.page import Page, Proceed
+from xlmine.wizards.tables import Rows
+from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, counted, row
+from xlmine.wizards.window import Wizard
+from xlmine.wizards.worker import without_flags
+from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store_names import result_sheets
+
+_PREVIEW_ROWS = 50
+_PREVIEW_COLUMNS = 200
+
+
+def places(book: Workbook) -> dict[Source, str]:
+    """Each sheet, or the Excel tables on it, by the name that a list shows. xlmine's reports are left out."""
+    ours = result_sheets(book)
+    tables, found = book.tables(), {}
+    for sheet in book.sheet_names():
+        if sheet not in ours:
+            found[Source(sheet)] = sheet
+            here = [table.name for table in tables if table.sheet == sheet]
+            found |= {Source(table=name): f"{sheet}: table {name}" for name in here if len(here) > 1}
+    return found
+
+
+class SourcePage(Page):
+    step = "Source"
+    title = "Choose the data"
+    intro = "A table with one row for each case, such as a customer, and one column for each thing known about it."
+
+    def __init__(self, wizard: Wizard, intro: str | None = None, like: Callable[[], Sequence[Column]] = tuple) -> None:
+        """`like` gives a model's columns, where the table is to be read for one."""
+        super().__init__(wizard)
+        self.intro = intro or self.intro
+        self.source = wizard.selection
+        self.table: Table | None = None
+        self.kinds: Mapping[str, str] = {}
+        self.like: Sequence[Column] = ()
+        self._like = like
+        self.places: dict[Source, str] = {}
+
+        self.sheet = Choice(prompt="Choose a sheet", characters=22)
+        self.cells = Entry(prompt="Found automatically")
+        self.header = QCheckBox("The first row holds the column &names")
+        self.header.setChecked(True)
+        self.date_order = Choice({None: "Automatic", "dmy": "31/12/2025", "mdy": "12/31/2025"}, characters=8)
+        self.decimal = Choice({None: "Automatic", ".": "1,234.5", ",": "1.234,5"}, characters=8)
+        self.follow = button("Use the selection in E&xcel", self._follow_excel)
+        self.preview = Rows("The first rows")
+        self.preview.setShowGrid(True)
+        self.preview.setSelectionMode(Rows.SelectionMode.NoSelection)
+        self.preview.horizontalHeader().setStretchLastSection(False)
+        self.preview.verticalHeader().show()
+        self.found, self.warnings = Text("", "note"), Text("", "warning")
+
+        where = row(
+            caption("&Sheet", self.sheet), self.sheet, 8, caption("&Range", self.cells), self.cells, self.follow
+        )
+        dates, numbers = caption("&Dates in text", self.date_order), caption("N&umbers in text", self.decimal)
+        how = row(self.header, None, dates, self.date_order, 8, numbers, self.decimal)
+        self.setLayout(column(where, how, self.preview, self.found, self.warnings, spacing=10))
+        self.follow.setVisible(wizard.book.live)
+
+        self.sheet.on_change(lambda: self._move(self.sheet.value))
+        self.cells.editingFinished.connect(self._range_typed)
+        self.header.clicked.connect(lambda: self._move(self.source))
+        self.date_order.on_change(self._read)
+        self.decimal.on_change(self._read)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.header.isChecked(), dict(self.kinds), self.date_order.value, self.decimal.value)
+
+    @property
+    def data(self) -> Table:
+        """The table, for the pages after this one."""
+        assert self.table is not None
+        return self.table
+
+    def is_numeric(self, name: str) -> bool:
+        """The column holds numbers or dates."""
+        return self.data.frame[name].dtype.kind in "iufM"
+
+    def first_values(self, name: str) -> str:
+        return "; ".join(_written(self.data.frame[name].dropna().head(_PREVIEW_ROWS).drop_duplicates().head(4)))
+
+    def enter(self) -> None:
+        before, self.like = self.like, self._like()
+        if self.table is None or self.like != before:
+            self._read()
+
+    def leave(self, proceed: Proceed) -> None:
+        self._range_typed()
+        if self.table is None:
+            self._read(proceed)
+        else:
+            proceed()
+
+    def reread(self, kinds: Mapping[str, str], then: Callable[[], None]) -> None:
+        """Read some columns as other kinds. If that fails, the table stays as it was."""
+        book, source, reading = self.wizard.book, self.source, replace(self.reading, kinds=kinds)
+
+        def keep(table: Table) -> None:
+            self.kinds = kinds
+            self._display(table)
+            then()
+
+        self.wizard.work("Reading the table", lambda: read(book, source, reading), keep)
+
+    def _range_typed(self) -> None:
+        typed = self.cells.text().strip().removeprefix("=") or None
+        if typed != self.source.range:
+            sheet = None if "!" in (typed or "") else self.sheet.value and self.sheet.value.sheet
+            self._move(Source(sheet, range=typed) if typed else self.sheet.value or Source())
+
+    def _follow_excel(self) -> None:
+        self.wizard.work("Asking Excel", self.wizard.book.selection, self._move)
+
+    def _move(self, source: Source) -> None:
+        self.source, self.kinds = source, {}
+        self._read()
+
+    def _read(self, then: Proceed = lambda: None) -> None:
+        book, source, reading, like = self.wizard.book, self.source, self.reading, self.like
+        self.table = None
+        self.cells.setText(source.range or "")
+        self.preview.fill([])
+        self.preview.head([])
+        self.found.say("")
+        self.warnings.say("")
+
+        def listed(found: dict[Source, str]) -> None:
+            self.places = found
+            self.sheet.offer(found)
+            self.sheet.pick(Source(source.sheet))
+            start()
+
+        def start() -> None:
+            self.wizard.work("Reading the table", lambda: read(book, source, reading, like=like), shown, lock=False)
+
+        def shown(table: Table) -> None:
+            self._display(table)
+            then()
+
+        if self.places:
+            start()
+        else:
+            self.wizard.work("Listing the sheets", lambda: places(book), listed, lock=False)
+
+    def _display(self, table: Table) -> None:
+        self.table = table
+        if not (self.source.table or self.source.range):
+            self.source = Source(table.sheet)
+        named = Source(table=self.source.table)
+        self.sheet.pick(named if named in self.places else Source(table.sheet))
+        self.cells.setPlaceholderText(table.area.a1())
+        frame = table.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+        self.preview.head(list(frame), [index for index, name in enumerate(frame) if self.is_numeric(name)])
+        self.preview.fill(list(zip(*(_written(frame[name]) for name in frame), strict=True)))
+        self.preview.fit(200)
+        self.preview.setVerticalHeaderLabels([str(number) for number in table.row_numbers[: len(frame)]])
+        height, width = table.frame.shape
+        self.found.say(f"{counted(height, 'row')} and {counted(width, 'column')} in {table.address}.")
+        more = [f"And {counted(len(table.warnings) - 3, 'more note')}."] * (len(table.warnings) > 3)
+        self.warnings.say(without_flags("\n".join([*table.warnings[:3], *more])))
+
+
+def _written(series: pd.Series) -> list[str]:
+    kind = describe(series)
+    rows = encode(series.to_frame(), [kind]).rows
+    return ["" if blank else kind.show(value) for value, blank in zip(rows.values[0], rows.blank(0), strict=True)]
