@@ -1,5 +1,7 @@
 """Many trees that vote: a random forest, or boosted trees."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,6 +13,9 @@ from xlmine.data.rows import Rows
 from xlmine.models.contract import Loading, Predictor
 from xlmine.models.trees.routing import Router
 from xlmine.models.trees.tree import Tree
+
+MAX_CHARACTERS = 16_000_000
+"""The longest that the trees may be when saved, which leaves room for the rest of a model."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,3 +67,19 @@ class TreeEnsemble(Predictor):
     @cached_property
     def _votes(self) -> np.ndarray:
         return np.concatenate([weight * tree.values for tree, weight in zip(self.trees, self.weights, strict=True)])
+
+
+def within_size(trees: Iterable[Tree], votes: Iterable[float], remarks: list[str]) -> TreeEnsemble:
+    """An ensemble of as many of the trees as a saved model has room for."""
+    kept, weights, length = [], [], 0
+    for tree, vote in zip(trees, votes, strict=False):
+        length += len(json.dumps(tree.to_dict(), separators=(",", ":")))
+        if kept and length > MAX_CHARACTERS:
+            remarks = [
+                *remarks,
+                f"Only {len(kept):,} trees fit in a stored model. Raise min_leaf to make room for more.",
+            ]
+            break
+        kept.append(tree)
+        weights.append(vote)
+    return TreeEnsemble(tuple(kept), np.array(weights) / sum(weights), tuple(remarks))

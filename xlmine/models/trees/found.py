@@ -1,7 +1,7 @@
 """What a search for splits returns, and what a growing method provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -24,6 +24,10 @@ class Listing(NamedTuple):
 NOTHING_LISTED = Listing(*np.empty((3, 0), np.intp))
 
 
+def joined(listings: list[Listing]) -> Listing:
+    return Listing(*map(np.concatenate, zip(NOTHING_LISTED, *listings, strict=True)))
+
+
 @dataclass(eq=False)
 class Found:
     """The best split of each segment."""
@@ -35,7 +39,7 @@ class Found:
     cut: np.ndarray
     """The highest code of the first of two branches; -1 where `listing` gives the branches."""
     blank: np.ndarray
-    listing: Listing = field(default=NOTHING_LISTED)
+    listing: Listing = NOTHING_LISTED
 
     @classmethod
     def nothing(cls, count: int) -> Self:

@@ -9,7 +9,7 @@ import numpy as np
 from xlmine.models.trees.coding import Coded
 from xlmine.models.trees.criteria import TIE
 from xlmine.models.trees.dividing import divide
-from xlmine.models.trees.found import NOTHING_LISTED, Found, Listing, Method
+from xlmine.models.trees.found import Found, Listing, Method, joined
 from xlmine.models.trees.frontier import Frontier, tally
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.tree import MAX_DEPTH, Tree
@@ -134,13 +134,12 @@ class Survey:
 
     def chosen(self, column: np.ndarray) -> Found:
         """The splits of one input per node, with nodes for segments."""
-        parts = [NOTHING_LISTED]
+        parts = []
         for columns, listing in self._listings:
             kept = np.flatnonzero(column[listing.segment] == columns)
             parts.append(Listing(*(values[kept] for values in listing)))
         place = column, np.arange(len(column))
-        listing = Listing(*map(np.concatenate, zip(*parts, strict=True)))
-        return Found(self.gains[place], self.scores[place], self._cuts[place], self._blanks[place], listing)
+        return Found(self.gains[place], self.scores[place], self._cuts[place], self._blanks[place], joined(parts))
 
 
 def _without_idle_splits(tree: Tree) -> Tree:

@@ -1,0 +1,83 @@
+"""C4.5 (Quinlan, 1993): splits chosen by gain ratio, and pessimistic pruning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.models.trees.criteria import ENTROPY, TIE
+from xlmine.models.trees.cuts import Cutter
+from xlmine.models.trees.fitting import Fitter, TreeLearner
+from xlmine.models.trees.found import Found, Method
+from xlmine.models.trees.frontier import Batch, Frontier
+from xlmine.models.trees.id3 import branch_each
+from xlmine.models.trees.options import LARGE_TABLE, TreeOptions, leaf_size, pruning_option
+from xlmine.models.trees.tree import Tree
+from xlmine.stats.information import x_log_x
+
+_MANY_VALUED = 0.3
+"""An input with a category for this share of the rows would inflate the average gain, so it does not count there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class C45Options(TreeOptions):
+    pruning: str = pruning_option("pessimistic")
+
+
+@dataclass(frozen=True)
+class C45(Method):
+    """Gains are those of the known rows, which scales them by the share known. Scores are gain ratios."""
+
+    min_leaf: float
+
+    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+        found, split_information = self.cut(batch) if batch.ordered else self.branch(batch)
+        found.score = found.gain / np.maximum(split_information, TIE)
+        return found
+
+    def cut(self, batch: Batch) -> tuple[Found, np.ndarray]:
+        """A number's gain is reduced by the bits needed to say which of its cuts was taken. Each side needs a tenth
+        of an average class's rows, up to 25."""
+        rows, classes = batch.tallies.sum(axis=0), len(batch.tallies)
+        least = np.maximum(np.minimum(0.1 * rows / classes, 25), self.min_leaf)
+        found, parts, values = Cutter(batch, ENTROPY, least, False).best(np.full(len(batch), -np.inf))
+        numeric = np.array([column.is_numeric for column in batch.frontier.coded.columns])[batch.column]
+        found.gain -= np.log2(np.maximum(values - 1, 1)) * numeric
+        found.gain[numeric & (found.gain <= TIE)] = -np.inf
+        return found, x_log_x(rows) - x_log_x(parts).sum(axis=0)
+
+    def branch(self, batch: Batch) -> tuple[Found, np.ndarray]:
+        return branch_each(batch, self.min_leaf)
+
+    def eligible(self, frontier: Frontier, gains: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Only inputs of at least average gain, so that a lopsided split cannot win on its small denominator."""
+        coded = frontier.coded
+        ordinary = coded.ordered | (coded.spans - 1 < _MANY_VALUED * len(coded.y))
+        counted = (gains > -np.inf) & (ordinary | ~ordinary.any())[:, None]
+        average = np.where(counted, gains, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
+        return np.where((gains > TIE) & (gains >= average - 1e-3 * frontier.sizes), scores, -np.inf)
+
+
+def smallest_leaf(examples: Examples, options: TreeOptions) -> int:
+    """Two rows, as Quinlan has it, until the table is large; one if it is tiny."""
+    usual = 1 if len(examples) < 10 else 2
+    return options.min_leaf or (max(leaf_size(examples) // 2, usual) if len(examples) >= LARGE_TABLE else usual)
+
+
+def method(examples: Examples, options: C45Options) -> C45:
+    return C45(smallest_leaf(examples, options))
+
+
+def fit(examples: Examples, options: C45Options) -> Tree:
+    return Fitter.of(examples, options, method(examples, options)).fit()
+
+
+LEARNER = TreeLearner(
+    "c45",
+    "Decision tree (C4.5)",
+    "Gives each category its own branch, and prunes by the errors it expects. Choose it to match a course or a study "
+    "that used C4.5 or Weka's J48.",
+    C45Options,
+    fit,
+    method,
+)
