@@ -118,13 +118,14 @@ def _command(run: Callable[..., "Outcome"], *groups: Callable[..., None]) -> Cal
 
 def _print(outcome: "Outcome", job: Job) -> None:
     output = str(job.book.output) if job.book.written else None
+    warnings = [*outcome.warnings, *job.book.notes]
     if job.given["as_json"]:
-        facts = {"output": output, "sheets": outcome.sheets, **outcome.facts, "warnings": outcome.warnings}
+        facts = {"output": output, "sheets": outcome.sheets, **outcome.facts, "warnings": warnings}
         echo(json.dumps(facts, indent=2, allow_nan=False))
         return
     for line in outcome.lines:
         echo(line)
-    for warning in outcome.warnings:
+    for warning in warnings:
         echo(f"Warning: {warning}", err=True)
     if output:
         echo(f"Wrote {output}" + (f": {', '.join(outcome.sheets)}" if outcome.sheets else ""))

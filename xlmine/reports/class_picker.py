@@ -20,8 +20,9 @@ _HELPERS = LEFT + 8
 
 class ClassPicker:
     def __init__(self, sheet: Sheet, trained: Trained) -> None:
-        self.sheet, self.picked = sheet, trained.model.positive
-        self.classes = trained.model.classes
+        self.sheet, self.classes = sheet, trained.model.classes
+        kept = trained.edited.get(sheet.role, {}).get("class")
+        self.picked = self.classes.index(kept) if kept in self.classes else trained.model.positive
         self.attributes = [profile.column.name for profile in trained.profiles for _ in profile.labels]
         self.states = [state for profile in trained.profiles for state in profile.labels]
         self.counts = np.vstack([profile.by_class for profile in trained.profiles])

@@ -23,13 +23,11 @@ def build(trained: Trained) -> Sheet:
         sentence += f" The picture has the {len(nodes)} strongest of {len(names)} inputs."
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _TABLE + 3)
     sheet.widths |= {LEFT: 13, LEFT + 1: 8, LEFT + 2: (graph.WIDTH + 20) / 7 - 23}
-    shown_cell = graph.links_shown_cell(sheet, TOP, LEFT + 1, len(drawn), len(drawn))
+    shown_cell, shown = graph.links_shown_cell(sheet, TOP, LEFT + 1, len(drawn), trained.edited.get(ROLE, {}))
 
     position = {node: index for index, node in enumerate(nodes)} | {CENTRE: CENTRE}
     placed_arrows = [Arrow(position[arrow.start], position[arrow.end], arrow.strength) for arrow in drawn]
-    chart = graph.graph_chart(
-        sheet, [names[n] for n in nodes], placed_arrows, shown_cell, len(drawn), _TABLE + 6, target
-    )
+    chart = graph.graph_chart(sheet, [names[n] for n in nodes], placed_arrows, shown_cell, shown, _TABLE + 6, target)
     sheet.charts.append((TOP + 2, LEFT, chart))
 
     listed = drawn + [arrow for arrow in arrows if arrow not in drawn]

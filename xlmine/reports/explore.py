@@ -17,7 +17,7 @@ ROLE = "Explore"
 OVERVIEW = "Explore Overview"
 _FREQUENCIES = LEFT + 3
 _CHART_WIDTH = 500
-_PAGE_ROWS = 42
+_PAGE_ROWS = 48
 _OVERVIEW_STATISTICS = (
     "Blanks", "Distinct values", "Minimum", "Median", "Mean", "Maximum", "Standard deviation", "Most common",
 )  # fmt: skip
@@ -34,6 +34,11 @@ class Classes:
     target: str
     labels: Sequence[str]
     positive: int
+
+    @property
+    def captions(self) -> list[str]:
+        """The labels, with the target's name where one such as "1" would mean nothing alone."""
+        return [label if any(map(str.isalpha, label)) else f"{self.target} = {label}" for label in self.labels]
 
 
 def overview(columns: Sequence[Explored], address: str) -> Sheet:
@@ -120,9 +125,11 @@ def _frequencies(sheet: Sheet, row: int, spread: Distribution, classes: Classes 
     ]
     if classes:
         colors = _colors(classes)
-        fields += [Field(c, spread.by_class[:, i], theme.COUNT, color=colors[i]) for i, c in enumerate(classes.labels)]
+        fields += [
+            Field(c, spread.by_class[:, i], theme.COUNT, color=colors[i]) for i, c in enumerate(classes.captions)
+        ]
         rate = np.where(counts > 0, spread.by_class[:, classes.positive] / np.maximum(counts, 1), np.nan)
-        header = f"% {classes.labels[classes.positive]}"
+        header = f"% {classes.captions[classes.positive]}"
         fields.append(Field(header, rate, theme.PERCENT, bar=colors[classes.positive], width=14))
     placed = layout.table(sheet, row, fields, _FREQUENCIES)
     return placed.column(0), [placed.column(i) for i in (range(5, 5 + len(classes.labels)) if classes else [3])]
@@ -140,7 +147,7 @@ def _chart(spread: Distribution, labels: Area, counts: list[Area], classes: Clas
         shown = len(spread.labels) - 1 - bool(spread.blanks)
         labels, *counts = (Area(a.top, a.left, a.top + shown - 1, a.right) for a in (labels, *counts))
         title += f": the {shown} most common"
-    names, colors = (classes.labels, _colors(classes)) if classes else (["Rows"], [theme.BLUE])
+    names, colors = (classes.captions, _colors(classes)) if classes else (["Rows"], [theme.BLUE])
     look: dict[str, Any] = {"gap": 8 if spread.column.is_numeric else 45}
     if not classes and len(spread.labels) <= 20:
         look["data_labels"] = {"value": True, "font": {"name": theme.FONT, "size": 9, "color": theme.MUTED}}

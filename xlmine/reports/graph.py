@@ -5,7 +5,7 @@ spaced from top to bottom with their labels outside, so that no two labels can m
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -33,15 +33,17 @@ class Arrow:
     strength: float
 
 
-def links_shown_cell(sheet: Sheet, row: int, column: int, count: int, shown: int) -> str:
-    """Write the cell that thins the picture, with its label on the left. Returns its address."""
+def links_shown_cell(sheet: Sheet, row: int, column: int, count: int, edited: Mapping[str, Any]) -> tuple[str, int]:
+    """Write the cell that thins the picture, with its label on the left. Returns its address and its value."""
+    kept = edited.get("links shown")
+    shown = int(kept) if kept is not None and kept in range(MAX_ARROWS + 1) else count
     sheet.put(row, column - 1, "Links shown", theme.PLAIN.but(bold=True))
     sheet.put(row, column, shown, theme.INPUT.but(align="center"))
     sheet.put(
         row, column + 1, f"of {count}. Type a smaller number to keep only the strongest.", theme.NOTE.but(indent=1)
     )
     sheet.inputs.append(Input("links shown", row, column, low=0, high=MAX_ARROWS, whole=True))
-    return cell_name(row, column, absolute=True)
+    return cell_name(row, column, absolute=True), shown
 
 
 def graph_chart(

@@ -33,12 +33,10 @@ def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
     row = parts.left_out(sheet, row, trained.excluded)
     counts = zip(model.classes, trained.examples.class_counts(), strict=True)
     mix = "; ".join(f"{name}: {count:,}" for name, count in counts)
+    mix = mix if len(model.classes) <= MAX_NAMED else f"{len(model.classes)} classes"
     facts = [
         ("Source", trained.address),
-        (
-            "Training rows",
-            f"{len(trained.examples):,} ({mix if len(model.classes) <= MAX_NAMED else f'{len(model.classes)} classes'})",
-        ),
+        ("Training rows", f"{len(trained.examples):,} ({mix})"),
         ("Algorithm", algorithm),
     ]
     sheet.one_page = parts.settings(sheet, row, facts, trained.trainer.options) < 90

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from xlmine.data.rows import Examples
 from xlmine.evaluate.influence import Influence, influence, profiles
@@ -26,6 +27,8 @@ class Trained:
     """Where the rows came from."""
     excluded: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    edited: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Role -> input key -> what the user put in that cell of the sheet that is being replaced."""
 
     @cached_property
     def prepared(self) -> Examples:

@@ -63,11 +63,12 @@ def classify(book: Workbook, request: ClassifyRequest) -> Outcome:
     trainer = Trainer(learner, options, material.positive, material.selection.class_values)
     validation = validate(trainer, material.selection.examples, plan, material.test)
     trained = train(request.name, material, trainer, validation)
+    trained = replace(trained, edited=store.edited_inputs(trained.name))
     sheets = classifier_sheets.build(trained, request.sheets)
     settled = replace(request, plan=plan, textbook=False)
     changes = store.save(trained.name, trained.model, sheets, recipe(settled, material.table, options))
     book.apply(changes)
-    return outcome(trained, [new.name for new in changes.add])
+    return outcome(trained, changes.results)
 
 
 def retrain(book: Workbook, stored: Stored) -> Outcome:

@@ -48,7 +48,7 @@ def explore(book: Workbook, request: ExploreRequest) -> Outcome:
     names = list(dict.fromkeys(_find(table, name) for name in request.columns)) or list(table.frame.columns)
     if len(names) > MAX_COLUMNS:
         raise XlmineError(f"Explore draws at most {MAX_COLUMNS} columns at a time, not {len(names):,}. Choose some.")
-    classes, y = _classes(table, request.target)
+    classes, y = split_by(table, request.target)
     explored, binned = [], {}
     for index, name in enumerate(names):
         progress.report(f"Exploring {name}", index / len(names))
@@ -78,12 +78,12 @@ def explore(book: Workbook, request: ExploreRequest) -> Outcome:
         "columns": {name: _facts(one) for name, one in zip(names, explored, strict=True)},
     }
     line = f"Explored {len(names)} column{'s' * (len(names) > 1)} and {len(table.frame):,} rows of {table.address}."
-    return Outcome([line], table.warnings, facts, [new.name for new in changes.add])
+    return Outcome([line], table.warnings, facts, changes.results)
 
 
 def preview(table: Table, column: str, bins: int, method: str, target: str | None = None) -> Distribution:
     """One column as `explore` would count it."""
-    classes, y = _classes(table, target)
+    classes, y = split_by(table, target)
     return _spread(*_values(table, _find(table, column), column == target), bins, method, classes, y)
 
 
@@ -96,7 +96,7 @@ def _values(table: Table, name: str, categorical: bool) -> tuple[Column, np.ndar
     return column, encode(table.frame, [column]).rows.values[0]
 
 
-def _classes(table: Table, target: str | None) -> tuple[Classes | None, np.ndarray | None]:
+def split_by(table: Table, target: str | None) -> tuple[Classes | None, np.ndarray | None]:
     """The target's classes, with rows that have none as a last class, and each row's code."""
     if target is None:
         return None, None
