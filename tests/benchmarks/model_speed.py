@@ -92,9 +92,7 @@ def main():
     parser.add_argument("runs", nargs="*", default=list(RUNS), help=", ".join(RUNS))
     parser.add_argument("--scale", type=float, default=1.0, help="the share of the usual rows to use")
     arguments = parser.parse_args()
-    print(
-        f"{'':12}{'rows':>10}{'fit s':>8}{'peer':>8}{'score s':>9}{'peer':>8}{'ratio':>7}{'MB':>6}{'right':>7}{'peer':>7}"
-    )
+    print("run               rows   fit s    peer  score s    peer  ratio    MB  right   peer")
     for run in arguments.runs:
         rows = int(arguments.scale * (1_000_000 if run in NETWORKS else 100_000))
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:

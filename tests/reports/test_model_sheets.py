@@ -15,6 +15,8 @@ from xlmine.reports import boundary, coefficients, probability_tables, svm
 from xlmine.reports.render import write_workbook
 from xlmine.reports.trained import Trained
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
+
 
 def trained(frame, target, algorithm, inputs=None, **options):
     examples, learner = select(frame, target, inputs).examples, catalog.learner(algorithm)

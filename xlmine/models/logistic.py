@@ -71,7 +71,7 @@ def fit(examples: Examples, options: LogisticOptions) -> Logistic:
         library = LogisticRegression(
             C=1 / options.penalty if options.penalty else np.inf,
             solver="newton-cholesky" if exact and options.penalty else "lbfgs",
-            tol=1e-10 if exact else 1e-4,
+            tol=1e-10 if exact else 1e-5,
             max_iter=_MAX_STEPS,
         )
         with quietly():

@@ -120,7 +120,7 @@ def fit_bins(
         return Bins(column, levels=np.arange(len(column.levels)))
     if method == "entropy" and y is None:
         raise XlmineError("Entropy bins are chosen to separate classes. Name a target column, or use another method.")
-    distinct, counts = np.unique(values[np.isfinite(values)] + 0.0, return_counts=True)
+    distinct, counts = _tally(values[np.isfinite(values)], column.whole)
     if len(distinct) <= 1:
         return Bins(column, np.repeat(distinct, 2), distinct)
     singles, weak = distinct[:0], False
@@ -143,6 +143,17 @@ def fit_bins(
 def seen_levels(column: Column, values: np.ndarray) -> Bins:
     """A state for each category that occurs in `values`; the others then count as blank."""
     return Bins(column, levels=np.flatnonzero(np.bincount(values + 1, minlength=1)[1:]))
+
+
+def _tally(known: np.ndarray, whole: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order, and their counts. Whole numbers in a short range need no sorting."""
+    if whole and len(known) and np.abs(known).max() < len(known):
+        integers = known.astype(np.intp)
+        if np.array_equal(integers, known):
+            counts = np.bincount(integers - integers.min())
+            return np.flatnonzero(counts) + float(integers.min()), counts[counts > 0]
+    distinct, counts = np.unique(known, return_counts=True)
+    return distinct + 0.0, counts
 
 
 def _automatic(distinct: np.ndarray, counts: np.ndarray, bins: int, whole: bool) -> tuple[list[float], np.ndarray]:
