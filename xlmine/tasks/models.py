@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from xlmine import catalog, saved
-from xlmine.errors import XlmineError, listing
+from xlmine.errors import XlmineError, fold, listing
 from xlmine.models.model import Model
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
@@ -69,7 +69,7 @@ def list_models(book: Workbook) -> Outcome:
     entries = [_checked(store, entry) for entry in store.entries()]
     lines = [line for entry in entries for line in _described(entry)]
     return Outcome(
-        lines or [f'"{book.name}" holds no models. Train one with xlmine classify.'],
+        lines or [f'"{book.name}" holds no models. Train one with Classify.'],
         [entry.problem for entry in entries if entry.problem],
         {"models": [_facts(entry) for entry in entries]},
     )
@@ -91,7 +91,7 @@ def delete(book: Workbook, name: str, force: bool = False) -> Outcome:
     if broken and not force:
         raise XlmineError(
             f'Deleting "{touched.name}" would break the formulas at {broken}. Replace them with their values first, '
-            "or add --force."
+            "or delete it anyway (--force)."
         )
     book.apply(Store(book).delete(touched.name))
     line = f'Deleted "{touched.name}"' + (f" and its sheets {listing(touched.sheets)}." if touched.sheets else ".")
@@ -117,7 +117,7 @@ def import_model(
     called = new_name or found.name
     if store.has(called) and not replace:
         if new_name:
-            raise XlmineError(f'There is already a model "{called}". Choose another name, or replace it with --force.')
+            raise XlmineError(f'There is already a model "{called}". Choose another name, or replace it (--force).')
         called = store.free_name(called)
     book.apply(store.save(called, found.model, [], found.recipe | {"address": path.name}, found.trained))
     entry = store.entry(called)
@@ -131,10 +131,23 @@ def retrain(book: Workbook, name: str | None = None) -> Outcome:
     if "request" not in stored.recipe:
         raise XlmineError(
             f'"{stored.entry.name}" was imported without its training settings, so it cannot be retrained. Train a '
-            f"new model of that name with xlmine {stored.model.task}."
+            f"new model of that name with {stored.model.task.title()}."
+        )
+    if (sheet := _source_sheet(stored.recipe)) and fold(sheet) not in map(fold, book.sheet_names()):
+        raise XlmineError(
+            f'"{stored.entry.name}" was trained on sheet "{sheet}", which is not in "{book.name}". Give the sheet with '
+            f"the table that name, or train a new model of the same name with {stored.model.task.title()}."
         )
     outcome: Outcome = import_module(f"xlmine.tasks.{stored.model.task}").retrain(book, stored)
     return replace(outcome, warnings=[stored.note, *outcome.warnings]) if stored.note else outcome
+
+
+def _source_sheet(recipe: saved.Json) -> str | None:
+    """The sheet that a recipe's table must be on. An Excel table or a named range is found wherever it is."""
+    match recipe:
+        case {"request": {"source": {"sheet": str(sheet), "table": None, "range": None}}}:
+            return sheet
+    return None
 
 
 def _from_workbook(path: Path, name: str | None) -> _Imported:

@@ -20,10 +20,18 @@ from xlmine.workbook.file_output import WRITABLE, check_writable, choose_output,
 from xlmine.workbook.graft.apply import graft
 from xlmine.workbook.graft.book import Book
 from xlmine.workbook.graft.formulas import formulas_using
-from xlmine.workbook.graft.package import Package
+from xlmine.workbook.graft.package import Package, expecting_sense
 from xlmine.workbook.interface import Changes, ExcelTable, Source
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, etree.XMLSyntaxError, UnicodeDecodeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    NotImplementedError,
+    etree.XMLSyntaxError,
+    UnicodeDecodeError,
+)
 
 
 class FileWorkbook:
@@ -63,7 +71,7 @@ class FileWorkbook:
     def formulas_using(self, text: str) -> list[str]:
         if not self._takes_graft():
             return []
-        with self._book(self.path) as book:
+        with self._book(self.path) as book, expecting_sense():
             return formulas_using(book, text)
 
     def apply(self, changes: Changes) -> None:
@@ -76,7 +84,7 @@ class FileWorkbook:
             if in_place and not grafts:
                 raise XlmineError(
                     f'"{self.name}" is not an ordinary Excel workbook inside. Save it from Excel as "Excel Workbook", '
-                    "or write to a new file with -o."
+                    "or write to a new file (-o)."
                 )
             spare = spare_name(self.output) if self.output.exists() and not (self._chosen or self.written) else None
             with replacing(self.output, spare) as file, ExitStack() as stack:
@@ -88,7 +96,7 @@ class FileWorkbook:
                 if in_place and not self.written and book.flag("workbookProtection", "lockStructure"):
                     raise XlmineError(
                         f'The structure of "{self.name}" is protected, so its sheets cannot change. Turn off '
-                        "Review > Protect Workbook, or write to a new file with -o."
+                        "Review > Protect Workbook, or write to a new file (-o)."
                     )
                 notes = graft(book, changes)
                 book.package.save(file)
@@ -96,7 +104,7 @@ class FileWorkbook:
         if spare:
             self.notes.append(
                 f'"{self.output.name}" already existed, and is kept as "{spare.name}". To gather results in one '
-                "workbook, run xlmine on that workbook with --in-place."
+                "workbook, work in that workbook itself (--in-place)."
             )
         if not (grafts or self._file.is_text):
             self.notes.append(f'The new file has the values of "{self.name}", but not its formulas or formatting.')
@@ -106,7 +114,7 @@ class FileWorkbook:
     def _takes_graft(self) -> bool:
         if self.path.suffix.lower() not in WRITABLE or not zipfile.is_zipfile(self.path):
             return False
-        with self._archive(self.path) as archive:
+        with self._archive(self.path) as archive, expecting_sense():
             package = Package(archive)
             return (package.find("", "officeDocument") or "").endswith(".xml") and not Book(package).strict
 

@@ -23,7 +23,7 @@ def choose_output(path: Path, output: Path | None, in_place: bool) -> Path:
         if output is not None and not same:
             raise XlmineError("Give either -o or --in-place, not both.")
         if path.suffix.lower() not in WRITABLE:
-            raise XlmineError(f'"{path.name}" cannot hold new sheets. Leave out --in-place to get a new .xlsx file.')
+            raise XlmineError(f'"{path.name}" cannot hold new sheets. Write to a new .xlsx file (-o).')
         return path
     if output is None:
         return path.with_name(f"{path.stem}-xlmine{suffix}")
@@ -33,7 +33,7 @@ def choose_output(path: Path, output: Path | None, in_place: bool) -> Path:
         why = ", which keeps the macros" * (suffix == ".xlsm")
         raise XlmineError(f'The output must be an {suffix} file{why}. Write to "{output.with_suffix(suffix)}".')
     if same:
-        raise XlmineError(f'"{output}" is the input. Use --in-place to change it, or write to another file.')
+        raise XlmineError(f'"{output}" is the input. Write to another file, or ask for it to be changed (--in-place).')
     return output
 
 
@@ -44,15 +44,15 @@ def check_writable(path: Path) -> None:
             f'There is no folder "{path.parent}" to write "{path.name}" into. Make it, or choose another.'
         )
     if path.is_dir():
-        raise XlmineError(f'"{path}" is a folder. Write to another file with -o.')
+        raise XlmineError(f'"{path}" is a folder. Write to another file (-o).')
     if not path.exists():
         return
     if not path.stat().st_mode & stat.S_IWUSR:
-        raise XlmineError(f'"{path}" is read-only. Allow changes to it, or write to another file with -o.')
+        raise XlmineError(f'"{path}" is read-only. Allow changes to it, or write to another file (-o).')
     for lock in (f"~${path.name}", f".~lock.{path.name}#"):
         if os.path.lexists(path.with_name(lock)):
             raise XlmineError(
-                f'"{path}" is open in Excel or another program. Close it there, or write to another file with -o. '
+                f'"{path}" is open in Excel or another program. Close it there, or write to another file (-o). '
                 f'(If it is not open, delete the leftover "{lock}" beside it.)'
             )
     path.open("r+b").close()
@@ -75,7 +75,7 @@ def explaining(path: Path) -> Iterator[None]:
             cause = "the disk is full. Free some space"
         else:
             cause = f"{(error.strerror or str(error)).lower()}. Try again"
-        raise XlmineError(f'Cannot write "{path}": {cause}, or write elsewhere with -o. Nothing was changed.') from None
+        raise XlmineError(f'Cannot write "{path}": {cause}, or write elsewhere (-o). Nothing was changed.') from None
 
 
 @contextmanager

@@ -74,7 +74,7 @@ class Store:
         except XlmineError as error:
             raise XlmineError(f'Model "{slot.record.name}" in "{self._book.name}" cannot be used. {error}') from None
         guessed = name is None and len(self._slots) > 1
-        note = f'Used "{slot.record.name}", the newest of {len(self._slots)} models. Choose another with --model.'
+        note = f'Used "{slot.record.name}", the newest of {len(self._slots)} models. You can name another (--model).'
         return Stored(self._entry(slot), model, slot.record.recipe, note if guessed else None)
 
     def recipe(self, name: str) -> dict[str, Any]:
@@ -212,8 +212,8 @@ class Store:
         if not self._slots:
             wanted = f' "{name}", nor any other' if name else ""
             raise XlmineError(
-                f'"{self._book.name}" holds no model{wanted}. Train one with xlmine classify, or use the workbook '
-                "which that command wrote."
+                f'"{self._book.name}" holds no model{wanted}. Train one with Classify, or use the workbook '
+                "that Classify wrote."
             )
         if name is None:
             return max(self._slots, key=lambda key: self._slots[key].record.sequence)

@@ -11,7 +11,7 @@ from xlmine.reports.render_cells import CellWriter
 from xlmine.workbook.graft.book import Book
 from xlmine.workbook.graft.cells import Insertion, refuse_overlap, with_text
 from xlmine.workbook.graft.formulas import break_references
-from xlmine.workbook.graft.package import Element, Package, parse, relationships_part, serialize, target_of
+from xlmine.workbook.graft.package import Element, expecting_sense, parse, relationships_part, serialize, target_of
 from xlmine.workbook.graft.styles import Styles
 from xlmine.workbook.interface import Changes, NewCells
 
@@ -25,9 +25,15 @@ _CONTENT_TYPES = {
 
 def graft(book: Book, changes: Changes) -> list[str]:
     """Edit the book's package, for `Package.save` to write. Returns what the user should be told."""
-    package, date1904 = book.package, book.flag("workbookPr", "date1904")
+    date1904 = book.flag("workbookPr", "date1904")
     extra = (style for new in changes.cells for block in new.blocks for style in block_styles(block))
     scratch = draw(changes.add, date1904=date1904, also=extra)
+    with expecting_sense():
+        return _transplant(book, changes, scratch, date1904)
+
+
+def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) -> list[str]:
+    package = book.package
     styles = Styles(package.tree(_styles_part(book, scratch)), parse(scratch.parts["xl/styles.xml"]))
     writer = CellWriter({style: styles.cell_format(index) for style, index in scratch.styles.items()}, date1904)
 
@@ -61,7 +67,7 @@ def _styles_part(book: Book, scratch: Scratch) -> str:
     if part := book.package.find(book.part, "styles"):
         return part
     pattern = posixpath.join(posixpath.dirname(book.part), "styles{}.xml")
-    part = book.package.add(pattern, f"{_OFFICE}.spreadsheetml.styles+xml", [scratch.parts["xl/styles.xml"]])
+    part = book.package.add(pattern, f"{_OFFICE}.spreadsheetml.styles+xml", [scratch.parts["xl/styles.xml"]], first=0)
     book.package.relate(book.part, "styles", part)
     return part
 
@@ -121,7 +127,7 @@ def _part_of(book: Book, sheet: str) -> str:
 
 
 def _insert(book: Book, cells: NewCells, writer: CellWriter) -> None:
-    package: Package = book.package
+    package = book.package
     part = _part_of(book, cells.sheet)
     for kind, related in package.related(part).values():
         if kind in ("table", "pivotTable"):

@@ -68,7 +68,7 @@ class Book:
     def _start(self, name: str) -> bytes:
         if not (part := self.sheet_parts().get(name)):
             return b""
-        with closing(self.package.original(part)) as pieces:  # type: ignore[type-var]
+        with closing(self.package.original(part)) as pieces:
             return next(pieces, b"").partition(b"sheetData")[0]
 
     def empty(self, tabs: Iterable[Element]) -> None:

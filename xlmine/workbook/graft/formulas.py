@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from xml.sax.saxutils import escape
 
 from xlmine.data.area import quote_sheet
@@ -32,15 +32,21 @@ def _on_sheet(name: str) -> str:
     return rf"(?<![\w.\]'])(?:{re.escape(quote_sheet(name))}|{re.escape(name)})!"
 
 
-def formulas_using(book: Book, text: str) -> list[str]:
+def mentions(text: str) -> Callable[[str], bool]:
+    """A test of whether a formula uses this defined name or sheet."""
     use = re.compile(rf"{_TEXT}|({_on_sheet(text)}|(?<![\w.\[']){re.escape(text)}(?![\w.(!\]']))", re.IGNORECASE)
+    return lambda formula: any(each[1] for each in use.finditer(formula))
+
+
+def formulas_using(book: Book, text: str) -> list[str]:
+    uses = mentions(text)
     found: list[str] = []
     for sheet, part in book.sheet_parts().items():
         places: dict[str, None] = {}
         for piece in filter(_FORMULA_START.search, whole_rows(book.package.original(part))):
             xml = piece.decode(errors="replace")
             for formula in _FORMULA.finditer(xml):
-                if any(each[1] for each in use.finditer(html.unescape(formula[2]))):
+                if uses(html.unescape(formula[2])):
                     cell = _CELL.search(xml, max(formula.start() - 200, 0), formula.start())
                     places[f"{sheet}!{cell[1]}" if cell else f"{sheet}!(a rule)"] = None
                     if len(places) == _SHOWN_PER_SHEET:

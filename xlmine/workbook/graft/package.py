@@ -4,7 +4,8 @@ import copy
 import posixpath
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import IO, Any
 from urllib.parse import unquote
@@ -23,6 +24,15 @@ _PIECE = 4 * 2**20
 _DESCRIPTOR_FLAG = 0x08
 
 Element = Any
+
+
+@contextmanager
+def expecting_sense() -> Iterator[None]:
+    """Around code that takes a package's XML at its word: an attribute or part that is amiss means a damaged file."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as problem:
+        raise zipfile.BadZipFile(str(problem)) from problem
 
 
 def parse(xml: bytes) -> Element:
@@ -80,7 +90,7 @@ class Package:
             return iter(self._written[part.lower()][1])
         return self.original(part)
 
-    def original(self, part: str) -> Iterator[bytes]:
+    def original(self, part: str) -> Generator[bytes, None, None]:
         with self._archive.open(self._members[part.lower()]) as stream:
             while piece := stream.read(_PIECE):
                 yield piece
@@ -99,10 +109,10 @@ class Package:
         name = self._members[part.lower()].filename if part.lower() in self._members else part
         self._written[part.lower()] = (name, pieces, area or Area.cell(0, 0))
 
-    def add(self, pattern: str, content_type: str, pieces: Iterable[bytes] = ()) -> str:
-        """A new part, whose name is `pattern` with the first free number in its braces."""
+    def add(self, pattern: str, content_type: str, pieces: Iterable[bytes], first: int = 1) -> str:
+        """A new part, whose name is `pattern` with the first free number, from `first`, in its braces."""
         taken = {*self._members, *self._written}
-        names = (pattern.format(number) for number in count(1))
+        names = (pattern.format(number or "") for number in count(first))
         part = next(name for name in names if not {name.lower(), relationships_part(name).lower()} & taken)
         self.put(part, pieces)
         self._forget_type(part)
@@ -135,6 +145,7 @@ class Package:
         for part in before - self.reachable():
             self._dropped |= {part, relationships_part(part)}
             self._forget_type(part)
+            self._forget_type(relationships_part(part))
 
     def reachable(self) -> set[str]:
         found, waiting = {""}, [""]
