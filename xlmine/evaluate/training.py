@@ -1,6 +1,7 @@
 """From a learner and its options to a whole classifier. Validation repeats all of this inside each fold."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from xlmine.evaluate.calibration import fit_calibration
 from xlmine.evaluate.prior import fit_prior
 from xlmine.models.baseline import spreads
 from xlmine.models.classifier import Calibration, Classifier
-from xlmine.models.contract import Learner
+from xlmine.models.contract import Learner, Predictor
 from xlmine.models.costs import cost_matrix
 from xlmine.prepare.pipeline import fit_pipeline
 from xlmine.stats.folds import stratified_folds
@@ -34,24 +35,32 @@ def class_of_interest(examples: Examples, wanted: object = None) -> int:
 
 
 @dataclass(frozen=True)
+class Searcher(Learner):
+    """A learner that spends a budget on trying others."""
+
+    search: Callable[[Examples, Any, int, float], Predictor]
+    """As `fit`, but also told the class of interest, and what share of the budget it may spend."""
+
+
+@dataclass(frozen=True)
 class Trainer:
     learner: Learner
     options: Any
     """An instance of `learner.options`."""
     positive: int
     class_values: tuple[Scalar, ...] = ()
+    budget_share: float = 1.0
 
     def fit(self, examples: Examples, keep: bool = False) -> Classifier:
         """A model of these examples. One to `keep` also remembers how its inputs were spread."""
         costs = cost_matrix(self.options.costs, examples.classes)
         pipeline, prepared = fit_pipeline(examples, self.options)
-        fit = self.learner.fit if np.count_nonzero(prepared.class_counts()) > 1 else fit_prior
         return Classifier(
             algorithm=self.learner.name,
             options=self.options.changed(),
             inputs=examples.rows.columns,
             pipeline=pipeline,
-            predictor=fit(prepared, self.options),
+            predictor=self._predictor(prepared),
             baseline=spreads(examples.rows) if keep else (),
             trained_on=len(examples),
             target=examples.target,
@@ -64,12 +73,18 @@ class Trainer:
 
     @property
     def searches(self) -> bool:
-        """It spends a budget on every fit, however few the rows."""
-        return hasattr(self.options, "shared_among")
+        return isinstance(self.learner, Searcher)
 
     def shared_among(self, fits: int) -> "Trainer":
-        """The trainer for each of several folds: one that searches divides its budget among them."""
-        return replace(self, options=self.options.shared_among(fits)) if self.searches else self
+        """The trainer for each of several folds, which together may take twice the budget of one search."""
+        return replace(self, budget_share=self.budget_share * min(2 / fits, 1))
+
+    def _predictor(self, examples: Examples) -> Predictor:
+        if np.count_nonzero(examples.class_counts()) < 2:
+            return fit_prior(examples)
+        if isinstance(self.learner, Searcher):
+            return self.learner.search(examples, self.options, self.positive, self.budget_share)
+        return self.learner.fit(examples, self.options)
 
     def _calibration(self, examples: Examples) -> Calibration:
         count = min(_CALIBRATION_FOLDS, len(examples))

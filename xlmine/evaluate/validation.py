@@ -1,7 +1,8 @@
 """Measuring a model on rows that it did not learn from."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -58,6 +59,8 @@ class Validation:
     parts: Sequence[tuple[Classifier, Examples]]
     """The first folds: a model, and the rows that it did not learn from."""
     warnings: list[str]
+    seconds: float = 0.0
+    """How long one model took to train: the least over the folds, since the first also loads libraries."""
 
     @property
     def model(self) -> Classifier:
@@ -75,65 +78,71 @@ class Validation:
 
 def validate(trainer: Trainer, examples: Examples, plan: Plan, test: Examples | None = None) -> Validation | None:
     """Test what `trainer` makes of `examples`, as planned. Everything it learns is learned again in each fold."""
+    if trainer.searches and plan.method == "auto":
+        plan = replace(plan, folds=min(plan.folds, _SEARCH_FOLDS))
+    plan, seed = settled(plan, examples, trainer.positive), trainer.options.seed
     if plan.method == "none":
         return None
-    if plan.method == "test":
-        if test is None or not len(test):
-            raise XlmineError("There are no labelled rows to test on. Choose a test table that has the target filled.")
-        with progress.stage("Testing the model"):
-            model = trainer.fit(examples)
-        described = f"the {len(test):,} rows of a separate test table"
-        return assess(model, test, _largest(examples), described, overlap_warnings(examples, test))
-    seed = trainer.options.seed
-    if plan.method == "holdout" or (plan.method == "auto" and _enough_to_hold_out(examples, trainer.positive)):
+    if plan.method == "cross-validation":
+        return _cross_validate(trainer, examples, stratified_folds(examples.y, min(plan.folds, len(examples)), seed))
+    if plan.method == "holdout":
         held = holdout(examples.y, plan.holdout, seed)
-        if held.any():
-            training, testing = examples.take(~held), examples.take(held)
-            with progress.stage("Testing the model"):
-                model = trainer.fit(training)
-            described = f"{len(testing):,} row{'s' * (len(testing) > 1)} ({held.mean():.0%}) held out from training"
-            return assess(model, testing, _largest(training), described, method="holdout")
-    count = min(plan.folds, _SEARCH_FOLDS) if trainer.searches and plan.method == "auto" else plan.folds
-    return cross_validate(trainer, examples, stratified_folds(examples.y, min(count, len(examples)), seed))
+        training, test, warnings = examples.take(~held), examples.take(held), []
+        described = f"{len(test):,} row{'s' * (len(test) > 1)} ({held.mean():.0%}) held out from training"
+    elif test is None or not len(test):
+        raise XlmineError("There are no labelled rows to test on. Choose a test table that has the target filled in.")
+    else:
+        training, warnings = examples, overlap_warnings(examples, test)
+        described = f"the {len(test):,} row{'s' * (len(test) > 1)} of a separate test table"
+    with progress.stage("Testing the model"):
+        model, seconds = _timed_fit(trainer, training)
+    return replace(assess(model, test, _largest(examples), described, warnings), method=plan.method, seconds=seconds)
 
 
-def assess(
-    model: Classifier, test: Examples, guess: int, description: str, warnings: Sequence[str] = (), method: str = "test"
-) -> Validation:
+def settled(plan: Plan, examples: Examples, positive: int) -> Plan:
+    """The plan with the method that this table allows."""
+    size, counts = len(examples), examples.class_counts()
+    if plan.method == "auto":
+        enough = size >= _ALWAYS_ENOUGH_ROWS or (size >= _LEAST_ROWS and counts[positive] >= _LEAST_OF_INTEREST)
+        return replace(plan, method="holdout" if enough else "cross-validation")
+    return replace(plan, method="cross-validation") if plan.method == "holdout" and counts.max() < 2 else plan
+
+
+def assess(model: Classifier, test: Examples, guess: int, description: str, warnings: Sequence[str] = ()) -> Validation:
     """What one model says of labelled rows; `guess` is the class that the baseline always gives."""
     probabilities = model.probabilities(test.rows)
     guessed, fold = np.full(len(test), guess), np.zeros(len(test), np.int32)
     notes = [*warnings, *_unmeasured(test, model.positive)]
     return Validation(
-        method, description, test.y, probabilities, model.decide(probabilities), guessed, fold, [(model, test)], notes
+        "test", description, test.y, probabilities, model.decide(probabilities), guessed, fold, [(model, test)], notes
     )
 
 
-def cross_validate(trainer: Trainer, examples: Examples, fold: np.ndarray) -> Validation:
+def _cross_validate(trainer: Trainer, examples: Examples, fold: np.ndarray) -> Validation:
     count, size = int(fold.max()) + 1, len(examples)
     trainer = trainer.shared_among(count)
     probabilities = np.empty((size, len(examples.classes)))
-    predicted, guessed = np.empty(size, int), np.empty(size, int)
+    predicted, seconds = np.empty(size, int), np.empty(count)
     parts: list[tuple[Classifier, Examples]] = []
     for index in range(count):
         with progress.stage(f"Testing the model: fold {index + 1} of {count}", index, count):
             held = fold == index
             training, testing = examples.take(~held), examples.take(held)
-            model = trainer.fit(training)
+            model, seconds[index] = _timed_fit(trainer, training)
             probabilities[held] = model.probabilities(testing.rows)
-            predicted[held], guessed[held] = model.decide(probabilities[held]), _largest(examples)
+            predicted[held] = model.decide(probabilities[held])
             if index * size / count < KEPT_ROWS:
                 parts.append((model, testing))
     how = "each left out of training in turn" if count == size else f"by {count}-fold cross-validation"
-    described = f"all {size:,} rows, {how}"
-    return Validation("cross-validation", described, examples.y, probabilities, predicted, guessed, fold, parts, [])
-
-
-def _enough_to_hold_out(examples: Examples, positive: int) -> bool:
-    size = len(examples)
-    return size >= _ALWAYS_ENOUGH_ROWS or (
-        size >= _LEAST_ROWS and examples.class_counts()[positive] >= _LEAST_OF_INTEREST
+    described, guessed = f"all {size:,} rows, {how}", np.full(size, _largest(examples))
+    return Validation(
+        "cross-validation", described, examples.y, probabilities, predicted, guessed, fold, parts, [], seconds.min()
     )
+
+
+def _timed_fit(trainer: Trainer, examples: Examples) -> tuple[Classifier, float]:
+    start = time.perf_counter()
+    return trainer.fit(examples), time.perf_counter() - start
 
 
 def _largest(examples: Examples) -> int:

@@ -33,7 +33,7 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
     sentence = f'How well the model predicts "{model.target.name}", measured on {validation.description}.'
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 26} | dict.fromkeys(range(LEFT + 1, LAST + 1), 13)
-    sheet.landscape = False
+    sheet.landscape, sheet.one_page = False, len(classes) <= 4
     row = warn(sheet, TOP, warnings, LAST)
     row = _overall(sheet, row, validation)
     if measures.ranking.usable:
@@ -43,7 +43,7 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
             "dashed line, a probability can be read as a rate."
         )
         charts_row = layout.paragraph(sheet, row, note, LAST, _NOTE)
-        sheet.page_breaks.append(charts_row + curves.ROWS)
+        sheet.page_breaks += [] if sheet.one_page else [charts_row + curves.ROWS]
         row = _deciles(sheet, charts_row + curves.ROWS, measures.ranking, label)
     row = layout.section(sheet, _by_class(sheet, row, measures, classes), "Confusion matrix")
     if len(classes) <= _MAX_MATRIX:
@@ -65,16 +65,17 @@ def _overall(sheet: Sheet, row: int, validation: Validation) -> int:
     model, measures = validation.model, validation.measures
     label, guess = model.classes[model.positive], model.classes[validation.guessed[0]]
     low, high = measures.interval
+    found = f'The "{label}" rows that the probabilities add up to. The actual count is {measures.actual:,}.'
     lines = [
         ("Accuracy", measures.accuracy, theme.PERCENT, "The share of rows whose class it predicts rightly."),
-        ("95% interval, from", low, theme.PERCENT, "On more rows like these, the accuracy would very likely be at least this,"),
-        ("95% interval, to", high, theme.PERCENT, "and at most this."),
+        ("95% interval, from", low, theme.PERCENT, "On more rows like these, accuracy is unlikely to be lower."),
+        ("95% interval, to", high, theme.PERCENT, "Nor is it likely to be higher than this."),
         ("Largest-class baseline", measures.baseline, theme.PERCENT, f'The accuracy of always guessing "{guess}".'),
         ("Kappa", measures.kappa, theme.SCORE, "Accuracy beyond what chance would give: 1 is perfect, 0 is chance."),
-        ("AUC", measures.auc, theme.SCORE, f'How often a "{label}" row outranks another row: 1 is perfect, 0.5 is chance.'),
-        ("Log-loss", measures.log_loss, theme.SCORE, "How far the probabilities are from the truth: 0 is perfect, and confident mistakes cost most."),
-        ("Expected count", measures.expected, "#,##0.0", f'The "{label}" rows that the probabilities add up to. The rows hold {measures.actual:,}.'),
-    ]  # fmt: skip
+        ("AUC", measures.auc, theme.SCORE, f'How often a "{label}" row outranks another: 1 is perfect, 0.5 is chance.'),
+        ("Log-loss", measures.log_loss, theme.SCORE, "How far the probabilities are from the truth: 0 is perfect."),
+        ("Expected count", measures.expected, "#,##0.0", found),
+    ]
     if model.costs is not None:
         cost = measures.cost(model.costs)
         lines.append(("Cost per row", cost, "#,##0.000", "The mean of your misclassification costs."))
@@ -91,7 +92,7 @@ def _overall(sheet: Sheet, row: int, validation: Validation) -> int:
 
 def _deciles(sheet: Sheet, row: int, ranking: Ranking, label: str) -> int:
     row = layout.section(sheet, row, "Deciles")
-    note = f'The rows in tenths, likeliest "{label}" first. Rows with equal probabilities are shared evenly between tenths.'
+    note = f'The rows in tenths, likeliest "{label}" first. Rows with equal probabilities are shared out evenly.'
     row = layout.paragraph(sheet, row, note, LAST, _NOTE)
     size, hits = ranking.size / 10, np.diff(ranking.hits_in(TENTHS))
     count_format = theme.COUNT if size >= 20 else "0.0"

@@ -26,6 +26,7 @@ _CURVE = ("Cut-off", "Contacted per row", "Responses per row")
 
 _LAST = LEFT + 3
 _POINTS = 100
+_MOST = 1e15
 _MONEY = "#,##0;[Red]-#,##0"
 _LABEL = theme.BODY.but(align="left", indent=1)
 _EXAMPLE_COST = 10
@@ -35,19 +36,22 @@ def build(trained: Trained) -> Sheet:
     assert trained.validation
     ranking, label = trained.validation.measures.ranking, trained.positive_label
     sentence = (
-        f'Type your own amounts in the yellow cells to see how far down the ranking it pays to go. A response is a "{label}" '
-        f"row that you contact. The rates come from {trained.validation.description}."
+        "Type your own amounts in the yellow cells to see how far down the ranking it pays to go. A response is a "
+        f'"{label}" row that you contact. The rates come from {trained.validation.description}.'
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
     sheet.widths |= {LEFT: 32, LEFT + 1: 16, LEFT + 2: 3, _LAST: 88}
     sheet.one_page = True
-    amounts = _example_amounts(ranking)
+    examples, edited = _example_amounts(ranking), trained.edited.get(ROLE, {})
+    amounts = [
+        edited[key] if _is_amount(edited.get(key)) else each for key, each in zip(_INPUTS, examples, strict=True)
+    ]
     row = layout.section(sheet, TOP, "Your amounts")
     cells = []
-    for (key, text), amount in zip(_INPUTS.items(), amounts, strict=True):
+    for (key, text), amount in zip(_INPUTS.items(), examples, strict=True):
         sheet.put(row, LEFT, text, _LABEL)
         sheet.put(row, LEFT + 1, amount, theme.INPUT.but(format=theme.COUNT if key == "population" else "#,##0.00"))
-        sheet.inputs.append(Input(key, row, LEFT + 1, low=0, high=1e15))
+        sheet.inputs.append(Input(key, row, LEFT + 1, low=0, high=_MOST))
         cells.append(cell_name(row, LEFT + 1, absolute=True))
         row += 1
     _results(sheet, row, ranking, cells, amounts, label)
@@ -83,14 +87,20 @@ def _results(sheet: Sheet, row: int, ranking: Ranking, cells: list[str], amounts
     position = curves.hide(sheet, "Best", [Formula(f"=MATCH(MAX({earned_at}),{earned_at},0)", best + 1)]).a1(True)
 
     nobody, top = "Contact nobody", layout.section(sheet, row, "The best choice")
+    chosen = f'=IF({position}=1,"{nobody}",INDEX({cutoff_at},{position}))'
     lines = [
-        ("Best cut-off", f'=IF({position}=1,"{nobody}",INDEX({cutoff_at},{position}))', cutoffs[best] if best else nobody, theme.PERCENT),
+        ("Best cut-off", chosen, cutoffs[best] if best else nobody, theme.PERCENT),
         ("Share of rows contacted", f"=INDEX({contacted_at},{position})", contacted[best], theme.PERCENT),
         ("Profit", f"=MAX({earned_at})", profits[best], _MONEY),
-        ("Rows contacted", f"={population}*INDEX({contacted_at},{position})", amounts[0] * contacted[best], theme.COUNT),
+        (
+            "Rows contacted",
+            f"={population}*INDEX({contacted_at},{position})",
+            amounts[0] * contacted[best],
+            theme.COUNT,
+        ),
         ("Responses", f"={population}*INDEX({responses_at},{position})", amounts[0] * responses[best], theme.COUNT),
         ("Profit from contacting everybody", f"={everybody}", profits[-1], _MONEY),
-    ]  # fmt: skip
+    ]
     for at, (name, text, value, number_format) in enumerate(lines, top):
         style = theme.BAND if at - top < 3 else theme.BODY
         sheet.put(at, LEFT, name, style.but(align="left", indent=1))
@@ -117,7 +127,7 @@ def _results(sheet: Sheet, row: int, ranking: Ranking, cells: list[str], amounts
 
 
 def best_cutoff(cells: Sequence[Sequence[Any]], sheet: str) -> float:
-    """The best cut-off for the amounts now on a Profit sheet. It is worked out afresh: a file may hold stale results."""
+    """The best cut-off for the amounts now on a Profit sheet. It is worked out afresh, as results may be stale."""
     places = {cell: (r, c) for r, row in enumerate(cells) for c, cell in enumerate(row) if isinstance(cell, str)}
     if not {*_INPUTS.values(), *_CURVE} <= set(places):
         raise XlmineError(f'The sheet "{sheet}" has lost some of its labels or hidden columns. Train the model again.')
@@ -125,18 +135,18 @@ def best_cutoff(cells: Sequence[Sequence[Any]], sheet: str) -> float:
     for label in _INPUTS.values():
         row, column = places[label]
         amount = next(iter(cells[row][column + 1 :]), None) or 0
-        if not _is_number(amount) or amount < 0:
+        if not _is_amount(amount):
             raise XlmineError(f'"{label}" on the sheet "{sheet}" must be a number of 0 or more, not "{amount}".')
         amounts.append(amount)
     columns = [places[header][1] for header in _CURVE]
     rows = ([row[column] for column in columns] for row in cells[places[_CURVE[0]][0] + 1 :])
-    curve = np.array([row for row in rows if all(map(_is_number, row))], float).reshape(-1, 3)
+    curve = np.array([row for row in rows if all(map(_is_amount, row))], float).reshape(-1, 3)
     if not len(curve) or not (best := _profits(amounts, curve[:, 1], curve[:, 2]).argmax()):
         raise XlmineError(
-            f'With the amounts on the sheet "{sheet}", no cut-off makes a profit. Check them, or give a cut-off yourself.'
+            f'With the amounts on the sheet "{sheet}", no cut-off makes a profit. Check them, or give a cut-off.'
         )
-    return float(np.clip(curve[best, 0], 0, 1))
+    return min(float(curve[best, 0]), 1.0)
 
 
-def _is_number(cell: Any) -> bool:
-    return isinstance(cell, int | float) and not isinstance(cell, bool)
+def _is_amount(cell: Any) -> bool:
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and 0 <= cell <= _MOST

@@ -1,0 +1,75 @@
+"""xlmine compare and xlmine evaluate"""
+
+from typing import Annotated, Any
+
+from xlmine.cli import common
+from xlmine.cli.common import Job, table_command, text
+
+
+@table_command
+def compare(
+    job: Job,
+    target: common.Target,
+    algorithms: Annotated[
+        str | None,
+        text("--algorithms", "A,B", "Default: cart, c50, forest, naive-bayes, tan, logistic, svm, knn and neural-net."),
+    ] = None,
+    metric: Annotated[
+        str | None,
+        text("--metric", "NAME", "accuracy, auc, lift, log-loss or cost. Default: auc for two unbalanced classes."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        text("--set", "OPTION=VALUE", "An option for every algorithm that has it, or for one: c50.trials=10."),
+    ] = None,
+    inputs: common.Inputs = None,
+    ignore: common.Ignore = None,
+    positive: common.Positive = None,
+    holdout: common.Holdout = None,
+    folds: common.Folds = None,
+    test_sheet: common.TestSheet = None,
+    name: common.Name = None,
+) -> Any:
+    """Test several algorithms on the same rows, and store the best."""
+    from xlmine.tasks import compare as task
+    from xlmine.workbook.interface import Source
+
+    request = task.CompareRequest(
+        target=target,
+        source=job.source,
+        reading=job.reading,
+        algorithms=(algorithms or "").replace(",", " ").split(),
+        metric=metric,
+        options=common.pairs(settings),
+        inputs=inputs,
+        ignore=ignore or (),
+        positive=positive,
+        plan=common.plan(holdout, folds, test_sheet),
+        test=None if test_sheet is None else Source(test_sheet),
+        name=name,
+    )
+    return task.compare(job.book, request)
+
+
+@table_command
+def evaluate(
+    job: Job,
+    model: common.ModelName = None,
+    model_file: Annotated[
+        str | None, text("--from", "BOOK", "The workbook or exported JSON file that holds the model.")
+    ] = None,
+    target: Annotated[
+        str | None, text("--target", "COL", "The column of true classes. Default: the one named as in training.")
+    ] = None,
+    matches: Annotated[
+        list[str] | None, text("--match", "INPUT=COL", "The column for an input that is named otherwise; repeatable.")
+    ] = None,
+) -> Any:
+    """Measure a stored model on a table that holds the true classes."""
+    from xlmine.tasks import evaluate as task
+
+    matching = common.pairs(matches, "--match", '"Age=Age in years"')
+    request = task.EvaluateRequest(
+        source=job.source, reading=job.reading, model=model, model_file=model_file, target=target, matching=matching
+    )
+    return task.evaluate(job.book, request)

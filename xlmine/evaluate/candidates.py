@@ -1,0 +1,95 @@
+"""What a search chooses among: an algorithm with its options and inputs, and those as a point of the unit cube."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.models.average import Member
+from xlmine.models.contract import ClassifierOptions, Learner
+from xlmine.options import Option
+from xlmine.prepare.binning import fit_bins
+from xlmine.stats.information import chi_square, chi_square_log_p, contingency
+
+_AUTOMATIC = (0.4, 0.6)
+"""The stretch of a coordinate that leaves its option automatic, for options that can be."""
+_ALL_INPUTS = 0.5
+"""Above this, the last coordinate keeps every input."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    learner: Learner
+    settings: tuple[tuple[str, Any], ...] = ()
+    """The options that differ from the defaults."""
+    inputs: int | None = None
+    """How many of the most telling inputs it keeps; None for all."""
+
+    @classmethod
+    def of(cls, learner: Learner, settings: Mapping[str, Any], inputs: int | None = None) -> "Candidate":
+        return cls(learner, tuple(learner.options(**settings).changed().items()), inputs)
+
+    def fit(self, examples: Examples, ranked: np.ndarray, seed: int) -> Member:
+        """`ranked` is `rank_inputs` of these examples."""
+        kept = tuple(sorted(ranked[: self.inputs].tolist()))
+        options = self.learner.options(seed=seed, **dict(self.settings))
+        predictor = self.learner.fit(examples.with_rows(examples.rows.select(kept)), options)
+        return Member(self.learner.name, dict(self.settings), kept, predictor)
+
+
+def rank_inputs(examples: Examples) -> np.ndarray:
+    """The inputs' positions, those most surely related to the target first (by chi-square)."""
+    log_ps = []
+    for column, values in zip(examples.rows.columns, examples.rows.values, strict=True):
+        bins = fit_bins(column, values)
+        table = contingency(bins.codes(values) + 1, examples.y, len(bins) + 1, len(examples.classes))
+        log_ps.append(chi_square_log_p(*chi_square(table)))
+    return np.argsort(log_ps, kind="stable")
+
+
+class Space:
+    """One coordinate for each option that declares a search range, and a last for the number of inputs."""
+
+    def __init__(self, learner: Learner, inputs: int, subsets: bool) -> None:
+        shared = ClassifierOptions.declared()
+        self.learner, self.inputs, self.subsets = learner, inputs, subsets and inputs > 1
+        self.options = [o for o in learner.options.declared().values() if o.search and o.name not in shared]
+
+    def candidate(self, point: np.ndarray) -> Candidate:
+        settings = {o.name: _value(o, float(at)) for o, at in zip(self.options, point, strict=False)}
+        kept = round(self.inputs ** math.sqrt(point[-1] / _ALL_INPUTS)) if self.subsets else self.inputs
+        return Candidate.of(self.learner, settings, kept if kept < self.inputs else None)
+
+    def point(self, candidate: Candidate) -> np.ndarray:
+        settings = dict(candidate.settings)
+        point = [_place(o, settings.get(o.name, o.default)) for o in self.options]
+        if self.subsets:
+            point.append(_ALL_INPUTS * math.log(candidate.inputs, self.inputs) ** 2 if candidate.inputs else 0.75)
+        return np.array(point)
+
+
+def _value(option: Option, at: float) -> Any:
+    if option.type not in (int, float):
+        return option.search[min(int(at * len(option.search)), len(option.search) - 1)]
+    if option.default is None:
+        if _AUTOMATIC[0] <= at <= _AUTOMATIC[1]:
+            return None
+        at = float(np.interp(at, [0, *_AUTOMATIC, 1], [0, 0.5, 0.5, 1]))
+    low, high = option.search
+    value = low * (high / low) ** at if option.log else low + (high - low) * at
+    return round(value) if option.type is int else float(f"{value:.2g}")
+
+
+def _place(option: Option, value: Any) -> float:
+    if option.type not in (int, float):
+        return (option.search.index(value) + 0.5) / len(option.search) if value in option.search else 0.5
+    if value is None:
+        return 0.5
+    scale = np.log if option.log else np.asarray
+    at = float(np.interp(scale(max(value, option.search[0])), scale(option.search), [0, 1]))
+    if option.default is None:
+        return at * 2 * _AUTOMATIC[0] if at < 0.5 else 1 - (1 - at) * 2 * (1 - _AUTOMATIC[1]) + 1e-9 * (at < 1)
+    return at

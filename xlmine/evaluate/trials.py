@@ -1,0 +1,118 @@
+"""Trying candidates on shared folds, against the clock."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.data.rows import Examples
+from xlmine.errors import XlmineError
+from xlmine.evaluate.candidates import Candidate, rank_inputs
+from xlmine.evaluate.goals import Goal
+from xlmine.stats.folds import stratified_folds, stratified_sample
+from xlmine.stats.metrics import brier
+
+_MOST_ROWS = 8_000
+_MOST_CELLS = 200_000
+_LEAST_ROWS = 1_000
+"""A search tries its candidates on a sample of a large table, within these."""
+_FIVE_FOLDS = range(100, 1_500)
+"""Other tables get three: they are too small to tell candidates apart anyway, or large enough for three to do."""
+
+
+class OutOfTime(BaseException):
+    """Like `progress.Cancelled`, it passes through any `except Exception`."""
+
+
+class Clock:
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self._start = seconds, time.perf_counter()
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self._start
+
+    @contextmanager
+    def limit(self, until: float, doing: str, done: float) -> Iterator[None]:
+        """Stop the work inside at its first report after `until` seconds. The user sees `doing` in its place."""
+        outside = copy_context()
+
+        def watch(*_: object) -> None:
+            outside.run(progress.report, doing, min(max(done, self.elapsed / self.seconds), 1))
+            if self.elapsed > until:
+                raise OutOfTime
+
+        with progress.watching(watch):
+            watch()
+            yield
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    candidate: Candidate
+    probabilities: np.ndarray
+    """For each of the bench's rows, from the fold's model that did not see it."""
+    score: float
+    loss: float
+    seconds: float
+    """For one fit: the quickest, since the first may also load a library."""
+
+
+class Bench:
+    def __init__(self, examples: Examples, goal: Goal, seed: int) -> None:
+        size = int(np.clip(_MOST_CELLS // len(examples.rows.columns), _LEAST_ROWS, _MOST_ROWS))
+        self.examples = examples.take(stratified_sample(examples.y, size, seed))
+        self.goal, self.seed = goal, seed
+        y = self.examples.y
+        self.folds = min(5 if len(y) in _FIVE_FOLDS else 3, len(y))
+        fold = stratified_folds(y, self.folds, seed)
+        self._held = [fold == index for index in range(self.folds)]
+        self._training = [self.examples.take(~held) for held in self._held]
+        self._ranked = [rank_inputs(training) for training in self._training]
+        self.trials: dict[Candidate, Trial] = {}
+        """Those that finished, in order."""
+        self.failed: dict[Candidate, XlmineError | None] = {}
+        """With the reason; None if it was too slow."""
+
+    def __len__(self) -> int:
+        return len(self.trials) + len(self.failed)
+
+    def loss(self, probabilities: np.ndarray) -> float:
+        """What the search lowers: the goal, steadied by the Brier score, since counts of rows move in jumps."""
+        y, goal = self.examples.y, self.goal
+        score = goal.score(y, probabilities)
+        if goal.metric == "log-loss":
+            return score
+        return brier(y, probabilities) - goal.sign * (0 if math.isnan(score) else score / goal.scale)
+
+    def run(self, candidate: Candidate, clock: Clock, until: float, done: float) -> float:
+        """The candidate's loss; infinite if it fails, or cannot finish by `until`."""
+        if candidate not in self.trials and candidate not in self.failed:
+            try:
+                with clock.limit(until, f"Trial {len(self) + 1}: {candidate.learner.label}", done):
+                    self.trials[candidate] = self._try(candidate, clock, until)
+            except (OutOfTime, XlmineError) as problem:
+                self.failed[candidate] = problem if isinstance(problem, XlmineError) else None
+        return self.trials[candidate].loss if candidate in self.trials else math.inf
+
+    def _try(self, candidate: Candidate, clock: Clock, until: float) -> Trial:
+        rows, quickest = self.examples.rows, math.inf
+        probabilities = np.empty((len(rows), len(self.examples.classes)))
+        for index, (held, training, ranked) in enumerate(zip(self._held, self._training, self._ranked, strict=True)):
+            if index and clock.elapsed + quickest * (self.folds - index) > until:
+                raise OutOfTime
+            progress.report("Trying")
+            if np.count_nonzero(counts := training.class_counts()) < 2:
+                probabilities[held], quickest = counts / len(training), 0.0
+                continue
+            start = clock.elapsed
+            member = candidate.fit(training, ranked, self.seed)
+            quickest = min(quickest, clock.elapsed - start)
+            probabilities[held] = member.predictor.predict(rows.take(held).select(member.inputs))
+        score = self.goal.score(self.examples.y, probabilities)
+        return Trial(candidate, probabilities, score, self.loss(probabilities), quickest)

@@ -1,0 +1,127 @@
+"""Evaluate: measure a stored model on any table that holds the true classes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xlmine.data.rows import Examples
+from xlmine.data.table import Reading, Table
+from xlmine.errors import XlmineError, listing
+from xlmine.evaluate.duplicates import overlap_warnings
+from xlmine.evaluate.validation import Validation, assess
+from xlmine.models.classifier import Classifier
+from xlmine.reports import accuracy, profit
+from xlmine.tasks.classify import ClassifyRequest
+from xlmine.tasks.export import Found, load_model
+from xlmine.tasks.matching import read_matched
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.training import restore
+from xlmine.workbook.interface import Readable, Source, Workbook
+from xlmine.workbook.store import Store, Stored
+
+ROLE = "Evaluation"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateRequest:
+    source: Source = field(default_factory=Source)
+    reading: Reading = field(default_factory=Reading)
+    model: str | None = None
+    """None: the newest."""
+    model_file: str | None = None
+    """The workbook or JSON file that holds the model, if it is not in this workbook."""
+    target: str | None = None
+    """The column of true classes, where it is not named as in training."""
+    matching: Mapping[str, str | None] = field(default_factory=dict)
+    """Input -> the column that feeds it, or None to take it as blank. Other inputs are matched by name."""
+
+
+def evaluate(book: Workbook, request: EvaluateRequest) -> Outcome:
+    found = load_model(Path(request.model_file), request.model) if request.model_file else Found.of(book, request.model)
+    model = found.model
+    if not isinstance(model, Classifier):
+        raise XlmineError(f'Evaluate measures classifiers, and "{found.name}" is not one. Choose another (--model).')
+    table, examples, warnings = _labelled(book, request, model)
+    warnings += _overlap(found, model, examples)
+    described = f"{len(examples):,} row{'s' * (len(examples) > 1)} of {table.address}"
+    validation = assess(model, examples, int(examples.class_counts().argmax()), described, warnings)
+    changes = Store(book).add([accuracy.sheet_of(ROLE, f"{ROLE}: {found.name}", validation, validation.warnings)])
+    book.apply(changes)
+    measures = validation.measures
+    facts = {
+        "model": found.name,
+        "source": table.address,
+        "rows": measures.rows,
+        "classes": dict(zip(model.classes, examples.class_counts().tolist(), strict=True)),
+        "accuracy": measures.accuracy,
+        "baseline": measures.baseline,
+        "auc": measures.auc,
+        "kappa": measures.kappa,
+        "log_loss": measures.log_loss,
+        "confusion": measures.confusion.tolist(),
+    }
+    return Outcome([*found.notes, *_sentences(found.name, validation)], validation.warnings, facts, changes.results)
+
+
+def profit_cutoff(book: Readable, stored: Stored) -> float:
+    """The cut-off that earns most on the model's Profit sheet, with the amounts that stand there now."""
+    if not (sheet := stored.entry.sheets.get(profit.ROLE)):
+        raise XlmineError(
+            f'"{stored.entry.name}" has no Profit sheet. Train it again with a test and that sheet, or give the '
+            "cut-off as a number, such as 0.3."
+        )
+    return profit.best_cutoff(book.cells(sheet).rows, sheet)
+
+
+def _labelled(book: Readable, request: EvaluateRequest, model: Classifier) -> tuple[Table, Examples, list[str]]:
+    target = model.target
+    matching = {**request.matching, **({target.name: request.target} if request.target else {})}
+    table, _, encoded = read_matched(book, request.source, request.reading, [*model.inputs, target], matching)
+    y, new = encoded.rows.values[-1], int(encoded.unseen[-1].sum())
+    examples = Examples(encoded.rows.select(range(len(model.inputs))), target, y).take(y >= 0)
+    if not len(examples):
+        raise XlmineError(
+            f'No row of {table.address} has a "{target.name}" that the model knows: {listing(target.levels)}. '
+            "Choose a table whose true classes are filled in, or use Score to predict them."
+        )
+    reasons = {"blank": len(y) - len(examples) - new, "a class that the model does not know": new}
+    left_out = [
+        f'{count:,} of the {len(y):,} rows are left out, because their "{target.name}" is {reason}.'
+        for reason, count in reasons.items()
+        if count
+    ]
+    return table, examples, [*table.warnings, *left_out]
+
+
+def _overlap(found: Found, model: Classifier, examples: Examples) -> list[str]:
+    """Whether the model learned from these rows, if its training table is still there to tell."""
+    if not found.home:
+        return []
+    book, stored = found.home
+    try:
+        made = restore(ClassifyRequest, stored.recipe.get("request"))
+        training = _labelled(book, EvaluateRequest(source=made.source, reading=made.reading), model)[1]
+    except XlmineError:
+        return []
+    if len(training) != model.trained_on:
+        changed = "The training table has changed since the model learned from it. Judging by it as it is now: "
+        return [changed + warning for warning in overlap_warnings(training, examples)]
+    return overlap_warnings(training, examples)
+
+
+def _sentences(name: str, validation: Validation) -> list[str]:
+    measures, classes = validation.measures, validation.model.classes
+    label = classes[validation.positive]
+    lines = [
+        f'"{name}" is right for {measures.accuracy:.1%} of {validation.description}, against {measures.baseline:.1%} '
+        f'from always guessing "{classes[validation.guessed[0]]}".'
+    ]
+    if measures.auc is not None:
+        lines.append(
+            f'The top 20% of rows hold {measures.gain(0.2):.0%} of the "{label}" rows (AUC {measures.auc:.2f}).'
+        )
+    if measures.miscalibrated:
+        lines.append(
+            f'Its probabilities expect about {measures.expected:,.0f} "{label}"; there are {measures.actual:,}.'
+        )
+    return lines
