@@ -21,7 +21,7 @@ Private Function WorkbookAddress() As String
     Dim bookName As String, encoded As String, i As Long
     bookName = ActiveWorkbook.Name
     For i = 1 To Len(bookName)
-        encoded = encoded & Right$("000" & Hex$(AscW(Mid$(bookName, i, 1)) And &HFFFF&), 4)
+        encoded = encoded & Right$("000" & Hex$(AscW(Mid$(bookName, i, 1))), 4)
     Next i
 #If Mac Then
     WorkbookAddress = "0-" & encoded
@@ -40,7 +40,7 @@ Private Sub Launch(ByVal words As String)
 #End If
     Exit Sub
 Failed:
-    MsgBox "xlmine could not start " & PythonPath() & " (" & Err.Description & ")." & vbNewLine & vbNewLine & _
+    MsgBox "xlmine could not start (" & Err.Description & "): " & PythonPath() & vbNewLine & vbNewLine & _
         "Run ""xlmine doctor"" in a terminal to find out why. If your organisation stops Excel from starting " & _
         "programs, close the workbook and run ""xlmine wizard FILE"" instead.", vbExclamation, "xlmine"
 End Sub

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from functools import cache
 from unittest import mock
 
-from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.apps.excel import ExcelApplication, Range
 
 from tests.support.emulated_com import WINDOW, Dispatch, com_error
 from xlmine.excel.connect import address_of, attach
@@ -78,6 +78,11 @@ class Excel:
         return Dispatch(self.application, self)
 
 
+def _in_full(cells, cut=Range.bounded):
+    """pyopenvba cuts what it reads to the used range; Excel does not."""
+    return cells.first if cells.first.rows * cells.first.columns <= 100_000 else cut(cells)
+
+
 @contextmanager
 def excel(path=None):
     import xlwings
@@ -99,7 +104,11 @@ def excel(path=None):
     sys.modules.update(modules)
     xlwings.engines.engines.insert(0, wrapped := xlwings.Engine(impl=engine.engine))
     try:
-        with mock.patch.multiple(engine, **replaced), mock.patch.object(xlwings.engines, "active", wrapped):
+        with (
+            mock.patch.multiple(engine, **replaced),
+            mock.patch.object(xlwings.engines, "active", wrapped),
+            mock.patch.object(Range, "bounded", _in_full),
+        ):
             yield emulated
     finally:
         xlwings.engines.engines.remove(wrapped)

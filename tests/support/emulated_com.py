@@ -170,9 +170,10 @@ def _open(excel, books, path, *_):
             parts = {name: package.read(name) for name in package.namelist()}
         with zipfile.ZipFile(path, "w") as package:
             for name, content in parts.items():
+                if name.startswith("xl/worksheets/_rels/"):
+                    continue
                 if name.startswith("xl/worksheets/sheet"):
                     extras = rb"<(conditionalFormatting|dataValidations|extLst)\b.*?</\1>|<drawing [^>]*>"
-                    content = re.sub(rb"<extLst>.*</extLst>", b"", content, flags=re.DOTALL)
                     content = re.sub(extras, b"", content, flags=re.DOTALL)
                 package.writestr(name, content)
     book = books.Open(path)

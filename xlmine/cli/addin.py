@@ -38,7 +38,7 @@ def doctor() -> None:
         typer.echo(f"{check.state:7}{check.finding}")
         if check.remedy:
             typer.echo(f"{'':7}{check.remedy}")
-        faults += check.state == "FAULT"
+        faults += check.failed
     if faults:
         raise XlmineError(
             f"{faults} {'check' if faults == 1 else 'checks'} failed. Mend the first, and run this again."

@@ -82,7 +82,8 @@ class LiveWorkbook:
             sheet = book.sheets.active
             if sheet.name not in [each.name for each in book.sheets]:
                 return Source()
-            selected = book.app.selection if book.app.books.active.name == book.name else None
+            # The public `selection` counts the cells, which overflows when the whole sheet is selected.
+            selected = book.app.impl.selection if book.app.books.active.name == book.name else None
             return Source(sheet.name) if selected is None else _source(sheet, selected.address.split(",")[0])
 
     def formulas_using(self, text: str) -> list[str]:

@@ -27,10 +27,11 @@ from xlmine.workbook import live_excel
 from xlmine.workbook.interface import Changes, NewCells
 from xlmine.workbook.live_cells import cells_at, contents, formulas_matching, strips
 from xlmine.workbook.live_excel import insist, native
+from xlmine.workbook.store_names import PREFIX
 
 _QUIET = {"screen_updating": False, "display_alerts": False, "enable_events": False, "calculation": "manual"}
-_HIDDEN_NAMES = "_xlmine."
 _WIDEST = 60
+_MOMENTS = (date, time, timedelta)
 
 
 def apply_changes(book: Any, changes: Changes) -> None:
@@ -187,17 +188,21 @@ class _Edit:
             else:
                 each = self.book.names.add(name, f"={target}")
                 self._undo(each.delete)
-                if name.startswith(_HIDDEN_NAMES):
+                if name.startswith(PREFIX):
                     live_excel.hide_name(each)
 
     def _defined(self) -> dict[str, Any]:
         return {each.name.casefold(): each for each in self.book.names}
 
     def fill(self, deferred: Deferred) -> None:
-        """Add the formulas that could not be copied, and the cells on the user's sheets."""
+        """Add the formulas that could not be copied, and the cells on sheets that stay."""
         for index, each in enumerate(deferred.formulas):
             progress.report("Adding formulas", index / len(deferred.formulas))
             self._write(self.book.sheets[each.sheet], each.row, each.column, each.texts, formulas=True)
+        for text in self.changes.texts:
+            cell = cells_at(self.book.sheets[text.sheet], Area.cell(text.row, text.column))
+            self._undo(setattr, cell, "value", self._entry(cell.value))
+            cell.value = self._entry(text.text)
         for new in self.changes.cells:
             sheet = self._sheet_of(new)
             # The user may have typed there since the first check.
@@ -210,7 +215,7 @@ class _Edit:
         if not values:
             return
         cells = cells_at(sheet, Area(top, column, top + len(values) - 1, column))
-        style = fitted(style, next((value for value in values if value is not None), None))
+        style = fitted(style, next((value for value in values if isinstance(value, _MOMENTS)), values[0]))
         # Formats come first: a cell that is formatted as text would show a formula, not its result.
         self._undo(setattr, cells, "number_format", cells.number_format or "General")
         cells.number_format = style.format or "General"
@@ -225,7 +230,7 @@ class _Edit:
     def _entry(self, value: Any) -> Any:
         if isinstance(value, Formula):
             return value.text
-        if isinstance(value, date | time | timedelta):
+        if isinstance(value, _MOMENTS):
             return serial(value, self.date1904)
         # Excel parses what it is given: without the apostrophe, 007 would be 7, 1/2 a date and =1+1 a formula.
         return f"'{value}" if isinstance(value, str) else value
