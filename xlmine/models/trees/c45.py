@@ -40,10 +40,8 @@ class C45(Method):
         of an average class's rows, up to 25."""
         rows, classes = batch.tallies.sum(axis=0), len(batch.tallies)
         least = np.maximum(np.minimum(0.1 * rows / classes, 25), self.min_leaf)
-        found, parts, values = Cutter(batch, ENTROPY, least, False).best(np.full(len(batch), -np.inf))
-        numeric = np.array([column.is_numeric for column in batch.frontier.coded.columns])[batch.column]
-        found.gain -= np.log2(np.maximum(values - 1, 1)) * numeric
-        found.gain[numeric & (found.gain <= TIE)] = -np.inf
+        found, parts, choices = Cutter(batch, ENTROPY, least, False).best(np.full(len(batch), -np.inf))
+        found.gain -= np.log2(np.maximum(choices, 1)) * batch.frontier.coded.numeric[batch.column]
         return found, x_log_x(rows) - x_log_x(parts).sum(axis=0)
 
     def branch(self, batch: Batch) -> tuple[Found, np.ndarray]:
@@ -53,7 +51,7 @@ class C45(Method):
         """Only inputs of at least average gain, so that a lopsided split cannot win on its small denominator."""
         coded = frontier.coded
         ordinary = coded.ordered | (coded.spans - 1 < _MANY_VALUED * len(coded.y))
-        counted = (gains > -np.inf) & (ordinary | ~ordinary.any())[:, None]
+        counted = (gains > np.where(coded.numeric, TIE, -np.inf)[:, None]) & (ordinary | ~ordinary.any())[:, None]
         average = np.where(counted, gains, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
         return np.where((gains > TIE) & (gains >= average - 1e-3 * frontier.sizes), scores, -np.inf)
 

@@ -1,6 +1,7 @@
 """Examples as the growers see them: every input as small whole numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,18 @@ class Coded:
     def classes(self) -> int:
         """0 for a numeric target."""
         return len(self.examples.classes)
+
+    @cached_property
+    def numeric(self) -> np.ndarray:
+        return np.array([column.is_numeric for column in self.columns], bool)
+
+    @cached_property
+    def seen(self) -> tuple[frozenset[int], ...]:
+        """Per input: the categories that have rows. Any other counts as a blank."""
+        return tuple(
+            frozenset(() if numeric else np.flatnonzero(np.bincount(codes)[1:]).tolist())
+            for numeric, codes in zip(self.numeric, self.codes, strict=True)
+        )
 
     @classmethod
     def of(cls, examples: Examples, bins: int | None = None) -> Self:

@@ -1,12 +1,15 @@
 """Cost-complexity: the order in which a tree's splits are best given up, and the error along the way."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from xlmine.data.rows import Examples
 from xlmine.models.trees.tree import Tree
+
+Trials = Sequence[tuple[Tree, Examples]]
+"""Trees grown on part of the rows, each with the rows that it did not see."""
 
 
 def strengths(tree: Tree, gains: np.ndarray | None = None) -> np.ndarray:
@@ -61,33 +64,36 @@ def at_most(tree: Tree, leaves: int) -> Tree:
     return tree.pruned(splitting)
 
 
-def cross_validated(tree: Tree, trials: Sequence[tuple[Tree, Examples]], one_se: bool, repeats: int = 1) -> Tree:
-    """The tree at the size of least squared error (Brier's loss, for classes).
+def held_out(
+    tree: Tree, prices: np.ndarray, trials: Trials, losses: Callable[[Tree, Examples], np.ndarray]
+) -> np.ndarray:
+    """For each of the tree's prices: some `losses` (each given per node) summed over the trials, pruned alike."""
+    typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
+    sums = []
+    for trial, examples in trials:
+        strength, scaled = strengths(trial), typical * np.sqrt(trial.sizes[0] / tree.sizes[0])
+        sums.append([along(trial, strength, loss, scaled) for loss in losses(trial, examples)])
+    return np.sum(sums, axis=0)
 
-    Each trial is a tree grown on part of the rows, and the other rows. Every row is held out up to `repeats` times.
-    """
+
+def cross_validated(tree: Tree, trials: Trials, repeats: int, one_se: bool) -> Tree:
+    """The tree at the size of least held-out squared error. Each row was held out up to `repeats` times."""
     strength = strengths(tree)
     prices = steps(strength)
-    typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
-    loss, squares, rows = np.zeros(len(prices)), np.zeros(len(prices)), 0
-    for trial, held_out in trials:
-        own, scaled = strengths(trial), typical * np.sqrt(trial.sizes[0] / tree.sizes[0])
-        first, second = _losses(trial, held_out)
-        loss += along(trial, own, first, scaled)
-        squares += along(trial, own, second, scaled)
-        rows += len(held_out)
-    best = int(loss.argmin())
+    loss, squares = held_out(tree, prices, trials, squared_errors)
+    best, rows = int(loss.argmin()), sum(len(examples) for _, examples in trials)
     margin = np.sqrt(max(squares[best] - loss[best] ** 2 / rows, 0) * repeats) if one_se else 0
-    return tree.pruned(strength >= prices[np.argmax(loss <= loss[best] * (1 + 1e-12) + margin)])
+    return tree.pruned(strength >= prices[np.argmax(loss <= loss[best] + abs(loss[best]) * 1e-12 + margin)])
 
 
-def _losses(tree: Tree, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-    """Per node, were it a leaf: the sum of its rows' losses, and of their squares."""
+def squared_errors(tree: Tree, examples: Examples) -> np.ndarray:
+    """Per node, were it a leaf: the sum of its rows' squared errors (Brier's, for classes), and of their squares."""
     if not examples.target.is_numeric:
         counts = tree.tallied(examples)[1]
         loss = 1 - 2 * tree.values + (tree.values**2).sum(axis=1, keepdims=True)
-        return (counts * loss).sum(axis=1), (counts * loss**2).sum(axis=1)
+        return np.array([(counts * loss).sum(axis=1), (counts * loss**2).sum(axis=1)])
     leaf, nodes = tree.route(examples.rows), len(tree.splits)
     y, said = examples.y - tree.values[0, 0], tree.values[:, 0] - tree.values[0, 0]
     n, s1, s2, s3, s4 = (tree.summed_up(np.bincount(leaf, y**power, nodes)) for power in range(5))
-    return s2 - 2 * said * s1 + n * said**2, s4 - 4 * said * s3 + 6 * said**2 * s2 - 4 * said**3 * s1 + n * said**4
+    fourth = s4 - 4 * said * s3 + 6 * said**2 * s2 - 4 * said**3 * s1 + n * said**4
+    return np.array([s2 - 2 * said * s1 + n * said**2, fourth])

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from xlmine.data.columns import Column
+from xlmine.models.trees.split import Split
 from xlmine.models.trees.tree import Tree
 
 EVERY_ROW = "All rows"
@@ -46,8 +47,16 @@ class Condition:
             none, every = count == 0, count == len(self.column.levels)
         if none or every:
             return f"{name} is blank" if none else f"{name} is not blank"
-        words = self._range() if self.column.is_numeric else self._categories(most)
-        return words + (" (or blank)" if blanks and self.blank else "")
+        or_blank = " (or blank)" if blanks and self.blank else ""
+        if self.column.is_numeric:
+            return self._range() + or_blank
+        labels, inside = self.column.levels, self.levels()
+        if self.column.kind == "ordered" and count > 2 and inside[-1] - inside[0] == count - 1:
+            return f"{name} is from {labels[inside[0]]} to {labels[inside[-1]]}{or_blank}"
+        if count <= 3 or count <= len(labels) - count + 1:
+            return f"{name} is {_either([labels[code] for code in inside], most)}{or_blank}"
+        outside = [labels[code] for code in sorted(set(range(len(labels))) - set(inside))]
+        return f"{name} is not {_either(['blank'] * (blanks and not self.blank) + outside, most)}"
 
     def _range(self) -> str:
         name, show = self.column.name, self.column.show
@@ -57,22 +66,17 @@ class Condition:
             return f"{name} > {show(self.low)}"
         return f"{show(self.low)} < {name} ≤ {show(self.high)}"
 
-    def _categories(self, most: int | None) -> str:
-        name, labels, inside = self.column.name, self.column.levels, self.levels()
-        if self.column.kind == "ordered" and len(inside) > 2 and inside[-1] - inside[0] == len(inside) - 1:
-            return f"{name} is from {labels[inside[0]]} to {labels[inside[-1]]}"
-        if len(inside) > 3 and len(labels) - len(inside) < len(inside) - 1:
-            outside = sorted(set(range(len(labels))) - set(inside))
-            return f"{name} is not {_either([labels[code] for code in outside], most)}"
-        return f"{name} is {_either([labels[code] for code in inside], most)}"
-
 
 def branch_condition(tree: Tree, node: int) -> Condition:
     """What leads to a node from its parent."""
     parent = tree.parents[node]
-    split, branch = tree.splits[parent], int(node - tree.first_child[parent])
+    split = tree.splits[parent]
     assert split is not None
-    column, blank = tree.columns[split.column], branch == split.blank
+    return split_condition(split, int(node - tree.first_child[parent]), tree.columns[split.column])
+
+
+def split_condition(split: Split, branch: int, column: Column) -> Condition:
+    blank = branch == split.blank
     if split.groups:
         listed = [code for group in split.groups for code in group] if blank else split.groups[branch]
         return Condition(split.column, column, blank, codes=frozenset(listed), excluding=blank)

@@ -20,8 +20,8 @@ class Cuts(NamedTuple):
     found: Found
     parts: np.ndarray
     """3 x segments: the known rows on each side of the cut, and the blank ones."""
-    values: np.ndarray
-    """How many distinct values each segment has; an upper estimate where they were binned."""
+    choices: np.ndarray
+    """How many cuts each segment allows; an upper estimate where its values were binned."""
 
 
 class Candidates(NamedTuple):
@@ -53,8 +53,7 @@ class Cutter:
         """The best cut after any of these cells."""
         cells, blanks = cells.without_blanks(len(self.batch))
         sides = _Sides(self, blanks)
-        candidates = sides.candidates(cells, running(cells.tallies, cells.segment))
-        return sides.cuts(candidates, np.bincount(cells.segment, minlength=len(self.batch)))
+        return sides.cuts(sides.candidates(cells, running(cells.tallies, cells.segment)))
 
     def _by_bin(self, floor: np.ndarray) -> Cuts:
         """Gain is convex in the class counts, so no cut inside a bin beats the best of the corners, at which each
@@ -80,8 +79,8 @@ class Cutter:
             home = hopeful[np.searchsorted(keys, cells.segment * NARROW + ((cells.code - 1) >> shift) + 1)]
             inside = sides.candidates(cells, before.take(home, axis=1) + running(cells.tallies, home))
             candidates = Candidates(*map(np.concatenate, zip(candidates, inside, strict=True)))
-        values = np.minimum(sides.known.sum(axis=0), np.bincount(bins.segment, minlength=len(batch)) << shift)
-        return sides.cuts(candidates, values)
+        choices = np.minimum(sides.known.sum(axis=0), np.bincount(bins.segment, minlength=len(batch)) << shift)
+        return sides.cuts(candidates)._replace(choices=choices)
 
     def _by_row(self) -> Cuts:
         """Moves the rows across one at a time. Each changes one class's term, so many classes cost nothing more."""
@@ -106,8 +105,7 @@ class Cutter:
             return criterion.combine(criterion.term(start).sum(axis=0)[owner] + change, size), size
 
         gains = [sides.gain(side(left, 1), side(right, -1), owner) for left, right in sides.starts]
-        candidates = Candidates(owner, code[last], *_better(gains), left_size)
-        return sides.cuts(candidates, np.bincount(owner, minlength=len(batch)))
+        return sides.cuts(Candidates(owner, code[last], *_better(gains), left_size))
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,15 +153,16 @@ class _Sides:
         gain, blank = self.gains(moved, cells.segment)
         return Candidates(cells.segment, cells.code, gain, blank, self.cutter.criterion.size(moved))
 
-    def cuts(self, candidates: Candidates, values: np.ndarray) -> Cuts:
-        count, size = len(values), self.cutter.criterion.size
+    def cuts(self, candidates: Candidates) -> Cuts:
+        count, size = len(self.cutter.batch), self.cutter.criterion.size
         won = winners(candidates.gain, candidates.segment, candidates.code, count)
         found, left, segment = Found.nothing(count), np.zeros(count), candidates.segment[won]
         found.gain[segment] = found.score[segment] = candidates.gain[won]
         found.cut[segment], left[segment] = candidates.code[won], candidates.left_size[won]
         if self.cutter.blanks_count:
             found.blank[segment] = np.where(size(self.blanks)[segment] > 0, candidates.blank[won], UNDECIDED)
-        return Cuts(found, np.array([left, size(self.known) - left, size(self.blanks)]), values)
+        choices = np.bincount(candidates.segment[candidates.gain > -np.inf], minlength=count)
+        return Cuts(found, np.array([left, size(self.known) - left, size(self.blanks)]), choices)
 
 
 def _better(gains: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

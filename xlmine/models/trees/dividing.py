@@ -97,8 +97,8 @@ def _ordered_split(coded: Coded, index: int, gaps: list[tuple[int, int]], blank:
         highs, lows = coded.highs[index], coded.lows[index]
         return Split(index, blank, tuple(threshold(highs.item(a - 1), lows.item(b - 1)) for a, b in gaps))
     edges = [0, *((a + b) // 2 for a, b in gaps), len(column.levels)]
-    branches = range(max(len(gaps), blank) + 1)
-    return Split(index, blank, groups=tuple(() if b == blank else tuple(range(*edges[b : b + 2])) for b in branches))
+    groups = [() if b == blank else range(*edges[b : b + 2]) for b in range(max(len(gaps), blank) + 1)]
+    return Split(index, blank, groups=tuple(tuple(sorted(coded.seen[index].intersection(codes))) for codes in groups))
 
 
 def _grouped_split(
@@ -107,9 +107,8 @@ def _grouped_split(
     groups: list[list[int]] = [[] for _ in range(width)]
     for code, branch in cells:
         groups[branch].append(code - 1)
-    levels = len(coded.columns[index].levels)
-    if blank != largest and len(cells) < levels <= _FEW_LEVELS:
-        absent = set(range(levels)).difference(code - 1 for code, _ in cells)
+    if blank != largest and len(cells) < len(coded.seen[index]) <= _FEW_LEVELS:
+        absent = coded.seen[index].difference(code - 1 for code, _ in cells)
         groups[largest] = sorted([*groups[largest], *absent])
     groups[blank] = []
     return Split(index, blank, groups=tuple(map(tuple, groups)))

@@ -73,7 +73,8 @@ class Fitter:
             tree = self._grow([sample.take(~held)])[0]
             tree = pruning.reduced_error(tree, self.examples.take(sample.rows[held]), self.stakes)
             return tree.recounted(self.examples.take(sample.rows)) if sample.weights is None else tree
-        return self._cross_validated(sample)
+        trials = self.trials(sample, thorough=len(sample.rows) < _PRUNE_SET_FROM)
+        return complexity.cross_validated(*trials, one_se=self.options.prune_rule == "1-se")
 
     def finished(self, tree: Tree, always_readable: bool = False) -> Tree:
         """Within the limit on leaves, and with notes on whatever cut it short."""
@@ -86,28 +87,29 @@ class Fitter:
                 remarks.append(f"The tree was kept to {most} leaves, to stay readable. Set max_leaves to allow more.")
         tree = complexity.at_most(tree, most or tree.n_leaves)
         if tree.n_leaves == 1:
-            remarks.append(
-                "The tree is a single leaf, so every row gets the same answer: no split was worth making. "
-                + ("Turn pruning off to see the splits that it rejected." if options.prune else "Try smaller leaves.")
-            )
+            remedy = "Turn pruning off" if options.prune else "Loosen the limits on growth, or try another algorithm"
+            remarks.append(f"No split was worth making, so every row gets the same answer. {remedy} for a larger tree.")
         return replace(tree, remarks=tuple(remarks))
 
     def _grow(self, samples: list[Sample]) -> list[Tree]:
         return [replace(tree, smoothing=self.options.blend) for tree in self.grower.grow(samples)]
 
-    def _cross_validated(self, sample: Sample) -> Tree:
+    def trials(self, sample: Sample, thorough: bool) -> tuple[Tree, complexity.Trials, int]:
+        """The unpruned tree, the trees that test it, and how many times each row is held out.
+
+        That is by cross-validation if `thorough`, repeated on a small table, and otherwise by one held-out third.
+        """
         rows = len(sample.rows)
         repeats = 3 if rows < 300 else 1
-        if rows >= _PRUNE_SET_FROM:
-            held = [self._folds(sample, 3) == 0]
-            trees = [*self._grow([sample]), *self._grow([sample.take(~held[0])])]
-        else:
+        if thorough:
             count = _FOLDS if rows < _PRUNE_SET_FROM / 4 else _FOLDS // 2
             folds = [self._folds(sample, count, repeat) for repeat in range(repeats)]
             held = [fold == index for fold in folds for index in range(count)]
-            trees = self._grow([sample, *(sample.take(~part) for part in held)])
-        trials = [(tree, self.examples.take(sample.rows[part])) for tree, part in zip(trees[1:], held, strict=True)]
-        return complexity.cross_validated(trees[0], trials, self.options.prune_rule == "1-se", repeats)
+            tree, *others = self._grow([sample, *(sample.take(~part) for part in held)])
+        else:
+            held = [self._folds(sample, 3) == 0]
+            [tree], others = self._grow([sample]), self._grow([sample.take(~held[0])])
+        return tree, [(t, self.examples.take(sample.rows[part])) for t, part in zip(others, held, strict=True)], repeats
 
     def _folds(self, sample: Sample, count: int, repeat: int = 0) -> np.ndarray:
         coded = self.grower.coded

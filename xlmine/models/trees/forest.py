@@ -40,7 +40,7 @@ class ForestOptions(GrowthOptions, ClassifierOptions):
     )  # fmt: skip
     rows_per_tree: int | None = option(
         None, "Rows per tree",
-        f"How many rows are drawn, with replacement, for each tree. Automatic: as many as there are, up to {MOST_ROWS:,}.",
+        f"How many rows are drawn, with replacement, for each tree. Automatic: all of them, up to {MOST_ROWS:,}.",
         low=2, high=10_000_000, group="Growth",
     )  # fmt: skip
 

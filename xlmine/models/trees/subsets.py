@@ -21,18 +21,19 @@ def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: i
     cells = cells.take(np.lexsort((leaning(cells, batch.tallies, criterion), cells.segment)))
     position = np.arange(1, len(cells.code) + 1)
     cuts = Cutter(batch, criterion, np.full(len(batch), least), False).among(cells._replace(code=position))
+    categories = np.bincount(cells.segment)
     gain, branch = cuts.found.gain, (position > cuts.found.cut[cells.segment]).astype(np.intp)
     if batch.frontier.coded.classes > 2:
-        first = np.cumsum(cuts.values) - cuts.values
+        first = np.cumsum(categories) - categories
         mixed = np.count_nonzero(batch.tallies, axis=0) > 2
-        for count in range(3, min(most_tried, cuts.values.max()) + 1):
-            alike = np.flatnonzero(mixed & (cuts.values == count))
+        for count in range(3, min(most_tried, categories.max()) + 1):
+            alike = np.flatnonzero(mixed & (categories == count))
             step = max((_TRIED_AT_ONCE >> count) // len(cells.tallies), 1)
             for start in range(0, len(alike), step):
                 segments = alike[start : start + step]
                 members = first[segments, None] + np.arange(count)
                 gain[segments], branch[members] = _try_all(cells.tallies[:, members], criterion, least)
-    return Found.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch)), cuts.values
+    return Found.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch)), categories
 
 
 def leaning(cells: Cells, totals: np.ndarray, criterion: Criterion) -> np.ndarray:

@@ -24,12 +24,14 @@ _LEVELS, _ENDS = 5, 40
 _SMALL_LEVELS, _SMALL_ENDS = 7, 20
 """A tree this small is drawn whole, although it is deeper."""
 _MOST_LINES = 4
+_FIRST_SCREEN = 42
+"""The root stays within this many rows of the top, so that it is in view when the sheet opens."""
 
 _EDGE = theme.GREY
 _QUESTION = Style(bold=True, size=10, align="center", wrap=True, top=_EDGE, left=_EDGE, right=_EDGE)
-_ROWS = Style(size=9, color=theme.MUTED, align="left", left=_EDGE, format='[=1]0" row";#,##0" rows"')
+_ROWS = Style(size=9, color=theme.MUTED, align="left", left=_EDGE, format='[=1]" "0" row";" "#,##0" rows"')
 _FIGURE = Style(size=9, align="right", right=_EDGE)
-_FOOT = Style(size=9, align="center").boxed(_EDGE)
+_FOOT = Style(size=9, align="center", wrap=True).boxed(_EDGE)
 
 
 def build(trained: Trained) -> Sheet:
@@ -85,15 +87,22 @@ def _diagram(canvas: Canvas, view: TreeView, nodes: list[int], top: int) -> int:
     questions = {node: _question(view, node) for node in nodes}
     anchors = {node: 2 * lines(text, _BOX, _QUESTION) for node, text in questions.items()}
     tips = {node for node in nodes if not tree.widths[node] or tree.first_child[node] not in drawn}
-    heights = {node: anchors[node] + 3 + 2 * (node in tips) for node in nodes}
-    tops = {node: top + 1 + row for node, row in box_tops(tree, heights, anchors, gap=1).items()}
+    feet = {node: _foot(view, node) for node in tips}
+    heights = {
+        node: anchors[node] + 3 + (2 * lines(feet[node][0], _BOX, feet[node][1]) if node in tips else 0)
+        for node in nodes
+    }
+    tops = box_tops(tree, heights, anchors, gap=1, reach=_FIRST_SCREEN)
+    if tops[0] > _FIRST_SCREEN:
+        tops = box_tops(tree, heights, anchors, gap=1, reach=_FIRST_SCREEN // int(tree.depths[nodes[-1]]))
+    tops = {node: top + 1 + row for node, row in tops.items()}
     for node in nodes:
         left = layout.LEFT + int(tree.depths[node]) * _BAND
         row = tops[node] + anchors[node]
         canvas.write(tops[node], left, _BOX, questions[node], _QUESTION.but(fill=view.shade(node)), anchors[node])
         _figures(canvas, view, node, row, left)
         if node in tips:
-            canvas.write(row + 3, left, _BOX, *_foot(view, node), height=2)
+            canvas.write(row + 3, left, _BOX, *feet[node], height=heights[node] - anchors[node] - 3)
         else:
             _connect(canvas, row, left + _BOX, [tops[child] + anchors[child] for child in tree.children(node)])
     end = max(tops[node] + heights[node] for node in nodes)
@@ -116,17 +125,20 @@ def _figures(canvas: Canvas, view: TreeView, node: int, row: int, left: int) -> 
     rows = round(view.tree.sizes[node])
     width = math.ceil(layout.text_width(f"{rows:,} rows", size=_ROWS.size)) + 2
     canvas.write(row, left, width, rows, _ROWS, height=2)
-    canvas.write(row, left + width, _BOX - width, fitted(view.figure(node), _BOX - width, _FIGURE), _FIGURE, height=2)
+    figure, brief = view.figure(node)
+    if fitted(figure, _BOX - width - 1, _FIGURE) != figure:
+        figure = brief
+    canvas.write(row, left + width, _BOX - width, f"{figure}\N{NO-BREAK SPACE}", _FIGURE, height=2)
     canvas.bar(row + 2, left, _BOX, view.bar(node), theme.PLAIN)
 
 
 def _foot(view: TreeView, node: int) -> tuple[str, Style]:
     first, leaves = view.numbers[node], view.leaf_counts[node]
     if leaves > 1:
-        text = f"{leaves:,} leaves beyond ({first:,}–{first + leaves - 1:,}) ›"
+        text = f"{'Rules' if is_single(view.predictor) else 'Leaves'} {first:,} to {first + leaves - 1:,}: see below"
         return text, _FOOT.but(italic=True, color=theme.MUTED)
     style = _FOOT.but(bold=True, fill=theme.PALE)
-    return fitted(f"{view.leaf_noun} {first:,} → {view.verdict(node)[0]}", _BOX, style), style
+    return f"{view.leaf_noun} {first:,} → {layout.shorten(view.verdict(node), 40)}", style
 
 
 def _connect(canvas: Canvas, row: int, left: int, child_rows: list[int]) -> None:

@@ -82,7 +82,7 @@ def _listed(view: TreeView) -> np.ndarray:
 
 def _fields(view: TreeView, nodes: np.ndarray) -> list[Field]:
     leaf = (view.tree.widths[nodes] == 0).tolist()
-    verdicts = [view.verdict(node)[0] if ends else None for node, ends in zip(nodes, leaf, strict=True)]
+    verdicts = [view.verdict(node) if ends else None for node, ends in zip(nodes, leaf, strict=True)]
     numbers = [view.numbers[node] if ends else None for node, ends in zip(nodes, leaf, strict=True)]
     return [
         Field("Rows", view.tree.sizes[nodes], theme.COUNT),
@@ -95,4 +95,4 @@ def _fields(view: TreeView, nodes: np.ndarray) -> list[Field]:
 def _width(field: Field) -> int:
     texts = {layout.shown(value, field.format) for value in field.values}
     widest = max(layout.text_width(field.header, True, 10), *(layout.text_width(text, size=10) for text in texts))
-    return math.ceil(min(widest, field.max_width, 30)) + 4
+    return math.ceil(min(widest, field.max_width, 30)) + (3 if field.format else 6)

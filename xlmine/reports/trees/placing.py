@@ -16,11 +16,13 @@ def drawn_nodes(tree: Tree, depth: int, ends: int) -> list[int]:
     return sorted(drawn)
 
 
-def box_tops(tree: Tree, heights: Mapping[int, int], anchors: Mapping[int, int], gap: int) -> dict[int, int]:
+def box_tops(
+    tree: Tree, heights: Mapping[int, int], anchors: Mapping[int, int], gap: int, reach: int
+) -> dict[int, int]:
     """The top row of each box, for a tree drawn from left to right.
 
     Branches are packed as close as their outlines allow, and a parent's anchor, the row on which its lines meet it,
-    is midway between its first and last child's.
+    is midway between its first and last child's, but at most `reach` rows below the first.
     """
     outlines: dict[int, list[tuple[int, int]]] = {}
     offsets = {0: 0}
@@ -35,7 +37,7 @@ def box_tops(tree: Tree, heights: Mapping[int, int], anchors: Mapping[int, int],
             both = [(top, low) for (top, _), (_, low) in zip(packed, moved, strict=False)]
             packed = both + packed[len(both) :] + moved[len(both) :]
             shifts.append(shift)
-        middle = (shifts[0] + shifts[-1]) // 2 if shifts else 0
+        middle = min(shifts[-1] // 2, reach) if shifts else 0
         offsets.update({child: shift - middle for child, shift in zip(children, shifts, strict=True)})
         own = (-anchors[node], heights[node] - anchors[node])
         outlines[node] = [own, *((top - middle, low - middle) for top, low in packed)]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from xlmine.models.classifier import Classifier
-from xlmine.models.trees.conditions import conditions, rule_text
+from xlmine.models.trees.conditions import EVERY_ROW, Condition, conditions
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import Field
-from xlmine.reports.sheet import Sheet
+from xlmine.reports.sheet import Rich, Sheet
 from xlmine.reports.trained import Trained
 from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single
 
@@ -39,8 +39,8 @@ def build(trained: Trained) -> Sheet:
     ]
     sentence = "Lift is how many times likelier the class is under the rule than in all rows."
     if view.two_classes:
-        name = view.positive_label
-        sentence = f"The likeliest {name} come first. {sentence}"
+        name = layout.shorten(view.positive_label, 18)
+        sentence = f"Those likeliest to be {view.positive_label} come first. {sentence}"
         fields += [
             Field(f"P({name})", chance[leaves], theme.PERCENT, bar=theme.ORANGE, bar_high=None, width=13),
             Field(f"Lift for {name}", chance[leaves] / overall[model.positive], theme.TIMES),
@@ -80,8 +80,7 @@ def _largest_leaves(view: TreeView) -> np.ndarray:
 
 def _coverage(view: TreeView, leaves: np.ndarray) -> list[Field]:
     rows = view.tree.sizes[leaves]
-    share = Field("Coverage", rows / view.tree.sizes[0], theme.PERCENT, bar=theme.NAVY, bar_high=None)
-    return [Field("Rows", rows, theme.COUNT), share]
+    return [Field("Rows", rows, theme.COUNT), Field("Coverage", rows / view.tree.sizes[0], theme.PERCENT)]
 
 
 def _adjustments(view: ClassView) -> str:
@@ -95,9 +94,18 @@ def _adjustments(view: ClassView) -> str:
     return "".join(f" {sentence}" for sentence, true in said.items() if true)
 
 
+def _spelled(rule: list[Condition], blanks: set[int]) -> Rich | str:
+    """With each "and" in bold, so that the conditions stand apart."""
+    texts = [condition.text(condition.index in blanks, _MOST_CATEGORIES) for condition in rule] or [EVERY_ROW]
+    if len(texts) == 1 or sum(map(len, texts)) > _LONGEST:
+        return layout.shorten(" and ".join(texts), _LONGEST)
+    joint = (" and ", theme.PLAIN.but(bold=True, color=theme.BLUE))
+    return Rich([part for text in texts for part in (joint, (text, theme.PLAIN))][1:])
+
+
 def _sheet(view: TreeView, leaves: np.ndarray, figures: list[Field], sentence: str) -> tuple[Sheet, layout.Placed]:
     merged = [conditions(view.tree, leaf) for leaf in leaves.tolist()]
-    texts = [layout.shorten(rule_text(rule, view.blank_inputs, _MOST_CATEGORIES), _LONGEST) for rule in merged]
+    texts = [_spelled(rule, view.blank_inputs) for rule in merged]
     unsaid = [[c.column.name for c in rule if c.blank and c.index not in view.blank_inputs] for rule in merged]
     fields = [Field("Rule", view.numbers[leaves], "0"), Field("Conditions", texts, max_width=72), *figures]
     if any(unsaid):

@@ -82,8 +82,8 @@ class TreeView(ABC):
         """Labels and their colours."""
 
     @abstractmethod
-    def figure(self, node: int) -> str:
-        """The one figure in a node's box."""
+    def figure(self, node: int) -> tuple[str, str]:
+        """The one figure in a node's box: with its label, and without."""
 
     @abstractmethod
     def bar(self, node: int) -> list[tuple[float, str]]:
@@ -94,8 +94,8 @@ class TreeView(ABC):
         """The colour behind a node's condition."""
 
     @abstractmethod
-    def verdict(self, node: int) -> tuple[str, str]:
-        """What a leaf predicts, and its colour."""
+    def verdict(self, node: int) -> str:
+        """What a leaf predicts."""
 
     @abstractmethod
     def node_fields(self, nodes: np.ndarray) -> list[Field]:
@@ -138,15 +138,16 @@ class ClassView(TreeView):
         return sorted(range(len(self.colors)), key=lambda code: self.two_classes and code != self.model.positive)
 
     def explanation(self) -> str:
-        mix = f"The bar is its mix of {self.model.target.name}"
-        return f"{mix}, and the deeper the orange, the more {self.positive_label}." if self.two_classes else f"{mix}."
+        featured = self.positive_label if self.two_classes else "its largest class"
+        return f"The bar shows its mix of classes; the percentage and the shading show its share of {featured}."
 
     def legend(self) -> list[tuple[str, str]]:
         return [(self.model.classes[code], self.colors[code]) for code in self.order]
 
-    def figure(self, node: int) -> str:
+    def figure(self, node: int) -> tuple[str, str]:
         code = self._featured(node)
-        return f"{self.mix[node, code]:.{int(self.two_classes)}%} {self.model.classes[code]}"
+        share = f"{self.mix[node, code]:.{int(self.two_classes)}%}"
+        return f"{share} {self.model.classes[code]}", share
 
     def bar(self, node: int) -> list[tuple[float, str]]:
         return [(self.mix[node, code], self.colors[code]) for code in self.order]
@@ -156,19 +157,27 @@ class ClassView(TreeView):
         strength = self.mix[node, code] / (self._richest if self.two_classes else 1.6)
         return theme.tint(self.colors[code], round(strength * 10) * 0.05 + 0.03)
 
-    def verdict(self, node: int) -> tuple[str, str]:
-        return self.model.classes[self.predicted[node]], self.colors[self.predicted[node]]
+    def verdict(self, node: int) -> str:
+        return self.model.classes[self.predicted[node]]
 
     def node_fields(self, nodes: np.ndarray) -> list[Field]:
         if self.two_classes:
-            share = Field(f"Share {self.positive_label}", self.mix[nodes, self.model.positive], theme.PERCENT)
+            share = Field(
+                f"Share {layout.shorten(self.positive_label, 18)}", self.mix[nodes, self.model.positive], theme.PERCENT
+            )
         else:
             share = Field("Largest share", self.mix[nodes].max(axis=1), theme.PERCENT)
         return [share, *self.count_fields(nodes)]
 
     def count_fields(self, nodes: np.ndarray) -> list[Field]:
         return [
-            Field(label, self.tree.totals[nodes, code], theme.COUNT, color=self.colors[code], max_width=20)
+            Field(
+                layout.shorten(label, 18),
+                self.tree.totals[nodes, code],
+                theme.COUNT,
+                color=self.colors[code],
+                max_width=20,
+            )
             for code, label in enumerate(self.model.classes)
             if len(self.model.classes) <= _COUNTED_CLASSES
         ]
@@ -200,8 +209,8 @@ class AmountView(TreeView):
     def legend(self) -> list[tuple[str, str]]:
         return []
 
-    def figure(self, node: int) -> str:
-        return f"average {self._shown(self.means[node])}"
+    def figure(self, node: int) -> tuple[str, str]:
+        return f"average {self._shown(self.means[node])}", self._shown(self.means[node])
 
     def bar(self, node: int) -> list[tuple[float, str]]:
         share = 0.04 + 0.96 * self._standing[node]
@@ -210,8 +219,8 @@ class AmountView(TreeView):
     def shade(self, node: int) -> str:
         return theme.tint(theme.BLUE, round(self._standing[node] * 10) * 0.03 + 0.03)
 
-    def verdict(self, node: int) -> tuple[str, str]:
-        return self._shown(self.tree.values[node, 0]), theme.NAVY
+    def verdict(self, node: int) -> str:
+        return self._shown(self.tree.values[node, 0])
 
     def node_fields(self, nodes: np.ndarray) -> list[Field]:
         return [Field("Average", self.means[nodes], self.format)]

@@ -1,0 +1,105 @@
+"""The working behind a tree, recomputed for the sheets that show it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.models.trees import complexity
+from xlmine.models.trees.coding import Coded
+from xlmine.models.trees.dividing import divide
+from xlmine.models.trees.fitting import Fitter, TreeLearner
+from xlmine.models.trees.found import Method
+from xlmine.models.trees.growing import Sample, Survey, roots
+from xlmine.models.trees.pruning import errors
+from xlmine.models.trees.split import Split
+from xlmine.models.trees.tree import Tree
+from xlmine.stats.folds import stratified_sample
+
+MOST_CURVE_ROWS = 100_000
+_CURVE_LEAVES = 2_000
+"""A size curve's leaves are large enough that there cannot be more than this many."""
+_CURVE_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One input's best split of a node."""
+
+    split: Split
+    gain: float
+    """Per row of the node, in the method's measure, after any reduction."""
+    score: float
+    eligible: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    node: int
+    rows: np.ndarray
+    candidates: list[Candidate]
+    """The best first."""
+
+
+def contests(tree: Tree, examples: Examples, method: Method, nodes: list[int], most: int) -> list[Contest]:
+    """Up to `most` candidates at each of these nodes, which must come in node order, each after its parent."""
+    coded, members = Coded.of(examples, method.bins), {0: np.arange(len(examples))}
+    for node in nodes:
+        if split := tree.splits[node]:
+            branch = split.branches(examples.rows.values[split.column][members[node]], tree.columns[split.column])
+            members |= {child: members[node][branch == index] for index, child in enumerate(tree.children(node))}
+    nodes = [node for node in nodes if len(members[node])]
+    frontier = roots(coded, [Sample(members[node]) for node in nodes])
+    survey = Survey(frontier, method)
+    survey.search(np.ones(survey.gains.shape, bool))
+    eligible = method.eligible(frontier, survey.gains, survey.scores) > -np.inf
+    found: list[list[Candidate]] = [[] for _ in nodes]
+    for ranked in np.lexsort((-survey.scores.round(9), ~eligible), axis=0)[:most]:
+        column = np.where(survey.gains[ranked, np.arange(len(nodes))] > -np.inf, ranked, -1)
+        if (column < 0).all():
+            break
+        for at, split in zip(
+            np.flatnonzero(column >= 0), divide(frontier, column, survey.chosen(column))[0], strict=True
+        ):
+            place = split.column, at
+            found[at].append(
+                Candidate(split, survey.gains[place] / frontier.sizes[at], survey.scores[place], eligible[place])
+            )
+    return [Contest(node, members[node], candidates) for node, candidates in zip(nodes, found, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class SizeCurve:
+    """Per size, from one leaf up. Errors are 2 x sizes: on the training rows, then on held-out ones."""
+
+    leaves: np.ndarray
+    error_rates: np.ndarray
+    brier_scores: np.ndarray
+    rows: int
+    folds: int
+    """1 when a third of the rows was held out."""
+
+
+def size_curve(examples: Examples, learner: TreeLearner, options: Any, smoothing: float) -> SizeCurve:
+    """Grows a tree far too large, and measures it as its weakest splits are taken away."""
+    examples = examples.take(stratified_sample(examples.y, MOST_CURVE_ROWS, options.seed))
+    least = max(len(examples) // _CURVE_LEAVES, 1)
+    overgrown = replace(options, prune=False, smoothing=smoothing, min_leaf=least, max_depth=40, min_improvement=0.0)
+    fitter = Fitter.of(examples, overgrown, learner.method(examples, overgrown))
+    tree, trials, repeats = fitter.trials(fitter.every_row, thorough=len(examples) < 2_000)
+    strength = complexity.strengths(tree)
+    prices = complexity.steps(strength)
+    leaves = complexity.leaf_counts(tree, strength, prices)
+    stakes = np.ones(len(examples.classes))
+
+    def losses(tree: Tree, examples: Examples) -> np.ndarray:
+        counts = tree.tallied(examples)[1]
+        return np.array([errors(tree, counts, stakes), complexity.squared_errors(tree, examples)[0]])
+
+    training = np.array([complexity.along(tree, strength, loss, prices) for loss in losses(tree, examples)])
+    held_out = complexity.held_out(tree, prices, trials, losses)
+    wanted = np.searchsorted(leaves, np.geomspace(1, leaves[-1], _CURVE_POINTS).round())
+    kept = np.unique([*wanted, *held_out.argmin(axis=1)]) if len(leaves) > _CURVE_POINTS else np.arange(len(leaves))
+    both = np.stack([training / len(examples), held_out / sum(len(rows) for _, rows in trials)], axis=1)[..., kept]
+    return SizeCurve(leaves[kept], both[0], both[1], len(examples), len(trials) // repeats)

@@ -1,0 +1,108 @@
+"""The Tree Size sheet: error against the number of leaves, on training rows and on held-out ones."""
+
+import math
+
+from xlmine.data.area import Area
+from xlmine.models.classifier import Classifier
+from xlmine.models.trees.fitting import TreeLearner
+from xlmine.models.trees.working import SizeCurve, size_curve
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import Field, Placed
+from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.reports.trained import Trained
+from xlmine.reports.trees.view import first_tree, is_single
+
+ROLE = "Tree Size"
+
+_FEWEST_ROWS = 10
+_LAST = 6
+_CHART_HEIGHT = 300
+_HELPER = 9
+
+
+def applies(model: Classifier) -> bool:
+    return is_single(model.predictor) and model.trained_on >= _FEWEST_ROWS
+
+
+def build(trained: Trained) -> Sheet:
+    learner, tree = trained.trainer.learner, first_tree(trained.model.predictor)
+    assert isinstance(learner, TreeLearner)
+    curve = size_curve(trained.prepared, learner, trained.trainer.options, tree.smoothing)
+    sentence = (
+        "A larger tree always fits its training rows better. Where the held-out line is still falling, the tree is "
+        "too small (underfitting); where it rises again, the tree is learning noise (overfitting)."
+    )
+    sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
+    best = [int(errors[1].argmin()) for errors in (curve.error_rates, curve.brier_scores)]
+    finding = (
+        f"On held-out rows, mistakes are fewest at {_leaves(curve.leaves[best[0]])}, and the probabilities are best "
+        f"at {_leaves(curve.leaves[best[1]])}. This model has {_leaves(tree.n_leaves)}."
+    )
+    top = layout.paragraph(sheet, layout.TOP, finding, _LAST, theme.PLAIN.but(bold=True)) + 1
+    row = layout.section(sheet, top + layout.rows_under(_CHART_HEIGHT), "The figures")
+    row = layout.paragraph(sheet, row, _method(curve, len(trained.prepared)), _LAST, theme.NOTE)
+    names = ("Fewest mistakes", "Best probabilities")
+    remarks = [", ".join(n for n, at in zip(names, best, strict=True) if at == i) for i in range(len(curve.leaves))]
+    fields = [
+        Field("Leaves", curve.leaves, theme.COUNT, width=10),
+        Field("Training error", curve.error_rates[0], theme.PERCENT, width=22),
+        Field("Held-out error", curve.error_rates[1], theme.PERCENT, width=22),
+        Field("Training Brier score", curve.brier_scores[0], theme.PRECISE, width=22),
+        Field("Held-out Brier score", curve.brier_scores[1], theme.PRECISE, width=22),
+        Field("On held-out rows", [remark.capitalize() or None for remark in remarks], width=36),
+    ]
+    placed = layout.table(sheet, row, fields)
+    _charts(sheet, top, placed, curve, tree.n_leaves)
+    sheet.one_page = True
+    sheet.landscape = len(curve.leaves) < 12
+    return sheet
+
+
+def _leaves(count: int) -> str:
+    return "1 leaf" if count == 1 else f"{count:,} leaves"
+
+
+def _method(curve: SizeCurve, rows: int) -> str:
+    sample = f"a sample of {curve.rows:,} rows" if curve.rows < rows else "all rows"
+    held = (
+        f"{curve.folds}-fold cross-validation" if curve.folds > 1 else "a second tree, with a third of them set aside"
+    )
+    return (
+        f"A tree was grown on {sample} without pruning, and then cut back, weakest splits first. The held-out figures "
+        f"come from {held}. The Brier score is the mean squared error of the probabilities."
+    )
+
+
+def _charts(sheet: Sheet, top: int, placed: Placed, curve: SizeCurve, leaves: int) -> None:
+    most = max(int(curve.leaves[-1]), leaves)
+    x_axis = {"name": "Leaves", "min": 1, "num_format": theme.COUNT}
+    if most > 20:
+        x_axis |= {"log_base": 2, "max": 2 ** math.ceil(math.log2(most))}
+    else:
+        x_axis |= {"max": most + 1, "major_unit": 1 + most // 12}
+    halves = ((layout.LEFT, 4, "Share of rows misclassified", "0%"), (5, _LAST, "Brier score", "0.00"))
+    sheet.widen(_LAST, sum(sheet.widths[column] for column in range(layout.LEFT, 5)) - sheet.widths[5])
+    for index, ((first, last, title, shown), errors) in enumerate(
+        zip(halves, (curve.error_rates, curve.brier_scores), strict=True)
+    ):
+        marker = Area(placed.body.top + 2 * index, _HELPER, placed.body.top + 2 * index + 1, _HELPER + 1)
+        for row, height in ((marker.top, 0.0), (marker.bottom, float(errors.max()))):
+            sheet.put(row, _HELPER, leaves)
+            sheet.put(row, _HELPER + 1, height)
+        series = [
+            Series(name, placed.column(1 + 2 * index + offset), placed.column(0), {"line": {"color": color}})
+            for offset, (name, color) in enumerate((("Training rows", theme.GREY), ("Held-out rows", theme.NAVY)))
+        ]
+        xs, ys = (Area(marker.top, column, marker.bottom, column) for column in (_HELPER, _HELPER + 1))
+        series.append(
+            Series("This model", ys, xs, {"line": {"color": theme.ORANGE, "width": 1.5, "dash_type": "dash"}})
+        )
+        width = layout.column_pixels(sheet, first, last) - 8 * (index == 0)
+        y_axis = {
+            "min": 0,
+            "num_format": shown if errors.max() > 0.06 else shown.replace("0", "0.0", 1 - index) + "0" * index,
+        }
+        sheet.charts.append(
+            (top, first, Chart("scatter straight", series, title, x_axis, y_axis, True, width, _CHART_HEIGHT))
+        )
+    sheet.hidden_columns |= {_HELPER, _HELPER + 1}

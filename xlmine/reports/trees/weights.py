@@ -1,0 +1,58 @@
+"""The Attribute Weights sheet: the inputs ranked by four measures."""
+
+import numpy as np
+
+from xlmine.prepare.ranking import MEASURES, attribute_weights
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import Field
+from xlmine.reports.sheet import Sheet
+from xlmine.reports.trained import Trained
+
+ROLE = "Attribute Weights"
+P_VALUE = "[<0.0001]0.0E+00;0.0000"
+
+_NOTES = (
+    "A number is measured at its best cut in two, and a category with each of its values apart. Blanks are left out, "
+    "which scales the gains down.",
+    "Information gain and Gini improvement favour inputs with many categories; gain ratio and the p-value allow for "
+    "that. A number's p-value is too hopeful, because its cut was picked as the best of many.",
+)
+
+
+def p_values(log_p: np.ndarray) -> np.ndarray:
+    """As small as a cell can hold, and never 0."""
+    return np.exp(np.maximum(log_p, np.log(1e-300)))
+
+
+def build(trained: Trained) -> Sheet:
+    examples = trained.prepared
+    weights = attribute_weights(examples)
+    ranks = np.array([weights.ranks(measure) for measure in MEASURES])
+    order = np.lexsort((-weights.gain, ranks.mean(axis=0)))
+    importance = trained.model.predictor.importance()
+    assert importance is not None
+
+    def measured(measure: str) -> Field:
+        return Field(MEASURES[measure], weights.merit(measure)[order], theme.PRECISE, theme.NAVY, None, width=15)
+
+    fields = [
+        Field("Input", [examples.rows.names[index] for index in order], max_width=36),
+        *map(measured, ("gain", "gain-ratio", "gini")),
+        Field("Chi-square", weights.chi_square[order], "#,##0.000"),
+        Field("Degrees of freedom", weights.freedom[order], theme.COUNT),
+        Field("p-value", p_values(weights.log_p)[order], P_VALUE, width=11),
+        *(
+            Field(f"Rank by {name}", rank[order], "0")
+            for name, rank in zip(("gain", "ratio", "Gini", "p-value"), ranks, strict=True)
+        ),
+        Field("Importance in the model", importance[order], theme.PERCENT, theme.ORANGE, None),
+    ]
+    sentence = (
+        f"How much each input, taken alone, says about {examples.target.name}, best first by average rank. The last "
+        "column is its share of the work in this model, where an input counts for little if another says the same."
+    )
+    sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, len(fields))
+    row = layout.table(sheet, layout.TOP, fields, main=True).next_row + 1
+    for note in _NOTES:
+        row = layout.paragraph(sheet, row, note, len(fields), theme.NOTE)
+    return sheet
