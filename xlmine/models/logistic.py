@@ -12,7 +12,7 @@ from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predicto
 from xlmine.models.fitting import NOT_CONVERGED, for_all_classes, quietly
 from xlmine.models.linear import MAX_LEVELS, Linear
 from xlmine.options import option
-from xlmine.prepare.design import fit_design
+from xlmine.prepare.design import OneHot, fit_design
 
 _MAX_STEPS = 1_000
 _NEWTON_WORK = 3e9
@@ -45,7 +45,10 @@ class Logistic(Predictor):
         return self.linear.design.notes() + unsettled
 
     def size(self) -> str:
-        return f"{np.count_nonzero(self.linear.weights):,} coefficients"
+        """Not counting the category of each input, and the class, that the others are compared with."""
+        design = self.linear.design
+        per_class = 1 + design.width - sum(isinstance(term, OneHot) for term in design.terms)
+        return f"{per_class * (len(self.linear.intercepts) - 1):,} coefficients"
 
     def to_dict(self) -> saved.Json:
         return self.linear.to_dict() | {"converged": self.converged}

@@ -154,7 +154,8 @@ def _train(design: Design, examples: Examples, options: NetOptions) -> tuple[tup
     whole = design.matrix(training.rows) if rounds == 1 else None
     library = _library(options, len(training), bool(examples.classes))
     present = np.flatnonzero(examples.class_counts()) if examples.classes else None
-    best, least, waited = (), math.inf, 0
+    best: tuple[Layer, ...] = ()
+    least, waited = math.inf, 0
     for epoch in range(options.epochs):
         for part in np.array_split(rng.permutation(len(training)), rounds):
             progress.report("Training the network", 1 - 0.97 ** (epoch * rounds))

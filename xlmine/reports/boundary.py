@@ -69,7 +69,11 @@ def build(trained: Trained) -> Sheet:
         gaps = np.hypot(*((tiles[:, None, axis] - places[:, axis]) * pixels[axis] for axis in (0, 1)))
         regions[(gaps < marker["size"] * 2 / 3 + 2).any(axis=1)] = -1
     backdrop = [
-        (f"Predicted {model.classes[k]}", tiles[regions == k], _marker("circle", 2, theme.tint(trained.colors[k], 0.5)))
+        (
+            f"Predicted {model.classes[k]}",
+            tiles[regions == k],
+            _marker("circle", 2, theme.tint(trained.colors[k], 0.38)),
+        )
         for k in classes
     ]
     backdrop = [layer for layer in [*backdrop, ("Boundary", dots, _marker("circle", 2, theme.INK))] if len(layer[1])]

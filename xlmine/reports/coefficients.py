@@ -20,7 +20,6 @@ from xlmine.reports.trained import Trained
 
 ROLE = "Coefficients"
 MAX_ROWS = 5_000
-_COEFFICIENT = "[>=0.0005]0.0000;[<=-0.0005]-0.0000;0.00E+00"
 _RATIO = '[>=100000]0.0E+00"×";[<0.001]0.0E+00"×";#,##0.000"×"'
 
 
@@ -65,13 +64,17 @@ def build(trained: Trained) -> Sheet:
         Field("Input", [change.name for change in changes]),
         Field("Change", [change.change for change in changes]),
         Field("Rows", [change.rows for change in changes], theme.COUNT),
-        Field("Coefficient", [change.coefficient for change in changes], _COEFFICIENT, width=13),
+        Field("Coefficient", [change.coefficient for change in changes], theme.PRECISE, width=13),
         Field("Odds ratio", [_ratio(change.coefficient) for change in changes], _RATIO, width=13),
         Field("Standard deviation (SD)", deviations, layout.number_format(deviations)),
         Field("Odds ratio per SD", [c.deviation and _ratio(c.comparable) for c in changes], _RATIO, width=13),
         *bar_fields("Lowers the odds", "Raises the odds", len(changes)),
     ]
     placed = layout.table(sheet, TOP, fields, main=True)
+    for row, change in enumerate(changes, placed.body.top):
+        if 0 < abs(change.coefficient) < 0.001:
+            place = (row, placed.body.right - 5)
+            sheet.put(*place, change.coefficient, sheet.cells[place][1].but(format="0.00E+00"))
     raising = trained.colors[model.positive] if len(compared) == 1 else theme.ORANGE
     opposed_bars(sheet, placed.column(len(fields) - 2), effects, (trained.colors[base], raising))
     penalty = trained.trainer.options.penalty if model.algorithm == "logistic" else None

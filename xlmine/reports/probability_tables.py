@@ -113,8 +113,8 @@ class _Tables:
         self.heading(f"{column.name}, given {model.target.name}: {shape}")
         dated = column.kind == "date"
         numbers = [
-            Field("Mean", means, theme.DATE if dated else layout.number_format(means)),
-            Field(spread[0] + " (days)" * dated, spread[1], layout.number_format(spread[1])),
+            Field("Mean", means, theme.DATE if dated else layout.number_format(list(means))),
+            Field(spread[0] + " (days)" * dated, spread[1], layout.number_format(list(spread[1]))),
         ]
         known = np.bincount(examples.y[~examples.rows.blank(index)], minlength=len(model.classes))
         self.write([Field(model.target.name, model.classes)], known, numbers)

@@ -55,7 +55,9 @@ def build(trained: Trained) -> Sheet:
 
 def _settings(svm: Svm, trained: Trained) -> list[tuple[str, Any, str]]:
     kernel = svm.kernel
-    settings = [("Kernel", kernel.name, f"How alike rows x and y are: {_FORMULAS[kernel.name]}")]
+    settings: list[tuple[str, Any, str]] = [
+        ("Kernel", kernel.name, f"How alike rows x and y are: {_FORMULAS[kernel.name]}")
+    ]
     if (cost := getattr(trained.trainer.options, "c", None)) is not None:
         settings.append(("C", cost, "What a row on the wrong side costs"))
     curved = [

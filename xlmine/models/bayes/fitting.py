@@ -15,6 +15,8 @@ from xlmine.options import option
 from xlmine.prepare.binning import MAX_BINS, METHODS, Bins, fit_bins, seen_levels
 from xlmine.stats.information import mutual_information
 
+MAX_LINKED_INPUTS = 200
+"""Every pair of inputs is weighed, so in a wider table only the most telling are linked."""
 MAX_LINKED_STATES = 60
 """An input with more states than this is not linked to other inputs: its tables would be huge and nearly empty."""
 
@@ -85,7 +87,7 @@ class States:
             for index, bins in self.bins.items()
             if index not in self.densities and 2 <= len(bins) <= MAX_LINKED_STATES and not bins.weak
         ]
-        return sorted(fitting, key=lambda index: -self.relevance[index])
+        return sorted(fitting, key=lambda index: -self.relevance[index])[:MAX_LINKED_INPUTS]
 
     def counts(self, members: Sequence[int]) -> np.ndarray:
         """Rows by the states of these inputs (or `TARGET`), leaving out rows in which any of them is blank."""

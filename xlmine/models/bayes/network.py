@@ -66,12 +66,12 @@ class Network(Predictor):
 
     def predict(self, rows: Rows) -> np.ndarray:
         joint = self.log_joint(rows)
-        joint[np.isneginf(joint).all(axis=1)] = log(self.prior)
+        joint[np.isneginf(joint.max(axis=1))] = log(self.prior)
         return softmax(joint)
 
     def impossible(self, rows: Rows) -> np.ndarray:
         """Which rows have probability 0 under every class, and so are given the prior."""
-        return np.isneginf(self.log_joint(rows)).all(axis=1)
+        return np.isneginf(self.log_joint(rows).max(axis=1))
 
     def importance(self) -> np.ndarray:
         pairs = zip(self.nodes, self.strengths, strict=True)
