@@ -21,6 +21,8 @@ from xlmine.excel import functions, server
 from xlmine.excel.functions import Functions, answer
 from xlmine.export.reasons import reasons
 from xlmine.tasks.classify import ClassifyRequest, classify
+from xlmine.tasks.score import score
+from xlmine.tasks.score_request import ScoreRequest
 from xlmine.workbook.interface import Source
 from xlmine.workbook.store import Store
 from xlmine.workbook.store_cells import to_cells
@@ -201,6 +203,17 @@ def test_after_retraining_formulas_give_the_new_scores(addin, campaign):
     assert cells(addin, "M1").Formula == "=Summary!B1"
     formulas = [cell.formula or "" for sheet in addin.excel.workbook.sheets_ for cell in sheet.cells_.values()]
     assert not any("#REF!" in text for text in [*formulas, *book.defined_names().values()])
+
+
+@pytest.mark.parametrize(("place", "spills"), [("sheet", True), ("sheet", False), ("beside", True)])
+def test_the_formulas_that_score_writes_give_its_values(addin, model, place, spills):
+    addin.excel.spills, book = spills, addin.excel.book
+    expected = model.predict_proba(xlmine.read_table(CAMPAIGN, "Prospects"))["Yes"].tolist()
+    sheets = score(book, ScoreRequest(source=Source("Prospects"), form="functions", place=place)).sheets
+    rows = book.cells(sheets[0] if place == "sheet" else "Prospects").rows
+    [header] = [index for index, row in enumerate(rows) if "P(Yes)" in row]
+    assert [row[list(rows[header]).index("P(Yes)")] for row in rows[header + 1 :]] == pytest.approx(expected)
+    assert addin.calls
 
 
 def test_the_model_is_the_callers_whichever_workbook_is_in_front(addin, model, campaign):

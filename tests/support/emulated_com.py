@@ -121,6 +121,9 @@ class Dispatch:
     def __setattr__(self, name, value):
         if (self._thing.vba_type_name, name) == ("Worksheet", "Name"):
             self._run(f"{name}=", lambda: _rename(self._thing, value))
+        elif name == "Formula2" and isinstance(value, list):
+            for row, [formula] in enumerate(value, 1):
+                self.Cells(row, 1).Formula2 = formula
         else:
             self._run(f"{name}=", lambda: self._thing.vba_set(name, to_vba(value)))
 

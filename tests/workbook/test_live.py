@@ -108,6 +108,8 @@ def test_a_busy_excel_is_waited_for_but_not_for_ever(excel, monkeypatch):
     rejected = com_error(REJECTED, "Call was rejected by callee.")
     excel.on_call = failing("Workbooks", rejected, times=2)
     assert excel.book.sheet_names() == ["Data", "One", "Two"]
+    excel.on_call = failing("Item", rejected, times=3)
+    assert excel.book.spills
     excel.on_call = failing(".", rejected)
     with pytest.raises(XlmineError, match="Excel is busy"):
         excel.book.sheet_names()
@@ -153,6 +155,17 @@ def test_a_failure_at_any_step_leaves_excel_as_it_was(excel):
     assert allowed >= 15
     assert settings(excel) == before[0]
     assert column(book, "Data", "G3") == [2]
+
+
+def test_a_table_that_took_in_new_cells_gives_them_back_on_failure(excel):
+    book = excel.book
+    before = book.tables(), state(book)
+    excel.on_call = failing("Formula=", failure("It broke"))
+    with pytest.raises(XlmineError, match="It broke"):
+        book.apply(Changes(cells=[beside(["Score", 1, 2, 3, 4], [Formula("=1", 1)], top=0, left=3)]))
+    assert (book.tables(), state(book)) == before
+    book.apply(Changes(cells=[beside(["Score", 1, 2, 3, 4], top=0, left=3)]))
+    assert book.tables()[0].area == Area.parse("A1:D5")
 
 
 def test_bookkeeping_names_are_hidden_and_the_active_sheet_stays(excel):

@@ -25,7 +25,11 @@ def write_manual(folder: Path) -> Path:
     """Write every page into `folder`, and return the contents page."""
     docs = bundled.folder("docs")
     shutil.copytree(
-        docs, folder, ignore=shutil.ignore_patterns("*.md"), copy_function=shutil.copyfile, dirs_exist_ok=True
+        docs,
+        folder,
+        ignore=shutil.ignore_patterns("*.md", "*.py", "__pycache__"),
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
     )
     markdown = MarkdownIt("commonmark").enable("table")
     bodies = {page.stem: markdown.render(page.read_text("utf-8")) for page in docs.glob("*.md")}
@@ -54,7 +58,9 @@ def _first(tag: str, html: str) -> str:
 
 
 def _opening(html: str) -> str:
-    return re.split(r"(?<=[.:])\s", _first("p", html))[0]
+    """The first sentence, if the page starts with one."""
+    starts_with_text = re.search(r"</h1>\s*<p>", html)
+    return re.split(r"(?<=[.:])\s", _first("p", html))[0] if starts_with_text else ""
 
 
 def _linked(html: str) -> str:

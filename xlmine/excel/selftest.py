@@ -52,9 +52,10 @@ def self_test() -> Iterator[Check]:
             yield _classify(book, live)
             doing = "call a worksheet function"
             yield _call(book, live) if live.has_functions else note("Worksheet functions need Excel for Windows.")
-    except XlmineError as error:
+    except Exception as error:
+        reason = error if isinstance(error, XlmineError) else repr(error)
         remedy = "Start desktop Excel once by hand, answer what it asks, and close it."
-        yield fault(f"The self-test could not {doing}. {error}", remedy)
+        yield fault(f"The self-test could not {doing}. {reason}", remedy)
 
 
 def _startup_folder(folder: Path) -> Iterator[Check]:

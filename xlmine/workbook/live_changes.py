@@ -207,9 +207,14 @@ class _Edit:
             sheet = self._sheet_of(new)
             # The user may have typed there since the first check.
             self._check_empty(sheet, new)
-            for block in new.blocks:
-                for column, (values, style) in enumerate(zip(block.columns, block.styles, strict=True), block.left):
-                    self._fill_column(sheet, block.top, column, column_values(values, block.top), style)
+            tables = {table.name: table.range.address for table in sheet.tables}
+            try:
+                for block in new.blocks:
+                    for column, (values, style) in enumerate(zip(block.columns, block.styles, strict=True), block.left):
+                        self._fill_column(sheet, block.top, column, column_values(values, block.top), style)
+            finally:
+                # Excel takes cells beside a table into it. That is undone first, or it would refill their headers.
+                self._undo(_resize_tables, sheet, tables)
 
     def _fill_column(self, sheet: Any, top: int, column: int, values: list[Any], style: Style) -> None:
         if not values:
@@ -265,6 +270,12 @@ class _Edit:
         for sheet in self.book.sheets:
             if sheet.name == name and sheet.visible in (True, -1):
                 sheet.activate()
+
+
+def _resize_tables(sheet: Any, addresses: Mapping[str, str]) -> None:
+    for table in sheet.tables:
+        if table.range.address != (address := addresses[table.name]):
+            table.resize(sheet.range(address))
 
 
 def _dress(cells: Any, style: Style) -> None:

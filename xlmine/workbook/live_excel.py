@@ -40,7 +40,7 @@ def load_xlwings() -> Any:
         if windows := sys.modules.get("xlwings._xlwindows"):
             # On exit and on quit, this would kill every Excel that shows no workbook, unsaved work and all.
             windows.Apps.cleanup = staticmethod(lambda: None)
-            vars(windows)["N_COM_ATTEMPTS"] = _Patience(1)
+            vars(windows)["N_COM_ATTEMPTS"] = _Patience(1_000_000)
         if mac := sys.modules.get("xlwings._xlmac"):
             # On exit, this would run any macro of the user's that is called CleanUp.
             atexit.unregister(mac.cleanup)
