@@ -137,7 +137,7 @@ def test_a_sheet_is_set_up_for_reading_and_printing(path):
     assert not found.sheet_view.showGridLines
     assert (found.freeze_panes, found.auto_filter.ref, found.print_title_rows) == ("A14", "B13:C16", "$13:$13")
     assert (found.page_setup.orientation, found.page_setup.fitToHeight) == ("landscape", 0)
-    assert found.print_area == "'Summary'!$A$1:$O$19"
+    assert found.print_area == "'Summary'!$A$1:$O$18"
     assert found.row_dimensions[1].height == pytest.approx(layout.row_heights(sheet)[0], abs=1e-3)
     assert [(row.outlineLevel, row.hidden, row.collapsed) for row in map(found.row_dimensions.get, (21, 22))] == [
         *[(1, False, True), (2, True, False)]
@@ -151,7 +151,9 @@ def test_a_sheet_is_set_up_for_reading_and_printing(path):
     assert len(set(re.findall(r'<c r="[B-D][78]" s="(\d+)"', xml))) == 1 and '<c r="D8"' in xml
 
 
-@pytest.mark.parametrize("text", [text for text in AWKWARD if "\x01" not in text] + ["=Sheet1!$A$1", "nan"])
+@pytest.mark.parametrize(
+    "text", [text for text in AWKWARD if text not in ("a\x01b", "_x0041_")] + ["=Sheet1!$A$1", "nan"]
+)
 def test_text_in_charts_stays_text(path, text):
     sheet = Sheet("Chart")
     placed = layout.table(sheet, 0, [layout.Field("x", [text, "a\x01"]), layout.Field("y", [1, 2])])

@@ -18,7 +18,21 @@ from xlmine.workbook.file import FileWorkbook
 from xlmine.workbook.store import Store
 
 PATCHED = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"}
-AWKWARD = ["=1+1", "+a", "-b", "@c", "http://example.com", "Data!A1", "007", "a&<b>", " pad ", "#N/A", "_x0041_", "a\x01b", "日本😀"]  # fmt: skip
+AWKWARD = [
+    "=1+1",
+    "+a",
+    "-b",
+    "@c",
+    "http://example.com",
+    "Data!A1",
+    "007",
+    "a&<b>",
+    " pad ",
+    "#N/A",
+    "_x0041_",
+    "a\x01b",
+    "日本😀",
+]
 
 
 @cache

@@ -214,8 +214,13 @@ def test_new_cells_go_beside_a_table_and_change_only_that_sheet(tmp_path):
 
 @pytest.mark.parametrize(
     "cell",
-    ['<c r="B2"><v>0</v></c>', '<c r="B2"><f>A1</f></c>', '<c/><c t="inlineStr"><is><t>a</t></is></c>', '<c r="A2"><f t="array" ref="A2:B2">1</f></c>'],
-)  # fmt: skip
+    [
+        '<c r="B2"><v>0</v></c>',
+        '<c r="B2"><f>A1</f></c>',
+        '<c/><c t="inlineStr"><is><t>a</t></is></c>',
+        '<c r="A2"><f t="array" ref="A2:B2">1</f></c>',
+    ],
+)
 def test_a_filled_cell_refuses_the_whole_change(tmp_path, cell):
     path = plain_book(tmp_path / "book.xlsx", f'<row r="2">{cell}</row>')
     before = path.read_bytes()

@@ -188,6 +188,18 @@ def test_a_newer_version_is_named_as_the_cause(path, name):
         opened(path)[1].load()
 
 
+def test_deleted_columns_are_named_as_the_cause(path):
+    def delete_columns(book):
+        for name in book.defined_names.values():
+            name.attr_text = re.sub(r"\$.*:.*", "#REF!", name.attr_text)
+
+    store_in(path)
+    edit(path, delete_columns)
+    with pytest.raises(XlmineError, match="edited or cut short"):
+        opened(path)[1].load()
+    assert Store(store_in(path)).load().entry.defined_name == "First_model"
+
+
 def test_a_model_past_the_cap_is_refused(path, monkeypatch):
     monkeypatch.setattr(catalog, "MAX_MODEL_CHARACTERS", 1_000)
     with pytest.raises(XlmineError, match="1,000 at most"):

@@ -10,7 +10,7 @@ from xlmine.reports import layout, theme
 from xlmine.reports.sheet import Link, Sheet
 
 ROLE = "Models"
-_HEADERS = ("Model", "Sheets", "Predicts", "Algorithm", "Rows", "Trained", "Trained on", "Name in formulas")
+_HEADERS = ("Model", "Sheets", "Predicts", "Algorithm", "Rows", "Trained", "Source", "Name in formulas")
 _FORMATS = {"Rows": theme.COUNT, "Trained": theme.DATE_TIME}
 _LAST = layout.LEFT + len(_HEADERS) - 1
 _MAX_WIDTH = 36
@@ -40,7 +40,7 @@ def build(entries: Sequence[Entry], stored: Sequence[Sequence[Any]]) -> tuple[Sh
     """The sheet, where its links lead, and the cells of each `stored` column."""
     sentence = (
         "The models stored in this workbook; click a sheet's name to go there. Hidden columns hold the models "
-        "themselves, so keep this sheet, and type nothing on it: xlmine writes it afresh at each change."
+        "themselves, so keep this sheet. It is written afresh at each change, and keeps nothing that you type on it."
     )
     sheet = layout.new_sheet(ROLE, "Models", sentence, _LAST)
     for column, header in enumerate(_HEADERS, layout.LEFT):

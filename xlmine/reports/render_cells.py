@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -23,6 +24,9 @@ TIME = "hh:mm:ss"
 DURATION = "[h]:mm:ss"
 MOMENT_FORMATS = (theme.DATE, theme.DATE_TIME, TIME, DURATION)
 
+_EXACT = 10**15
+"""Excel keeps 15 digits."""
+_ORDINARY = re.compile(r"[\w.,:/@()+-]{1,255}(?: [\w.,:/@()+-]{1,255}){0,20}")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NEWER_FUNCTIONS = (
@@ -45,7 +49,7 @@ def plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None if math.isnan(value) else "∞" if value > 0 else "-∞"
     if isinstance(value, int):
         # Excel would round a longer one, and such numbers are identifiers.
-        return value if abs(value) < 10**15 else str(value)
+        return value if abs(value) < _EXACT else str(value)
     if isinstance(value, date) and value.year < 1900:
         return str(value).removesuffix(" 00:00:00")
     if value is None or isinstance(value, date | time | timedelta | Formula | Link | Rich):
@@ -79,8 +83,13 @@ def fitted(style: Style, value: Any) -> Style:
         return style
     if isinstance(value, date):
         timed = isinstance(value, datetime) and value.time() != time()
-        return style.but(format=theme.DATE_TIME if timed else theme.DATE)
-    return style.but(format=TIME if isinstance(value, time) else DURATION)
+        return _formatted(style, theme.DATE_TIME if timed else theme.DATE)
+    return _formatted(style, TIME if isinstance(value, time) else DURATION)
+
+
+@lru_cache
+def _formatted(style: Style, number_format: str) -> Style:
+    return style.but(format=number_format)
 
 
 def serial(value: date | time | timedelta, date1904: bool = False) -> float:
@@ -110,6 +119,8 @@ def _cut(text: str) -> str:
 
 
 def text_element(text: str) -> str:
+    if _ORDINARY.fullmatch(text) and "_x" not in text:
+        return f"<t>{text}</t>"
     space = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
     return f"<t{space}>{xml_text(_cut(text))}</t>"
 
@@ -124,6 +135,10 @@ def _stored_formula(text: str) -> str:
     """A file spells the functions that came after Excel 2007 with a prefix."""
     prefixed = _LITERAL_OR_NEWER.sub(lambda found: f"_xlfn.{found[0]}" if found[1] else found[0], text)
     return xml_text(prefixed.removeprefix("="))
+
+
+def _whole_if_so(numbers: np.ndarray) -> np.ndarray:
+    return numbers if np.any(numbers % 1) else numbers.astype(np.int64)
 
 
 def _part(column: Any, start: int, stop: int | None) -> Any:
@@ -143,17 +158,19 @@ class CellWriter:
 
     def rows(self, block: Block, start: int, stop: int) -> str:
         """Whole rows of a block. Each is joined from pieces, so that a repeated value is spelled only once."""
-        pieces = np.full((stop - start, 3 * len(block.columns) + 4), '"/>', dtype=object)
-        numbers = np.array(list(map(str, range(block.top + start + 1, block.top + stop + 1))), dtype=object)
-        pieces[:, 0], pieces[:, 1], pieces[:, 2], pieces[:, -1] = '<row r="', numbers, '">', "</row>"
+        numbers = list(map(str, range(block.top + start + 1, block.top + stop + 1)))
+        row = ['<row r="', "", '">']
+        for offset in range(len(block.columns)):
+            row += [f'<c r="{column_letters(block.left + offset)}', "", ""]
+        pieces, step = [*row, "</row>"] * len(numbers), len(row) + 1
+        pieces[1::step] = numbers
         for offset, (column, style) in enumerate(zip(block.columns, block.styles, strict=True)):
             rests = self._column(column, style, start, stop, numbers)
-            pieces[:, 3 * offset + 3] = f'<c r="{column_letters(block.left + offset)}'
-            pieces[:, 3 * offset + 4] = numbers
-            pieces[: len(rests), 3 * offset + 5] = rests
-        return "".join(pieces.ravel().tolist())
+            pieces[3 * offset + 4 :: step] = numbers
+            pieces[3 * offset + 5 :: step] = rests + ['"/>'] * (len(numbers) - len(rests))
+        return "".join(pieces)
 
-    def _column(self, column: Any, style: Style, start: int, stop: int, numbers: np.ndarray) -> Any:
+    def _column(self, column: Any, style: Style, start: int, stop: int, numbers: list[str]) -> list[str]:
         index = self.styles[style]
         if isinstance(column, FormulaColumn):
             if self.defer and column.external:
@@ -168,29 +185,34 @@ class CellWriter:
         if getattr(part, "dtype", np.dtype(object)) == np.dtype(object):
             return self._mixed(part, style)
         codes, distinct = pd.factorize(part)
-        listed = distinct.tolist() if distinct.dtype.kind in "iuf" else distinct
-        return np.array([*self._mixed(listed, style), f'" s="{index}"/>'], dtype=object)[codes]
+        if distinct.dtype.kind in "iuf" and np.all(abs(distinct) < _EXACT):
+            number = f'" s="{index}"><v>'
+            rests = [f"{number}{value!r}</v></c>" for value in _whole_if_so(np.asarray(distinct)).tolist()]
+        else:
+            rests = self._mixed(distinct, style)
+        return np.array([*rests, f'" s="{index}"/>'], dtype=object)[codes].tolist()
 
     def _mixed(self, values: Any, style: Style) -> list[str]:
-        number = f'" s="{self.styles[style]}"><v>'
+        start = f'" s="{self.styles[style]}"'
         known: dict[tuple[type, Any], str] = {}
+        texts: dict[str, str] = {"": f"{start}/>"}
         rests = []
         for value in values:
             kind = type(value)
-            if (kind is float or kind is int) and -1e15 < value < 1e15:
-                rests.append(f"{number}{value!r}".removesuffix(".0") + "</v></c>")
+            if kind is str:
+                if (rest := texts.get(value)) is None:
+                    rest = texts[value] = f'{start} t="inlineStr"><is>{text_element(value)}</is></c>'
+            elif (kind is float or kind is int) and -_EXACT < value < _EXACT:
+                rest = f"{start}><v>{value if value % 1 else int(value)!r}</v></c>"
             elif kind is Rich:
-                rests.append(self._rest(value, style))
-            else:
-                if (rest := known.get((kind, value))) is None:
-                    rest = known[kind, value] = self._rest(plain(value), style, number)
-                rests.append(rest)
+                rest = self._rest(value, style)
+            elif (rest := known.get((kind, value))) is None:
+                rest = known[kind, value] = self._rest(plain(value), style)
+            rests.append(rest)
         return rests
 
-    def _rest(self, value: Any, style: Style, number: str = "") -> str:
-        """What follows a cell's address. `number` is how a number of this style starts, if that is known."""
-        if isinstance(value, str) and number:
-            return f'{number[:-4]} t="inlineStr"><is>{text_element(value)}</is></c>'
+    def _rest(self, value: Any, style: Style) -> str:
+        """What follows a cell's address."""
         start = f'" s="{self.styles[fitted(style, value)]}"'
         if value is None or (isinstance(value, Formula) and self.defer and value.external):
             return f"{start}/>"

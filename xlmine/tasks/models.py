@@ -8,6 +8,7 @@ from pathlib import Path
 from xlmine import catalog, saved
 from xlmine.errors import XlmineError, fold, listing
 from xlmine.models.model import Model
+from xlmine.reports.formula_scores import TABLES_ROLE
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
 from xlmine.workbook.closed import ClosedFile
@@ -55,7 +56,8 @@ def impact(book: Workbook, name: str) -> Impact:
     sheets = list(entry.sheets.values())
     places = {each: pointed_at(reference) for each, reference in book.defined_names().items()}
     on_sheets = [each for each, place in places.items() if place and place[0] in sheets and not each.startswith(PREFIX)]
-    own = tuple(f"{sheet}!" for sheet in sheets)
+    # A sheet of formula tables only watches the model for retraining, and works without it.
+    own = (TABLES_ROLE, *(f"{sheet}!" for sheet in sheets))
 
     def using(texts: list[str]) -> list[str]:
         found = (place for text in texts for place in book.formulas_using(text))

@@ -185,7 +185,8 @@ class Store:
             grid = self._book.cells(sheet, Area(top, min(lefts), bottom, max(lefts)))
             for name, area in here.items():
                 columns[name] = [store_inputs.grid_value(grid, row, area.left) for row in rows[name]]
-        keys = dict.fromkeys(name.rpartition("_")[2] for name in sorted(areas, key=lambda name: areas[name].left))
+        ordered = sorted(places, key=lambda name: areas.get(name, _CORNER).left)
+        keys = dict.fromkeys(name.rpartition("_")[2] for name in ordered)
         return {key: self._read_slot(key, columns) for key in keys}
 
     def _read_slot(self, key: str, columns: dict[str, list[Any]]) -> _Slot:
