@@ -68,7 +68,7 @@ class Trainer:
             positive=self.positive,
             costs=costs,
             cutoff=self.options.cutoff,
-            calibration=self._calibration(examples) if self.options.calibrate else None,
+            calibration=self._calibration(examples) if self.options.calibrate and len(examples) > 1 else None,
         )
 
     @property
