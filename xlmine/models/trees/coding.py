@@ -77,17 +77,31 @@ def _rank(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     codes[:] = 0
     if not len(numbers):
         return numbers
-    least, most = float(numbers.min()), float(numbers.max())
-    if most - least < len(numbers) and all(np.array_equal(part, np.floor(part)) for part in (numbers[:64], numbers)):
-        steps = (numbers - least).astype(np.intp)
-        present = np.bincount(steps) > 0
-        codes[known] = np.cumsum(present, dtype=np.int32)[steps]
-        return least + np.flatnonzero(present)
+    if (steps := _decimal_steps(numbers)) is not None:
+        present = np.zeros(steps.max() + 1, bool)
+        present[steps] = True
+        codes[known] = ranks = np.cumsum(present, dtype=np.int32)[steps]
+        distinct = np.empty(np.count_nonzero(present) + 1)
+        distinct[ranks] = numbers
+        return distinct[1:]
     order = np.argsort(numbers)
     numbers = numbers[order]
     new = np.concatenate([[True], numbers[1:] != numbers[:-1]])
     codes[order if isinstance(known, slice) else known[order]] = np.cumsum(new, dtype=np.int32)
     return numbers[new]
+
+
+def _decimal_steps(numbers: np.ndarray) -> np.ndarray | None:
+    """The numbers as whole steps above the least, if they have few decimals and a small range: such need no sorting."""
+    least, most, first = float(numbers.min()), float(numbers.max()), numbers[:64]
+    for scale in (1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6):
+        if (most - least) * scale > 8 * len(numbers) or max(most, -least) > 1e9:
+            return None
+        if np.array_equal(np.rint(first * scale) / scale, first):
+            steps = np.rint(numbers * scale)
+            if np.array_equal(steps / scale, numbers):
+                return steps.astype(np.intp) - round(least * scale)
+    return None
 
 
 def _bin(distinct: np.ndarray, codes: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Cost-complexity: the order in which a tree's splits are best given up, and the error along the way."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,10 +38,14 @@ def strengths(tree: Tree, gains: np.ndarray | None = None) -> np.ndarray:
 
 def along(tree: Tree, strength: np.ndarray, at_node: np.ndarray, prices: np.ndarray) -> np.ndarray:
     """For each price: a quantity summed over the leaves of the tree whose splits are at least that strong."""
-    change = np.bincount(tree.parents[1:], at_node[1:], len(at_node)) - at_node
     order = np.argsort(-strength)
-    sums = np.concatenate([[0], np.cumsum(change[order])])
-    return at_node[0] + sums[np.searchsorted(-strength[order], -prices, side="right")]
+    return _as_split(tree, at_node, order)[np.searchsorted(-strength[order], -prices, side="right")]
+
+
+def _as_split(tree: Tree, at_node: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """A quantity's sum over the leaves: of the root alone, and then after each of these nodes is split."""
+    change = np.bincount(tree.parents[1:], at_node[1:], len(at_node)) - at_node
+    return at_node[0] + np.concatenate([[0], np.cumsum(change[order])])
 
 
 def steps(strength: np.ndarray) -> np.ndarray:
@@ -49,38 +53,38 @@ def steps(strength: np.ndarray) -> np.ndarray:
     return np.append(np.unique(strength[strength >= 0]), np.inf)[::-1]
 
 
-def leaf_counts(tree: Tree, strength: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    return along(tree, strength, np.ones(len(strength)), prices).astype(int)
+def best_first(tree: Tree) -> np.ndarray:
+    """The inner nodes from the strongest split to the weakest, each after its parent."""
+    return np.argsort(-strengths(tree), kind="stable")[: np.count_nonzero(tree.widths)]
+
+
+def by_size(tree: Tree, at_node: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+    """For each number of leaves: quantities (one row each) summed over the leaves of the strongest such tree."""
+    order = best_first(tree)
+    reached = np.searchsorted(1 + np.cumsum(tree.widths[order] - 1), leaves, side="right")
+    return np.array([_as_split(tree, quantity, order)[reached] for quantity in at_node])
 
 
 def at_most(tree: Tree, leaves: int) -> Tree:
     """Without its weakest splits, if it has more leaves than this."""
     if tree.n_leaves <= leaves:
         return tree
-    strength, splitting, room = strengths(tree), np.zeros(len(tree.splits), bool), leaves - 1
-    for node in np.argsort(-strength, kind="stable")[: np.count_nonzero(tree.widths)].tolist():
+    splitting, room = np.zeros(len(tree.splits), bool), leaves - 1
+    for node in best_first(tree).tolist():
         if tree.widths[node] - 1 <= room and (node == 0 or splitting[tree.parents[node]]):
             splitting[node], room = True, room - (tree.widths[node] - 1)
     return tree.pruned(splitting)
-
-
-def held_out(
-    tree: Tree, prices: np.ndarray, trials: Trials, losses: Callable[[Tree, Examples], np.ndarray]
-) -> np.ndarray:
-    """For each of the tree's prices: some `losses` (each given per node) summed over the trials, pruned alike."""
-    typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
-    sums = []
-    for trial, examples in trials:
-        strength, scaled = strengths(trial), typical * np.sqrt(trial.sizes[0] / tree.sizes[0])
-        sums.append([along(trial, strength, loss, scaled) for loss in losses(trial, examples)])
-    return np.sum(sums, axis=0)
 
 
 def cross_validated(tree: Tree, trials: Trials, repeats: int, one_se: bool) -> Tree:
     """The tree at the size of least held-out squared error. Each row was held out up to `repeats` times."""
     strength = strengths(tree)
     prices = steps(strength)
-    loss, squares = held_out(tree, prices, trials, squared_errors)
+    typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
+    loss, squares = sums = np.zeros((2, len(prices)))
+    for trial, examples in trials:
+        own, scaled = strengths(trial), typical * np.sqrt(trial.sizes[0] / tree.sizes[0])
+        sums += [along(trial, own, at_node, scaled) for at_node in squared_errors(trial, examples)]
     best, rows = int(loss.argmin()), sum(len(examples) for _, examples in trials)
     margin = np.sqrt(max(squares[best] - loss[best] ** 2 / rows, 0) * repeats) if one_se else 0
     return tree.pruned(strength >= prices[np.argmax(loss <= loss[best] + abs(loss[best]) * 1e-12 + margin)])

@@ -12,8 +12,10 @@ from xlmine.models.trees.found import UNDECIDED, Found, winners
 from xlmine.models.trees.frontier import NARROW, Batch, Cells, running, tally
 
 _FEW_CLASSES = 3
-_ROWS_PER_BIN = 4
-"""With fewer than this on average, binning saves nothing."""
+_ROWS_PER_BIN = 12
+_FEWEST_BINS = 8
+_FEWEST_ROWS = 20_000
+"""With fewer rows or bins than these, binning saves nothing."""
 
 
 class Cuts(NamedTuple):
@@ -45,8 +47,10 @@ class Cutter:
         batch, classes = self.batch, self.batch.frontier.coded.classes
         if batch.span > NARROW and classes > _FEW_CLASSES:
             return self._by_row()
-        if batch.span > NARROW and classes and len(batch.entries.code) > len(batch) * NARROW * _ROWS_PER_BIN:
-            return self._by_bin(floor)
+        rows = len(batch.entries.code)
+        bins = min(rows // (len(batch) * _ROWS_PER_BIN), NARROW)
+        if batch.span > NARROW and classes and rows >= _FEWEST_ROWS and bins >= _FEWEST_BINS:
+            return self._by_bin(floor, (batch.span // bins).bit_length())
         return self.among(batch.cells())
 
     def among(self, cells: Cells) -> Cuts:
@@ -55,13 +59,13 @@ class Cutter:
         sides = _Sides(self, blanks)
         return sides.cuts(sides.candidates(cells, running(cells.tallies, cells.segment)))
 
-    def _by_bin(self, floor: np.ndarray) -> Cuts:
+    def _by_bin(self, floor: np.ndarray, shift: int) -> Cuts:
         """Gain is convex in the class counts, so no cut inside a bin beats the best of the corners, at which each
         class lies wholly on one side. Only the bins whose corners could win have their rows sorted."""
         batch, entries = self.batch, self.batch.entries
-        shift = (batch.span // (NARROW - 1)).bit_length()
-        binned = (entries.code + ((1 << shift) - 1)) >> shift
-        bins, blanks = batch.cells(entries._replace(code=binned), NARROW).without_blanks(len(batch))
+        span, binned = (batch.span >> shift) + 2, entries.code + ((1 << shift) - 1)
+        binned >>= shift
+        bins, blanks = batch.cells(entries._replace(code=binned), span).without_blanks(len(batch))
         sides = _Sides(self, blanks)
         after = running(bins.tallies, bins.segment)
         before = after - bins.tallies
@@ -72,11 +76,11 @@ class Cutter:
         bound = np.max([sides.gains(before + c * bins.tallies, bins.segment, False)[0] for c in corners], axis=0)
         hopeful = np.flatnonzero(bound > floor[bins.segment] + TIE)
         if len(hopeful):
-            keys = bins.segment[hopeful] * NARROW + bins.code[hopeful]
-            wanted = np.zeros(len(batch) * NARROW, bool)
+            keys = bins.segment[hopeful] * span + bins.code[hopeful]
+            wanted = np.zeros(len(batch) * span, bool)
             wanted[keys] = True
-            cells = batch.cells(entries.take(np.flatnonzero(wanted[entries.segment * NARROW + binned])))
-            home = hopeful[np.searchsorted(keys, cells.segment * NARROW + ((cells.code - 1) >> shift) + 1)]
+            cells = batch.cells(entries.take(np.flatnonzero(wanted[entries.segment * span + binned])))
+            home = hopeful[np.searchsorted(keys, cells.segment * span + ((cells.code - 1) >> shift) + 1)]
             inside = sides.candidates(cells, before.take(home, axis=1) + running(cells.tallies, home))
             candidates = Candidates(*map(np.concatenate, zip(candidates, inside, strict=True)))
         choices = np.minimum(sides.known.sum(axis=0), np.bincount(bins.segment, minlength=len(batch)) << shift)

@@ -16,7 +16,7 @@ from xlmine.models.trees.coding import Coded
 
 NARROW = 256
 """Inputs with no more codes than this are always counted value by value."""
-_BATCH = 1 << 18
+_BATCH = 1 << 16
 """About how many rows x inputs are counted at once."""
 
 
@@ -49,6 +49,11 @@ class Frontier:
     def lanes(self) -> np.ndarray:
         """Each row's node and class as one number."""
         return self.node * self.coded.classes + self.y
+
+    @cached_property
+    def has_every_row(self) -> bool:
+        """Each once and in order, so that an input's codes need no gathering."""
+        return len(self.rows) == len(self.coded.y) and bool(np.all(self.rows[1:] > self.rows[:-1]))
 
     @cached_property
     def by_node(self) -> tuple[np.ndarray, np.ndarray]:
@@ -141,9 +146,10 @@ class Batch:
     @cached_property
     def entries(self) -> Entries:
         frontier, codes, copies = self.frontier, self.frontier.coded.codes, len(self.inputs)
-        every = Entries(frontier.node, frontier.rows, frontier.y, frontier.weights)
         if len(self) == frontier.count and copies == 1:
-            return every._replace(code=codes[self.inputs[0]].take(frontier.rows))
+            code = codes[self.inputs[0]]
+            code = code if frontier.has_every_row else code.take(frontier.rows)
+            return Entries(frontier.node, code, frontier.y, frontier.weights)
         if len(self) == frontier.count * copies:
             segment = (np.arange(copies)[:, None] * frontier.count + frontier.node).ravel()
             weights = None if frontier.weights is None else np.tile(frontier.weights, copies)

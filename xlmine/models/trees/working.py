@@ -84,22 +84,18 @@ class SizeCurve:
 def size_curve(examples: Examples, learner: TreeLearner, options: Any, smoothing: float) -> SizeCurve:
     """Grows a tree far too large, and measures it as its weakest splits are taken away."""
     examples = examples.take(stratified_sample(examples.y, MOST_CURVE_ROWS, options.seed))
-    least = max(len(examples) // _CURVE_LEAVES, 1)
+    least = max(len(examples) // _CURVE_LEAVES, min(int(learner.method(examples, options).min_leaf), 2))
     overgrown = replace(options, prune=False, smoothing=smoothing, min_leaf=least, max_depth=40, min_improvement=0.0)
     fitter = Fitter.of(examples, overgrown, learner.method(examples, overgrown))
     tree, trials, repeats = fitter.trials(fitter.every_row, thorough=len(examples) < 2_000)
-    strength = complexity.strengths(tree)
-    prices = complexity.steps(strength)
-    leaves = complexity.leaf_counts(tree, strength, prices)
-    stakes = np.ones(len(examples.classes))
+    leaves = 1 + np.cumsum([0, *(tree.widths[complexity.best_first(tree)] - 1)])
+    if len(leaves) > _CURVE_POINTS:
+        leaves = np.unique(leaves[np.searchsorted(leaves, np.geomspace(1, leaves[-1], _CURVE_POINTS).round())])
 
-    def losses(tree: Tree, examples: Examples) -> np.ndarray:
-        counts = tree.tallied(examples)[1]
-        return np.array([errors(tree, counts, stakes), complexity.squared_errors(tree, examples)[0]])
+    def losses(tree: Tree, rows: Examples) -> np.ndarray:
+        wrong = errors(tree, tree.tallied(rows)[1], np.ones(len(rows.classes)))
+        return complexity.by_size(tree, np.array([wrong, complexity.squared_errors(tree, rows)[0]]), leaves)
 
-    training = np.array([complexity.along(tree, strength, loss, prices) for loss in losses(tree, examples)])
-    held_out = complexity.held_out(tree, prices, trials, losses)
-    wanted = np.searchsorted(leaves, np.geomspace(1, leaves[-1], _CURVE_POINTS).round())
-    kept = np.unique([*wanted, *held_out.argmin(axis=1)]) if len(leaves) > _CURVE_POINTS else np.arange(len(leaves))
-    both = np.stack([training / len(examples), held_out / sum(len(rows) for _, rows in trials)], axis=1)[..., kept]
-    return SizeCurve(leaves[kept], both[0], both[1], len(examples), len(trials) // repeats)
+    held_out = np.sum([losses(*trial) for trial in trials], axis=0) / sum(len(rows) for _, rows in trials)
+    error_rates, brier_scores = np.stack([losses(tree, examples) / len(examples), held_out], axis=1)
+    return SizeCurve(leaves, error_rates, brier_scores, len(examples), len(trials) // repeats)

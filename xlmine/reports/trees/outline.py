@@ -18,6 +18,7 @@ _CONDITION = 36
 _BAR = 20
 _MOST_INDENT = 15
 _BODY = theme.BODY.but(size=10)
+_MIX = Style(top=theme.WHITE, bottom=theme.WHITE, heavy=True)
 _HEADER = theme.HEADER.but(size=10)
 
 
@@ -47,9 +48,8 @@ def write(canvas: Canvas, view: TreeView, row: int) -> int:
         row, depth = row + 1, int(tree.depths[node])
         style = _BODY.but(bold=bool(tree.widths[node]), indent=1 + min(depth, _MOST_INDENT), wrap=True)
         _row(canvas, row, room, view.question(node, 30), style, fields, widths, [f.values[index] for f in fields])
-        canvas.bar(
-            row, layout.LEFT + room, _BAR, view.bar(node), Style(top=theme.WHITE, bottom=theme.WHITE, heavy=True)
-        )
+        mix = [(share, theme.tint(color, 0.65)) for share, color in view.bar(node)]
+        canvas.bar(row, layout.LEFT + room, _BAR, mix, _MIX)
         if depth:
             sheet.outline[row] = (min(depth, 7), bool(depth > max(open_depth, 1)))
     return row + 1
@@ -63,14 +63,14 @@ def _row(
     style: Style,
     fields: list[Field],
     widths: list[int],
-    values: Sequence,
+    values: Sequence[object],
 ) -> None:
     canvas.write(row, layout.LEFT, room, text, style.but(align="left"))
     canvas.fit(row, text, room, style)
     left, header = layout.LEFT + room + _BAR + 1, style.fill is not None
     for field, width, value in zip(fields, widths, values, strict=True):
         cell = (_HEADER if header else _BODY).but(
-            format=field.format, align="right" if field.format else "left", indent=1
+            format=field.format, align="right" if field.format else "left", indent=2 * (not field.format)
         )
         canvas.write(row, left, width, fitted(value, width, cell) if isinstance(value, str) else value, cell)
         left += width

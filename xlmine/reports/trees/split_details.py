@@ -29,6 +29,8 @@ _INPUTS = 25
 _BRANCHES = 30
 """The most of each that are listed."""
 _LAST = 10
+_PAGE = 38
+"""About how many rows a printed page holds."""
 _CHOSEN = theme.tint(theme.ORANGE, 0.2)
 _CHOICE = {
     "cart": "CART takes the highest Gini improvement.",
@@ -52,9 +54,11 @@ def build(trained: Trained) -> Sheet:
         f"At each upper {which}: every input's best split, and the counts of the one chosen. {_CHOICE[learner.name]}"
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
-    row = layout.TOP
+    row, page = layout.TOP, 0
     for contest in contests(view.tree, view.examples, method, nodes, _INPUTS):
-        row = _Block(sheet, view, method, contest).write(row)
+        start, row = row, _Block(sheet, view, method, contest).write(row)
+        if row - page > _PAGE and start > layout.TOP:
+            sheet.page_breaks.append(page := start)
     return sheet
 
 
@@ -100,7 +104,7 @@ class _Block:
         statistic, freedom = np.array([information.chi_square(table) for table in tables]).T
         fields = [
             Field("Input", [self.view.tree.columns[c.split.column].name for c in listed], max_width=28),
-            Field("Best split", [self._words(c.split) for c in listed], max_width=44),
+            Field("Best split", [self._words(c.split) for c in listed], max_width=52),
             Field("Gini improvement", gini, theme.PRECISE),
             Field("Information gain", gain, theme.PRECISE),
             Field("Gain ratio", ratio, theme.PRECISE),
@@ -150,7 +154,7 @@ class _Block:
         labels = {code: layout.shorten(view.model.classes[code], 22) for code in classes}
         fields = [
             Field("Branch", [f"{branch + 1} of {split.width:,}" for branch in shown]),
-            Field("Condition", [view.question(children[branch], 8) for branch in shown], max_width=44),
+            Field("Condition", [view.question(children[branch], 8) for branch in shown], max_width=52),
             Field("Rows", table.sum(axis=1)[shown], theme.COUNT),
             *(Field(labels[code], table[shown, code], theme.COUNT, color=view.colors[code]) for code in classes),
             *(

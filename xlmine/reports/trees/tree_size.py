@@ -1,6 +1,7 @@
 """The Tree Size sheet: error against the number of leaves, on training rows and on held-out ones."""
 
 import math
+from typing import Any
 
 from xlmine.data.area import Area
 from xlmine.models.classifier import Classifier
@@ -73,36 +74,37 @@ def _method(curve: SizeCurve, rows: int) -> str:
     )
 
 
+def _x_axis(most: int) -> dict[str, Any]:
+    axis = {"name": "Leaves", "min": 1, "num_format": theme.COUNT}
+    if most <= 20:
+        return axis | {"max": most + 1, "major_unit": 1 + most // 12}
+    return axis | {"name": "Leaves (doubling at each step)", "log_base": 2, "max": 2 ** math.ceil(math.log2(most))}
+
+
 def _charts(sheet: Sheet, top: int, placed: Placed, curve: SizeCurve, leaves: int) -> None:
-    most = max(int(curve.leaves[-1]), leaves)
-    x_axis = {"name": "Leaves", "min": 1, "num_format": theme.COUNT}
-    if most > 20:
-        x_axis |= {"log_base": 2, "max": 2 ** math.ceil(math.log2(most))}
-    else:
-        x_axis |= {"max": most + 1, "major_unit": 1 + most // 12}
-    halves = ((layout.LEFT, 4, "Share of rows misclassified", "0%"), (5, _LAST, "Brier score", "0.00"))
+    """The error rate over the table's first four columns, and the Brier score over the rest."""
     sheet.widen(_LAST, sum(sheet.widths[column] for column in range(layout.LEFT, 5)) - sheet.widths[5])
-    for index, ((first, last, title, shown), errors) in enumerate(
-        zip(halves, (curve.error_rates, curve.brier_scores), strict=True)
-    ):
-        marker = Area(placed.body.top + 2 * index, _HELPER, placed.body.top + 2 * index + 1, _HELPER + 1)
-        for row, height in ((marker.top, 0.0), (marker.bottom, float(errors.max()))):
-            sheet.put(row, _HELPER, leaves)
-            sheet.put(row, _HELPER + 1, height)
+    sheet.hidden_columns |= {_HELPER, _HELPER + 1}
+    width, x_axis = layout.column_pixels(sheet, layout.LEFT, 4) - 8, _x_axis(max(int(curve.leaves[-1]), leaves))
+    halves = (
+        (layout.LEFT, "Share of rows misclassified", "0.0%", curve.error_rates),
+        (5, "Error of the probabilities (Brier score)", "0.000", curve.brier_scores),
+    )
+    for index, (left, title, shown, errors) in enumerate(halves):
         series = [
             Series(name, placed.column(1 + 2 * index + offset), placed.column(0), {"line": {"color": color}})
             for offset, (name, color) in enumerate((("Training rows", theme.GREY), ("Held-out rows", theme.NAVY)))
         ]
-        xs, ys = (Area(marker.top, column, marker.bottom, column) for column in (_HELPER, _HELPER + 1))
-        series.append(
-            Series("This model", ys, xs, {"line": {"color": theme.ORANGE, "width": 1.5, "dash_type": "dash"}})
-        )
-        width = layout.column_pixels(sheet, first, last) - 8 * (index == 0)
-        y_axis = {
-            "min": 0,
-            "num_format": shown if errors.max() > 0.06 else shown.replace("0", "0.0", 1 - index) + "0" * index,
-        }
-        sheet.charts.append(
-            (top, first, Chart("scatter straight", series, title, x_axis, y_axis, True, width, _CHART_HEIGHT))
-        )
-    sheet.hidden_columns |= {_HELPER, _HELPER + 1}
+        series.append(_marker(sheet, placed.body.top + 2 * index, leaves, float(errors.max())))
+        y_axis = {"min": 0, "num_format": shown}
+        chart = Chart("scatter straight", series, title, x_axis, y_axis, True, width, _CHART_HEIGHT)
+        sheet.charts.append((top, left, chart))
+
+
+def _marker(sheet: Sheet, row: int, leaves: int, height: float) -> Series:
+    """An upright line at the model's own size."""
+    for offset, end in enumerate((0.0, height)):
+        sheet.put(row + offset, _HELPER, leaves)
+        sheet.put(row + offset, _HELPER + 1, end)
+    xs, ys = (Area(row, column, row + 1, column) for column in (_HELPER, _HELPER + 1))
+    return Series("This model", ys, xs, {"line": {"color": theme.ORANGE, "width": 1.5, "dash_type": "dash"}})

@@ -33,7 +33,7 @@ def build(trained: Trained) -> Sheet:
     assert importance is not None
 
     def measured(measure: str) -> Field:
-        return Field(MEASURES[measure], weights.merit(measure)[order], theme.PRECISE, theme.NAVY, None, width=15)
+        return Field(MEASURES[measure], weights.merit(measure)[order], theme.PRECISE, theme.NAVY, None, width=18)
 
     fields = [
         Field("Input", [examples.rows.names[index] for index in order], max_width=36),
@@ -43,7 +43,7 @@ def build(trained: Trained) -> Sheet:
         Field("p-value", p_values(weights.log_p)[order], P_VALUE, width=11),
         *(
             Field(f"Rank by {name}", rank[order], "0")
-            for name, rank in zip(("gain", "ratio", "Gini", "p-value"), ranks, strict=True)
+            for name, rank in zip(("gain", "ratio", "Gini", "p"), ranks, strict=True)
         ),
         Field("Importance in the model", importance[order], theme.PERCENT, theme.ORANGE, None),
     ]

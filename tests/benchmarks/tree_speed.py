@@ -1,0 +1,61 @@
+"""Training time against scikit-learn's tree on the churn table: depth 8, leaves of 100, unpruned, from the DataFrame.
+
+python -m tests.benchmarks.tree_speed [--rows 100000,1000000] [--algorithms cart,c45] [--repeats 3]
+"""
+
+import argparse
+import resource
+import sys
+import time
+from functools import partial
+
+import xlmine
+from workbooks.churn import make_churn
+
+
+def ours(frame, algorithm):
+    return xlmine.fit(frame, "class", algorithm, max_depth=8, min_leaf=100, prune=False).n_leaves
+
+
+def scikit_learn(frame):
+    """Categories go in as their codes, which is its quickest way: one-hot columns take longer."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    coded = frame.assign(**{name: frame[name].cat.codes for name in frame.select_dtypes("category")})
+    tree = DecisionTreeClassifier(max_depth=8, min_samples_leaf=100, random_state=0)
+    return tree.fit(coded.drop(columns="class"), coded["class"]).get_n_leaves()
+
+
+def timed(work, repeats):
+    """The least processor time of several runs, and the result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - start)
+    return min(seconds), result
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", default="100000,1000000")
+    parser.add_argument("--algorithms", default="cart,c45,c50,chaid")
+    parser.add_argument("--repeats", type=int, default=2)
+    arguments = parser.parse_args()
+    for rows in map(int, arguments.rows.split(",")):
+        frame = make_churn(rows)
+        results = {a: timed(partial(ours, frame, a), arguments.repeats) for a in arguments.algorithms.split(",")}
+        peak = peak_megabytes()
+        peer, peer_leaves = timed(partial(scikit_learn, frame), arguments.repeats)
+        print(f"\n{rows:,} rows; peak memory of the process, table included: {peak:,.0f} MB")
+        print(f"{'scikit-learn':14}{peer:7.2f} s{peer_leaves:6} leaves")
+        for algorithm, (seconds, leaves) in results.items():
+            print(f"{algorithm:14}{seconds:7.2f} s{leaves:6} leaves{peer / seconds:6.1f} times as fast", flush=True)
+
+
+if __name__ == "__main__":
+    main()
