@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -87,5 +88,5 @@ def _ranges(column: Column, cuts: np.ndarray) -> list[str]:
     if not column.is_numeric:
         return []
     ends = [column.show(cut if column.whole or column.kind == "date" else float(f"{cut:.5g}")) for cut in cuts]
-    inner = [f"Over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    inner = [f"Over {low}, up to {high}" for low, high in pairwise(ends)]
     return [f"Up to {ends[0]}", *inner, f"Over {ends[-1]}"] if ends else ["Any value"]

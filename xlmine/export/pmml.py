@@ -10,12 +10,12 @@ from importlib.metadata import version
 import numpy as np
 from lxml import etree
 
-from xlmine.data.columns import BLANK
+from xlmine.data.columns import BLANK, Column
 from xlmine.export import expression as ex
 from xlmine.export.headers import headers
 from xlmine.export.networks import NetworkForm
 from xlmine.export.pmml_fields import E, Element, Fields, discretize, number
-from xlmine.export.program import Program, linear_part
+from xlmine.export.program import Program, decision, linear_part
 from xlmine.models import linear
 from xlmine.models.classifier import Classifier
 from xlmine.models.trees.conditions import branch_condition
@@ -46,11 +46,11 @@ class _Writer:
         declared.append(E.DataField(*classes, name=self.target, **_types(not self.classifier)))
         model = self._model()
         model.insert(1, self._output())
+        model.insert(2, E.LocalTransformations(*self.fields.elements))
         model.set("modelName", name)
         return E.PMML(
             E.Header(E.Application(name="xlmine", version=version("xlmine"))),
             E.DataDictionary(*declared, numberOfFields=str(len(declared))),
-            E.TransformationDictionary(*self.fields.elements),
             model,
             version="4.4",
         )
@@ -86,16 +86,26 @@ class _Writer:
 
     def _output(self) -> Element:
         model, name = self.classifier, self.fields.free(self.names.prediction)
-        if model and not isinstance(model.predictor, Tree) and (model.costs is not None or model.cutoff is not None):
-            decision = self.fields.expression(self.program.prediction)
-            fields = [E.OutputField(decision, name=name, feature="transformedValue", **_types(False))]
-        else:
-            fields = [E.OutputField(name=name, feature="predictedValue", **_types(not model))]
-        for header, label in zip(self.names.probabilities, model.classes if model else (), strict=True):
-            fields.append(
-                E.OutputField(name=self.fields.free(header), feature="probability", value=label, **_types(True))
-            )
-        return E.Output(*fields)
+        labels = model.classes if model else ()
+        names = [self.fields.free(header) for header in self.names.probabilities]
+        shares = [
+            E.OutputField(name=header, feature="probability", value=label, **_types(True))
+            for header, label in zip(names, labels, strict=True)
+        ]
+        if not model or isinstance(model.predictor, Tree) or (model.costs is None and model.cutoff is None):
+            return E.Output(E.OutputField(name=name, feature="predictedValue", **_types(not model)), *shares)
+        # PMML itself only knows the likeliest class, so the decision is worked out from the probabilities.
+        later = Fields([*self.fields.taken])
+        given = [ex.step(header, ex.Read(0, Column(header, "numeric"))) for header in names]
+        rule = decision(model, given)
+        decided = later.choice(rule, lambda at: E.Constant(labels[int(at.value) - 1], dataType="string"))
+        workings = [
+            E.OutputField(*field, feature="transformedValue", isFinalResult="false", **field.attrib)
+            for field in later.elements
+        ]
+        return E.Output(
+            *shares, *workings, E.OutputField(decided, name=name, feature="transformedValue", **_types(False))
+        )
 
     def _feature(self, index: int, blank: str | None = None) -> str:
         value, column = self.program.features[index], self.model.features[index]

@@ -1,13 +1,12 @@
 """Expressions as PMML's derived fields."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lxml.builder import ElementMaker
 
 from xlmine.data.columns import Column
-from xlmine.data.encoding import label
 from xlmine.export import expression as ex
 from xlmine.export.spellings import spellings
 
@@ -15,6 +14,9 @@ NAMESPACE = "http://www.dmg.org/PMML-4_4"
 E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE})
 Element = Any
 
+_SPACE = r"(?:\s|\xA0)"
+_GAP = "__"
+"""Stands for the spaces between a category's words, since evaluators trim a constant that is only a space."""
 _FUNCTIONS = {
     "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual", "=": "equal",
     "blank": "isMissing", "+": "sum", "*": "product",
@@ -30,13 +32,13 @@ class Fields:
 
     def __init__(self, taken: Iterable[str]) -> None:
         self.elements: list[Element] = []
-        self._taken = set(taken)
+        self.taken = set(taken)
         self._names: dict[object, str] = {}
 
     def free(self, name: str) -> str:
-        while name in self._taken:
+        while name in self.taken:
             name += "_"
-        self._taken.add(name)
+        self.taken.add(name)
         return name
 
     def define(self, name: str, content: Element, text: bool = False) -> str:
@@ -67,7 +69,7 @@ class Fields:
             else:
                 field, pairs = (
                     self._key(position),
-                    [(str(p), l) for p, l in enumerate(column.levels, ex.FIRST_POSITION)],
+                    [(str(at), level) for at, level in enumerate(column.levels, ex.FIRST_POSITION)],
                 )
             self._names[position, blank] = self.define(
                 f"{column.name} (category)", _map(field, pairs, "string", blank), True
@@ -87,16 +89,11 @@ class Fields:
                 return _map(self._tidied(column), pairs, "double", number(ex.BLANK_POSITION))
             case ex.Call(operator, arguments):
                 return E.Apply(*map(self.expression, arguments), function=_FUNCTIONS.get(operator, operator))
-            case ex.Case(branches, otherwise):
-                element = self.expression(otherwise)
-                for test, result in reversed(branches):
-                    element = E.Apply(self.expression(test), self.expression(result), element, function="if")
-                return element
+            case ex.Case():
+                return self.choice(node, self.expression)
             case ex.Lookup(table, position, column):
-                text = table.values.dtype == object
                 cells = enumerate(table.values[:, column].tolist(), 1)
-                pairs = [(str(at), label(cell) if text else number(cell)) for at, cell in cells if cell == cell]
-                return _map(self._key(position), pairs, "string" if text else "double")
+                return _map(self._key(position), [(str(at), number(cell)) for at, cell in cells], "double")
             case ex.Bin(value, cuts):
                 positions = [number(ex.FIRST_POSITION + at) for at in range(len(cuts.values) + 1)]
                 element = discretize(self.numeric(value), cuts.values[:, 0].tolist(), positions, "double")
@@ -104,7 +101,13 @@ class Fields:
                 return element
             case ex.Curves():
                 return self.expression(node.spelt_out())
-        raise ex.Unsupported("PMML cannot apply calibration, costs or a cut-off to the votes of many trees")
+        raise ex.Unsupported("PMML cannot apply calibration to the votes of many trees")
+
+    def choice(self, case: ex.Case, result: Callable[[Any], Element]) -> Element:
+        element = result(case.otherwise)
+        for test, value in reversed(case.branches):
+            element = E.Apply(self.expression(test), result(value), element, function="if")
+        return element
 
     def _key(self, position: ex.Expr) -> str:
         """A position as a whole number, to look up."""
@@ -116,10 +119,11 @@ class Fields:
 
     def _tidied(self, column: Column) -> str:
         if column.name not in self._names:
-            spaces = E.Constant("[\\s\u00a0]+", dataType="string"), E.Constant("\u00a0", dataType="string")
-            text = E.Apply(E.FieldRef(field=column.name), *spaces, function="replace")
-            ends = E.Constant("^\u00a0|\u00a0$", dataType="string"), E.Constant("", dataType="string")
-            text = E.Apply(E.Apply(text, *ends, function="replace"), function="lowercase")
+            text = E.FieldRef(field=column.name)
+            for pattern, replacement in ((f"^{_SPACE}*(.*?){_SPACE}*$", "$1"), (f"{_SPACE}+", _GAP)):
+                constants = (E.Constant(each, dataType="string") for each in (pattern, replacement))
+                text = E.Apply(text, *constants, function="replace")
+            text = E.Apply(text, function="lowercase")
             self._names[column.name] = self.define(f"{column.name} (tidied)", text, True)
         return self._names[column.name]
 
@@ -135,7 +139,7 @@ def discretize(field: str, cuts: Sequence[float], values: Sequence[str], kind: s
 
 
 def _map(field: str, pairs: Sequence[tuple[str, str]], kind: str, otherwise: str | None = None) -> Element:
-    rows = [E.row(E.key(key.replace(" ", "\u00a0")), E.value(value)) for key, value in pairs]
+    rows = [E.row(E.key(key.replace(" ", _GAP)), E.value(value)) for key, value in pairs]
     defaults = {} if otherwise is None else {"mapMissingTo": otherwise, "defaultValue": otherwise}
     columns = E.FieldColumnPair(field=field, column="key")
     return E.MapValues(columns, E.InlineTable(*rows), outputColumn="value", dataType=kind, **defaults)

@@ -77,7 +77,7 @@ def program_of(model: Model) -> Program:
         logs = [ex.call("ln", ex.call("max", p, FLOOR)) * fitted.slope for p in outputs]
         scores = [ex.step(f"Calibrated score of {c}", logs[k] + fitted.offsets[k]) for k, c in enumerate(labels)]
         outputs = _softmax(scores, labels)
-    chosen = ex.step("Predicted class", _decision(model, outputs))
+    chosen = ex.step("Predicted class", decision(model, outputs))
     branches = tuple((ex.call("=", chosen, k), p) for k, p in enumerate(outputs[:-1], 1))
     names = ex.Table("Classes", class_cells(model)[:, None])
     return Program(model, features, workings, ex.Lookup(names, chosen), ex.Case(branches, outputs[-1]), outputs)
@@ -164,7 +164,7 @@ def _softmax(scores: list[Expr], labels: Sequence[str]) -> list[Expr]:
     return [ex.step(f"Probability of {c}", weight / whole) for c, weight in zip(labels, weights, strict=True)]
 
 
-def _decision(model: Classifier, probabilities: list[Expr]) -> Expr:
+def decision(model: Classifier, probabilities: list[Expr]) -> ex.Case:
     """The predicted class's position, as `Classifier.decide` finds it."""
     merits = dict(enumerate(probabilities))
     if model.costs is not None:

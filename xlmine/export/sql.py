@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 
 from xlmine.errors import XlmineError
 from xlmine.export import expression as ex
 from xlmine.export import headers
 from xlmine.export.program import Program
-from xlmine.export.sql_dialects import DIALECTS, Dialect
+from xlmine.export.sql_dialects import Dialect
 from xlmine.export.sql_expressions import SqlPrinter
 from xlmine.models.classifier import Classifier
-
-__all__ = ["DIALECTS", "to_sql"]
 
 _NAME_PART = r'"(?:[^"]|"")+"|\[[^\]]+\]|`[^`]+`|[^.]+'
 Layer = list[tuple[str, str]]
@@ -28,7 +27,7 @@ def to_sql(program: Program, dialect: Dialect, table: str, spss: bool = False, r
             *zip(names.probabilities, program.probabilities, strict=True),
         ]
     layers = ex.layers(output for _, output in outputs)
-    columns = {step: f"xl{n}_{ex.slug(step.label).lower()}" for n, step in enumerate(sum(layers, []), 1)}
+    columns = {step: f"xl{n}_{ex.slug(step.label).lower()}" for n, step in enumerate(chain(*layers), 1)}
     printer = SqlPrinter(dialect, columns.__getitem__)
     scores = [f"{printer(output)} AS {printer.identifier(name)}" for name, output in outputs]
     if ranks:

@@ -1,13 +1,15 @@
 """The Calculator sheet: one case's values, the model's answer, and how it got there, all in live cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from xlmine.data.area import Area, cell_name
 from xlmine.data.columns import EPOCH, Column
+from xlmine.data.encoding import encode
 from xlmine.data.rows import Rows
 from xlmine.export import expression as ex
 from xlmine.export.evaluation import Evaluation
@@ -42,6 +44,9 @@ class Named(Protocol):
     @property
     def model(self) -> Model: ...
 
+    @property
+    def edited(self) -> Mapping[str, Mapping[str, Any]]: ...
+
 
 def applies(model: Model) -> bool:
     tree = model.predictor
@@ -51,11 +56,11 @@ def applies(model: Model) -> bool:
 
 
 def build(trained: Named) -> Sheet:
-    return _Calculator(trained.name, trained.model).sheet
+    return _Calculator(trained.name, trained.model, trained.edited.get(ROLE, {})).sheet
 
 
 class _Calculator:
-    def __init__(self, name: str, model: Model) -> None:
+    def __init__(self, name: str, model: Model, edits: Mapping[str, Any]) -> None:
         self.model, self.program = model, program_of(model)
         self.classifier = model if isinstance(model, Classifier) else None
         self.labels = self.classifier.classes if self.classifier else ("Amount",)
@@ -66,10 +71,10 @@ class _Calculator:
         self.sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", sentence, min(self.last, _RIGHT + 3))
         self.sheet.widths[_RIGHT - 1] = 3
         self.shelf = Shelf(self.sheet, TOP, self.last + 3)
-        self.value = Evaluation(_typical(model))
+        self.value = Evaluation(_edited(_typical(model), edits))
         self._steps: dict[ex.Step, str] = {}
         self.printer = FormulaPrinter(lambda index: cell_name(TOP + 2 + index, _VALUE, True), self._refer, self.shelf)
-        self._case()
+        self._case(_typical(model))
         self._answer()
         workings = self.program.workings
         if isinstance(workings, NetworkForm):
@@ -95,13 +100,13 @@ class _Calculator:
             self.sheet.hidden_columns.add(self.last + 2)
         return self._steps[step]
 
-    def _case(self) -> None:
+    def _case(self, typical: Rows) -> None:
         sheet, inputs = self.sheet, self.model.inputs
         steps = [step for layer in ex.layers([self.program.prediction]) for step in layer]
         used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
         spreads = self.model.baseline or [None] * len(inputs)
         hints = [_hint(c, s) if i in used else "Not used" for i, (c, s) in enumerate(zip(inputs, spreads, strict=True))]
-        values = [_cell_value(column, held[0]) for column, held in zip(inputs, self.value.rows.values, strict=True)]
+        values = [_cell_value(column, held[0]) for column, held in zip(inputs, typical.values, strict=True)]
         widest = max((layout.text_width(level, True) for column in inputs for level in column.levels), default=0)
         fields = [
             Field("Input", [column.name for column in inputs], max_width=36),
@@ -263,6 +268,16 @@ def _typical(model: Model) -> Rows:
             middle = np.searchsorted(np.cumsum(counts), counts.sum() * 0.49)
             value = spread.cuts[min(middle, len(spread.cuts) - 1)]
             rows.values[index][0] = np.floor(value) if column.kind == "date" else float(f"{value:.10g}")
+    return rows
+
+
+def _edited(rows: Rows, edits: Mapping[str, Any]) -> Rows:
+    """With what the user had put in the sheet's last version, which the store puts back if it is still allowed."""
+    for index, column in enumerate(rows.columns):
+        if column.name in edits:
+            read = encode(pd.DataFrame({column.name: [edits[column.name]]}), [column]).rows
+            if column.is_numeric or not read.blank(0)[0]:
+                rows = rows.with_values(index, read.values[0])
     return rows
 
 

@@ -80,7 +80,9 @@ def export(book: Readable, request: ExportRequest) -> Exported:
 def _export(found: Found, request: ExportRequest) -> Exported:
     model, format = found.model, find("format", request.format, FORMATS)
     if format != "sql" and (request.dialect or request.table or request.ranks):
-        raise XlmineError("--dialect, --table and --ranks apply only to SQL. Add --format sql, or leave them out.")
+        raise XlmineError(
+            "A dialect, a table and ranks apply only to SQL. Choose it (--format sql), or leave them out."
+        )
     warnings = [*found.notes, *model.predictor.notes()]
     if format == "json":
         return Exported(model.to_json() + "\n", warnings)

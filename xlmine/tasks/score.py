@@ -64,7 +64,8 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     rows = np.arange(len(table.frame))
     if request.top:
         rows = np.flatnonzero(scores.scored)[scores.order[: top_count(request.top, len(scores))]]
-    stamp = f"{len(scores):,} row{'s' * (len(scores) != 1)} of {table.address}, scored on {datetime.now():%Y-%m-%d at %H:%M}."
+    scored = f"{score_findings.rows_text(len(scores))} of {table.address}"
+    stamp = f"{scored}, scored on {datetime.now():%Y-%m-%d at %H:%M}."
     run = Run(request, found, table, matches, scores, rows, keys, stamp)
     findings = score_findings.findings(run)
     placed = lay_out(book, run, findings)
@@ -81,7 +82,7 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     return Outcome(
         [
             *found.notes,
-            f'Scored {len(scores):,} row{"s" * (len(scores) != 1)} of {table.address} with "{found.name}".',
+            f'Scored {scored} with "{found.name}".',
             *findings.lines,
             *placed.lines,
         ],

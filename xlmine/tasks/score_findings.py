@@ -58,7 +58,7 @@ def _of_classes(scores: Scores, model: Classifier, top: int | None) -> Outcome:
         ]
     warnings = []
     if not counts[wanted]:
-        advice = "Go by the ranking instead: rank 1 is the likeliest, --top lists the best rows, and --cutoff lowers the bar."
+        advice = "Go by the ranking instead: list the top rows (--top 10%), or lower the cut-off (--cutoff 0.2)."
         if top:
             advice = "Go by this ranking instead: these rows are the likeliest."
         if len(scores) > 1 and np.ptp(scores.merit) == 0:
@@ -78,14 +78,14 @@ def _tally(counts: dict[str, int]) -> str:
     ordered = sorted(((name, count) for name, count in counts.items() if count), key=lambda pair: -pair[1])
     rest = sum(count for _, count in ordered[_MOST_LISTED:])
     listed = [*ordered[:_MOST_LISTED], *[("others", rest)] * bool(rest)]
-    return "; ".join(f"{name}, {_rows(count)}" for name, count in listed)
+    return "; ".join(f"{name}, {rows_text(count)}" for name, count in listed)
 
 
 def _about(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 else f"{count:.1f}"
 
 
-def _rows(count: int) -> str:
+def rows_text(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
@@ -93,7 +93,7 @@ def _tie(scores: Scores, top: int) -> list[str]:
     """Say so if the list ends among rows that are equally good."""
     ordered = scores.merit[scores.order]
     left_out = int((ordered[top:] == ordered[top - 1]).sum())
-    return [f"Left out, for coming later in the table: {_rows(left_out)} as good as the last one listed."] * bool(
+    return [f"Left out, for coming later in the table: {rows_text(left_out)} as good as the last one listed."] * bool(
         left_out
     )
 
@@ -108,17 +108,17 @@ def doubts(run: Run, drifts: Sequence[Drift]) -> list[str]:
             examples = listing(dict.fromkeys(label(cells[row]) for row in np.flatnonzero(unseen).tolist()), 3)
             what = {"numeric": "no number", "date": "no date"}.get(column.kind, "a value that training did not see")
             warnings.append(
-                f'In {_rows(int(unseen.sum()))}, "{name}" holds {what} ({examples}), which counts as blank.'
+                f'In {rows_text(int(unseen.sum()))}, "{name}" holds {what} ({examples}), which counts as blank.'
             )
         elif name and len(unseen) > 1 and encoded.rows.blank(index).all():
             warnings.append(f'"{name}" is blank in every row.')
     if count := int(impossible(model, encoded).sum()):
         warnings.append(
-            f"In {_rows(count)}, the values are impossible under every class, so the classes' overall shares are "
+            f"In {rows_text(count)}, the values are impossible under every class, so the classes' overall shares are "
             "given. Train with laplace above 0 to avoid this."
         )
     if count := int((~scores.scored).sum()):
-        warnings.append(f"Left unscored for having a blank or new input: {_rows(count)}.")
+        warnings.append(f"Left unscored for having a blank or new input: {rows_text(count)}.")
     if high := [drift for drift in drifts if drift.level == "High" and run.matches[drift.name]]:
         warnings.append(
             f"High drift in {listing(drift.name for drift in high)} (population stability index up to "

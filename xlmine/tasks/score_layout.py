@@ -137,7 +137,7 @@ def _repeated(run: Run, placed: Placed) -> list[str]:
     if request.repeat != "none":
         kept = kept | {n for n in names if n not in inputs and (unfit_reason(table.frame[n]) or "").startswith("Key")}
     if request.repeat == "auto" and len(kept) < len(names):
-        placed.lines.append(f"Above {MAX_REPEATED:,} rows only key columns are repeated; --repeat all gives the rest.")
+        placed.lines.append(f"Above {MAX_REPEATED:,} rows only key columns are repeated unless you ask (--repeat all).")
     return [name for name in names if name in kept]
 
 

@@ -127,8 +127,8 @@ def require_matches(
         raise XlmineError(
             f"The model needs the column{'s' * (len(missing) > 1)} {listing(missing)}, which {where} does not have. "
             + "".join(f'Is "{missing[0]}" the column "{name}"? ' for name in near)
-            + f'Say which column it is with --match "{missing[0]}={near[0] if near else "COLUMN"}", '
-            f'or score it as blank with --match "{missing[0]}=".'
+            + f'Match it to a column (--match "{missing[0]}={near[0] if near else "COLUMN"}"), '
+            f'or score it as blank (--match "{missing[0]}=").'
         )
     if not any(matches.values()):
         raise XlmineError("No input has a column, so every row would get the same score. Match at least one.")
