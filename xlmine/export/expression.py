@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -192,6 +193,12 @@ def total(label: str, terms: Sequence[Expr | float]) -> Expr:
         return _joined("+", terms, 0)
     starts = range(0, len(terms), _TERMS)
     return total(label, [step(f"{label}, part", _joined("+", terms[at : at + _TERMS], 0)) for at in starts])
+
+
+def totals(words: str, labels: Sequence[str], terms: Sequence[Any]) -> list[Expr]:
+    """A step per label that adds up its entry in each of `terms`."""
+    names = [f"{words} {label}" for label in labels]
+    return [step(name, total(name, [term[k] for term in terms])) for k, name in enumerate(names)]
 
 
 def product(factors: Sequence[Expr | float]) -> Expr:

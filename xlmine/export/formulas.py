@@ -9,7 +9,7 @@ import numpy as np
 from xlmine.data.columns import BLANK, Column
 from xlmine.export import expression as ex
 from xlmine.export.printing import Printer
-from xlmine.export.program import Program, describe_kind, program_of
+from xlmine.export.program import Program, predictors, program_of
 from xlmine.export.spellings import spellings
 from xlmine.models.model import Model
 from xlmine.models.trees.conditions import leaf_conditions
@@ -145,8 +145,8 @@ def _check_size(rows: int, columns: int) -> None:
 
 def formula_program(model: Model) -> Program:
     """The model's program, if formulas can hold it. Raises `Unsupported` if not."""
-    if isinstance(model.predictor, TreeEnsemble):
-        raise ex.Unsupported(f"{describe_kind(model)} is too large for them")
+    if any(isinstance(part, TreeEnsemble) for part in predictors(model.predictor)):
+        raise ex.Unsupported("a model of many trees is too large for them")
     program = program_of(model)
     if len(program.probabilities) > MAX_CLASSES and not isinstance(program.workings, ex.Expr):
         raise ex.Unsupported(f"it has more than {MAX_CLASSES} classes")

@@ -50,10 +50,7 @@ class NetworkForm:
                 logs = np.maximum(table.logs, NEVER)
                 terms.append(self._by_state(index, f"ln P({self.names[index]} | class)", logs, 0.0))
         priors = np.maximum(nodes.log(self.network.prior), NEVER)
-        scores = [
-            ex.step(f"Score of {label}", ex.total(f"Score of {label}", [priors[k], *(term[k] for term in terms)]))
-            for k, label in enumerate(self.classes)
-        ]
+        scores = ex.totals("Score of", self.classes, [priors, *terms])
         if not self.can_be_impossible:
             return scores
         impossible = ex.call("<", ex.step("Best score", ex.call("max", *scores)), NEVER / 2)

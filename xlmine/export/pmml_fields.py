@@ -101,7 +101,7 @@ class Fields:
                 return element
             case ex.Curves():
                 return self.expression(node.spelt_out())
-        raise ex.Unsupported("PMML cannot apply calibration to the votes of many trees")
+        raise ex.Unsupported("its trees' votes are calibrated or averaged with other models")
 
     def choice(self, case: ex.Case, result: Callable[[Any], Element]) -> Element:
         element = result(case.otherwise)

@@ -11,12 +11,20 @@ from xlmine.export.expression import Expr
 from xlmine.export.networks import NetworkForm
 from xlmine.export.steps import prepared
 from xlmine.models import linear
+from xlmine.models.average import Average
 from xlmine.models.bayes.network import Network
 from xlmine.models.classifier import FLOOR, Classifier
 from xlmine.models.contract import Predictor
 from xlmine.models.model import Model
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
+
+_KINDS = {
+    "svm": "an SVM with a curved kernel",
+    "knn": "a nearest-neighbours model",
+    "neural-net": "a neural network",
+    "k-means": "a clustering",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,30 +55,15 @@ def linear_part(predictor: Predictor) -> linear.Linear | None:
 def program_of(model: Model) -> Program:
     """Raises `Unsupported` for a model that has no such form."""
     predictor = model.predictor
-    if model.task == "cluster" or not (isinstance(predictor, Tree | TreeEnsemble | Network) or linear_part(predictor)):
-        raise ex.Unsupported(f"{describe_kind(model)} has no such form")
+    for part in predictors(predictor):
+        if not (isinstance(part, Tree | TreeEnsemble | Network) or linear_part(part)):
+            raise ex.Unsupported(f"{_KINDS.get(part.kind, 'a model of its kind')} has no such form")
     inputs = [ex.step(column.name, ex.Read(index, column)) for index, column in enumerate(model.inputs)]
     features = prepared(model.pipeline, model.inputs, inputs)
     if isinstance(predictor, Tree):
         return _tree_program(model, predictor, features)
     labels = model.classes if isinstance(model, Classifier) else ("the estimate",)
-    workings: NetworkForm | Sums | None = None
-    if isinstance(predictor, TreeEnsemble):
-        outputs = _votes(predictor, features, labels)
-    elif isinstance(predictor, Network):
-        workings = NetworkForm(predictor, features, [column.name for column in model.features], labels)
-        outputs = _softmax(workings.scores(), labels)
-    else:
-        weights = linear_part(predictor)
-        assert weights is not None
-        workings = _sums(weights, features, model.features, labels)
-        outputs = [
-            ex.step(
-                f"Score of {c}", ex.total(f"Score of {c}", [weights.intercepts[k], *(e[k] for e in workings.effects)])
-            )
-            for k, c in enumerate(labels)
-        ]
-        outputs = _softmax(outputs, labels) if isinstance(model, Classifier) else outputs
+    outputs, workings = _outputs(predictor, features, model.features, labels)
     if not isinstance(model, Classifier):
         return Program(model, features, workings, outputs[0])
     if fitted := model.calibration:
@@ -83,17 +76,35 @@ def program_of(model: Model) -> Program:
     return Program(model, features, workings, ex.Lookup(names, chosen), ex.Case(branches, outputs[-1]), outputs)
 
 
-def describe_kind(model: Model) -> str:
-    """A few words for messages: "a neural network"."""
-    kinds = {
-        "trees": "a model of many trees",
-        "svm": "an SVM with a curved kernel",
-        "knn": "a nearest-neighbours model",
-        "neural-net": "a neural network",
-        "average": "an average of several models",
-        "k-means": "a clustering",
-    }
-    return kinds.get(model.predictor.kind, f"a {model.algorithm} model")
+def predictors(predictor: Predictor) -> list[Predictor]:
+    """The predictor itself or, for an average, all that it is made of."""
+    if isinstance(predictor, Average):
+        return [part for member in predictor.members for part in predictors(member.predictor)]
+    return [predictor]
+
+
+def _outputs(
+    predictor: Predictor, features: list[Expr], columns: Sequence[Column], labels: Sequence[str]
+) -> tuple[list[Expr], NetworkForm | Sums | None]:
+    """What `predictor.predict` gives, and its workings. One label stands for an estimate."""
+    if isinstance(predictor, Tree | TreeEnsemble):
+        trees = predictor if isinstance(predictor, TreeEnsemble) else TreeEnsemble((predictor,), np.ones(1))
+        return _votes(trees, features, labels), None
+    if isinstance(predictor, Network):
+        form = NetworkForm(predictor, features, [column.name for column in columns], labels)
+        return _softmax(form.scores(), labels), form
+    if isinstance(predictor, Average):
+        members = [
+            _outputs(m.predictor, [features[i] for i in m.inputs], [columns[i] for i in m.inputs], labels)[0]
+            for m in predictor.members
+        ]
+        shares = [[p * weight for p in member] for member, weight in zip(members, predictor.weights, strict=True)]
+        return ex.totals("Average for", labels, shares), None
+    weights = linear_part(predictor)
+    assert weights is not None
+    sums = _sums(weights, features, columns, labels)
+    scores = ex.totals("Score of", labels, [weights.intercepts, *sums.effects])
+    return _softmax(scores, labels) if labels[1:] else scores, sums
 
 
 def class_cells(model: Classifier) -> np.ndarray:
@@ -131,10 +142,7 @@ def _votes(ensemble: TreeEnsemble, features: list[Expr], labels: Sequence[str]) 
         )
         for number, (tree, weight) in enumerate(zip(ensemble.trees, ensemble.weights, strict=True), 1)
     ]
-    return [
-        ex.step(f"Votes for {label}", ex.total(f"Votes for {label}", [ex.Lookup(*vote, k) for vote in votes]))
-        for k, label in enumerate(labels)
-    ]
+    return ex.totals("Votes for", labels, [[ex.Lookup(*vote, k) for k in range(len(labels))] for vote in votes])
 
 
 def _sums(weights: linear.Linear, features: list[Expr], columns: Sequence[Column], labels: Sequence[str]) -> Sums:

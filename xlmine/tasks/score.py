@@ -6,12 +6,9 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from xlmine import progress
-from xlmine.data.encoding import Encoded, encode
-from xlmine.data.table import Table
-from xlmine.errors import XlmineError, find, fold
+from xlmine.errors import XlmineError, find
 from xlmine.export.drift import MIN_ROWS, drifts
 from xlmine.export.formulas import formula_obstacle
 from xlmine.export.notes import impossible
@@ -21,6 +18,7 @@ from xlmine.models.model import Model
 from xlmine.reports import drift as drift_sheet
 from xlmine.tasks import score_findings
 from xlmine.tasks.export import Found, load_model
+from xlmine.tasks.matching import read_matched
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_layout import Run, lay_out
 from xlmine.tasks.score_request import (
@@ -31,12 +29,10 @@ from xlmine.tasks.score_request import (
     PROFIT,
     REPEATS,
     ScoreRequest,
-    require_matches,
     top_count,
 )
 from xlmine.tasks.training import grown, restore
 from xlmine.workbook.interface import Changes, Workbook
-from xlmine.workbook.reading import read
 from xlmine.workbook.store import Store
 
 REMEMBERED = "scoring"
@@ -50,9 +46,8 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     keys = _keys(request, found.model)
     _check(book, request, found.model)
     model = _with_cutoff(found, request.cutoff)
-    table, matches = _read(book, request, model)
+    table, matches, encoded = read_matched(book, request.source, request.reading, model.inputs, request.matching)
     progress.report("Scoring")
-    encoded = _encode(table, matches, model)
     scores = score_rows(model, encoded, request.complete_only)
     if not len(scores):
         raise XlmineError(
@@ -181,26 +176,3 @@ def _with_cutoff(found: Found, cutoff: float | str | None) -> Model:
     if not 0 <= value <= 1:
         raise XlmineError(f'The cut-off must be a probability from 0 to 1, such as 0.3, or {PROFIT}, not "{cutoff}".')
     return replace(model, cutoff=value)
-
-
-def _read(book: Workbook, request: ScoreRequest, model: Model) -> tuple[Table, dict[str, str | None]]:
-    """The table, with each matched column read as its input was in training."""
-    names = [column.name for column in model.inputs]
-    given = {find("input", name, names, "in this model"): column for name, column in request.matching.items()}
-
-    def read_as(columns: dict[str, str | None]) -> Table:
-        like = [replace(column, name=name) for column in model.inputs if (name := columns[column.name])]
-        return read(book, request.source, request.reading, wanted=[column.name for column in like], like=like)
-
-    expected = {name: given.get(name, name) for name in names}
-    table = read_as(expected)
-    matches = require_matches(names, list(table.frame.columns), given, table.address)
-    if any(fold(matches[name] or "") != fold(expected[name] or "") for name in names):
-        table = read_as(matches)
-    return table, matches
-
-
-def _encode(table: Table, matches: dict[str, str | None], model: Model) -> Encoded:
-    blank = pd.Series(np.nan, table.frame.index)
-    frame = pd.DataFrame({name: table.frame[column] if column else blank for name, column in matches.items()})
-    return encode(frame, model.inputs)

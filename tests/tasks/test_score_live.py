@@ -1,0 +1,81 @@
+"""Scores that recalculate: ordinary formulas after edits and retraining, and worksheet functions."""
+
+import openpyxl
+import pytest
+
+import xlmine
+from tests.support import office, written
+from tests.tasks.scoring import stored_in, table_on
+from xlmine.errors import XlmineError
+from xlmine.reports import formula_scores
+from xlmine.tasks.score import score
+from xlmine.tasks.score_request import ScoreRequest
+from xlmine.workbook.store import Store
+
+
+@pytest.fixture
+def book(tmp_path, credit):
+    return stored_in(tmp_path / "credit.xlsx", xlmine.fit(credit, "Risk", "naive-bayes", laplace=0), credit)
+
+
+def formulas_in(book, sheet, header):
+    return table_on(openpyxl.load_workbook(book.output)[sheet], header)
+
+
+def test_formulas_follow_the_source_and_outlive_the_model(book):
+    score(book, ScoreRequest(form="formulas"))
+    book.apply(Store(book).delete("Model"))
+    income = written.locate(written.values(book.output)["Data"], "Income").offset(row=1).coordinate
+    scores = table_on(office.recalculated(book.output, {("Data", income): None})["Scores"])
+    assert scores["P(Good)"].tolist() == pytest.approx([0.6, 0.6923, 0, 0, 0], abs=5e-5)
+
+
+def test_after_retraining_formulas_say_that_they_are_stale(book, credit):
+    score(book, ScoreRequest(form="formulas"))
+    book.apply(Store(book).save("Model", xlmine.fit(credit, "Risk", "naive-bayes", laplace=1), [], {}))
+    score(book, ScoreRequest(form="formulas"))
+    recalculated = office.recalculated(book.output)
+    old = table_on(recalculated["Scores"])
+    assert set(old[["Predicted Risk", "Confidence", "P(Good)", "Rank", "Decile"]].stack()) == {"Stale"}
+    assert "has been retrained" in written.text(recalculated["Scores"])
+    assert table_on(recalculated["Scores 2"])["P(Good)"][0] == pytest.approx(0.6614, abs=5e-5)
+    assert not any("#" in written.text(recalculated[name]) for name in ("Scores", "Scores 2"))
+
+
+def test_columns_that_stay_as_values_say_so(book, monkeypatch):
+    monkeypatch.setattr(formula_scores, "MAX_RANKED", 4)
+    outcome = score(book, ScoreRequest(form="formulas", extras=["reason"]))
+    assert {"Rank (when scored)", "Reason (when scored)"} < set(formulas_in(book, "Scores", "Row"))
+    assert any("will not follow changes" in warning for warning in outcome.warnings)
+
+
+def test_a_model_without_formulas_is_refused_before_anything_is_written(tmp_path, campaign):
+    book = stored_in(tmp_path / "knn.xlsx", xlmine.fit(campaign, "Response", "knn"), campaign)
+    with pytest.raises(XlmineError, match="cannot be written as ordinary formulas"):
+        score(book, ScoreRequest(form="formulas"))
+    assert "Scores" not in book.sheet_names()
+
+
+def test_one_function_call_per_row_where_excel_cannot_spill(book):
+    name = Store(book).entry().defined_name
+    score(book, ScoreRequest(form="functions", place="beside", extras=["reason"]))
+    second = formulas_in(book, "Data", "Rank").iloc[1]
+    assert second["Predicted Risk"] == f"=XLMINE_PREDICT({name},$B3:$D3,$B$1:$D$1)"
+    assert second["P(Good)"] == f'=XLMINE_PROBABILITY({name},$B3:$D3,"Good",$B$1:$D$1)'
+    assert second["Reason"].startswith("=XLMINE_REASON(") and second["Rank"].startswith("=RANK(")
+
+
+def test_one_call_per_column_where_it_can_and_matched_headers_are_spelt_out(book):
+    book.spills, name = True, Store(book).entry().defined_name
+    score(book, ScoreRequest(form="functions", matching={"Income": None}, outputs=["confidence"]))
+    column = formulas_in(book, "Scores", "Row")["Confidence"]
+    assert column[0] == f"""=XLMINE_CONFIDENCE({name},'Data'!$B$2:$D$6,{{"Debt","","Married","Income"}})"""
+    assert column[1:].isna().all()
+
+
+def test_functions_are_refused_where_they_cannot_work(book):
+    with pytest.raises(XlmineError, match="own rule"):
+        score(book, ScoreRequest(form="functions", cutoff=0.2))
+    book.has_functions = False
+    with pytest.raises(XlmineError, match="only in Excel for Windows"):
+        score(book, ScoreRequest(form="functions"))
