@@ -1,4 +1,5 @@
 import re
+import subprocess
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 from lxml import etree
 from python_calamine import CalamineWorkbook
 
+from tests.support import office
 from tests.support.package import check_package
-from tests.workbook.books import AWKWARD, report
+from tests.workbook.books import AWKWARD, report, rewrite
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.reports import layout, render_cells, theme
@@ -176,9 +178,32 @@ def test_charts_show_hidden_cells_keep_their_size_and_print_whole(path):
     breaks = [each.id for each in written(sheet, path).row_breaks.brk]
     assert breaks == list(tops[1:])
     parts = check_package(path)
-    assert b"plotVisOnly" not in parts["xl/charts/chart1.xml"]
+    assert b'<c:plotVisOnly val="0"/>' in parts["xl/charts/chart1.xml"]
     assert re.findall(rb"<c:v>(.*?)<", parts["xl/charts/chart1.xml"]) == [b"a", b"4"]
     assert parts["xl/drawings/drawing1.xml"].count(b'editAs="oneCell"') == len(tops)
+
+
+def test_a_chart_looks_the_same_whichever_program_saved_its_workbook(tmp_path):
+    sheet = Sheet("Charts", hidden_columns={20, 21}, one_page=True)
+    x, y = Area.parse("U1:U3"), Area.parse("V1:V3")
+    sheet.blocks.append(Block(0, 20, [[1, 2, 3], [2, -1, 5]], [theme.PLAIN] * 2))
+    labels = {"value": True, "custom": [{"value": "First"}, {"delete": True}]}
+    options = {"data_labels": labels, "points": [{"fill": {"color": theme.ORANGE}}]}
+    for index, kind in enumerate(["column", "bar", "line", "scatter straight"]):
+        chart = Chart(kind, [Series("Name", y, x, options)], "Title", {"name": "x"}, legend=True)
+        sheet.charts.append((index // 2 * 16, index % 2 * 9, chart))
+    paths = [tmp_path / f"{name}.xlsx" for name in ("excel2007", "excel2016", "unknown")]
+    for each in paths:
+        write_workbook([sheet], each)
+    rewrite(paths[1], {"docProps/app.xml": lambda xml: xml.replace(b">12.0000<", b">16.0300<")})
+    rewrite(paths[2], {"docProps/app.xml": lambda _: None})
+    pictures = [pdf_picture(pdf) for pdf in office.convert(paths, "pdf", tmp_path)]
+    assert pictures[0] == pictures[1] == pictures[2]
+    assert len(set(pictures[0])) > 50, "the page is blank"
+
+
+def pdf_picture(pdf):
+    return subprocess.run(["pdftoppm", "-r", "40", "-gray", pdf], check=True, capture_output=True).stdout
 
 
 def test_serial_numbers_are_excels():

@@ -4,7 +4,7 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import office
@@ -202,10 +202,13 @@ def test_new_cells_go_beside_a_table_and_change_only_that_sheet(tmp_path):
     path, before = rich_book(tmp_path / "book.xlsx"), tmp_path / "before.xlsx"
     before.write_bytes(path.read_bytes())
     apply(path, cells(0, 2, ["A long heading for a score", 0.5, None, "=x"]))
-    assert changed_parts(before, path) == {SHEET1, "xl/styles.xml"}
+    assert changed_parts(before, path) == {SHEET1, "xl/styles.xml", "xl/tables/table1.xml"}
     sheet = openpyxl.load_workbook(path)["Data"]
     assert list(sheet.values) == [("x", "y", "A long heading for a score"), (1, 10, 0.5), (2, 20, None), (3, 30, "=x")]
     assert sheet["C4"].data_type == "s"
+    table = sheet.tables["Sales"]
+    assert (table.ref, table.autoFilter.ref) == ("A1:C4", "A1:C4")
+    assert table.column_names == ["x", "y", "A long heading for a score"]
     assert sheet.column_dimensions["C"].width > 20
     assert (
         parts_of(path)[SHEET1].partition(b"</sheetData>")[2] == parts_of(before)[SHEET1].partition(b"</sheetData>")[2]
@@ -243,6 +246,43 @@ def test_merges_tables_and_protection_refuse_new_cells(tmp_path, prepare, messag
         prepare(book.add_worksheet("Data"))
     with pytest.raises(XlmineError, match=message):
         apply(path, cells(0, 1, [1, 2, 3]))
+
+
+def test_a_filter_grows_to_take_in_new_columns(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        book.add_worksheet("Data").autofilter("A2:B9")
+    apply(path, cells(1, 2, ["p", 1], ["q", 2]))
+    assert openpyxl.load_workbook(path)["Data"].auto_filter.ref == "A2:D9"
+    assert b"'Data'!$A$2:$D$9" in parts_of(path)["xl/workbook.xml"]
+
+
+def test_columns_that_cannot_join_their_table_are_mentioned(tmp_path):
+    book = apply(path := rich_book(tmp_path / "book.xlsx"), cells(0, 2, ["X", 1]))
+    assert openpyxl.load_workbook(path)["Data"].tables["Sales"].ref == "A1:B4"
+    assert "not part of it" in book.notes[0]
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_a_damaged_package_gives_a_result_or_a_message(tmp_path, data):
+    path = tmp_path / "book.xlsx"
+    if not (whole := tmp_path / "whole.xlsx").exists():
+        store_in(rich_book(whole))
+    path.write_bytes(whole.read_bytes())
+    name = data.draw(st.sampled_from([*sorted(PATCHED), "_rels/.rels", SHEET1, "xl/tables/table1.xml"]))
+    spot = data.draw(st.sampled_from(list(re.finditer(rb' [\w:]+="([^"]*)"|<\w+[^<>]*/>', parts_of(path)[name]))))
+    start, end = spot.span(data.draw(st.integers(0, 1)) if spot[1] else 0)
+    junk = data.draw(st.sampled_from([b"", b"-1", b"99999999", b"x", b"<", b"\xff"]))
+    rewrite(path, {name: lambda xml: xml[:start] + junk + xml[end:]})
+    before = path.read_bytes()
+    try:
+        FileWorkbook(path, in_place=True).apply(
+            Changes([NewSheet("Summary", report())], ["Rules"]) + cells(0, 2, ["z", 1])
+        )
+    except XlmineError:
+        assert path.read_bytes() == before
+    else:
+        assert any(b"Summary: Report" in part for part in parts_of(path).values())
 
 
 @given(

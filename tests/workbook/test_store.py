@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import openpyxl
@@ -13,9 +14,10 @@ from xlmine import catalog
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.interface import Changes, NewText
 from xlmine.workbook.store import Store, parse_model
 from xlmine.workbook.store_cells import from_cells, to_cells
-from xlmine.workbook.store_names import formula_name, free_sheet_name, result_sheets
+from xlmine.workbook.store_names import formula_name, free_sheet_name, pointed_at, result_sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -269,3 +271,29 @@ def test_any_run_of_changes_under_any_names_leaves_a_sound_workbook(tmp_path, st
     assert len(store.entries()) == len(held)
     assert len(book.sheet_names()) == 4 + len(held) + bool(held)
     assert all(store.load(name).model.to_json() == model().to_json() for name in held)
+
+
+JSON = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+JSON |= st.lists(JSON, max_size=3) | st.dictionaries(st.text(max_size=3), JSON, max_size=2)
+
+
+@given(st.data())
+def test_a_mutated_record_is_read_or_refused(path, data):
+    if "Models" not in FileWorkbook(path).sheet_names():
+        store_in(path)
+    book, _ = opened(path)
+    [about] = [pointed_at(each)[1] for name, each in book.defined_names().items() if "about" in name]
+    record = holder = json.loads(from_cells(book.cells("Models", about).rows))
+    key = data.draw(st.sampled_from(list(record)))
+    while isinstance(holder[key], dict) and holder[key] and data.draw(st.booleans()):
+        holder, key = holder[key], data.draw(st.sampled_from(list(holder[key])))
+    holder[key] = data.draw(JSON)
+    texts = [
+        NewText("Models", row, about.left, text) for row, text in enumerate(to_cells(json.dumps(record)), about.top)
+    ]
+    book = FileWorkbook(path, path.with_name("mutated.xlsx"))
+    book.apply(Changes(texts=texts))
+    with suppress(XlmineError):
+        book.apply(Store(book).save(Store(book).entry().name, model(), [report()], {}))
+        assert Store(book).load().model.to_json() == model().to_json()
+    check_package(book.output)

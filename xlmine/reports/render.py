@@ -14,6 +14,7 @@ from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xlsxwriter
 
 from xlmine import progress
@@ -22,6 +23,7 @@ from xlmine.errors import XlmineError
 from xlmine.reports import layout, render_cells, theme
 from xlmine.reports.render_cells import CellWriter, block_cells, block_height, column_values, fitted, plain
 from xlmine.reports.render_charts import ChartMaker, guarded, unguarded
+from xlmine.reports.render_defaults import explicit
 from xlmine.reports.render_page import set_up_printing
 from xlmine.reports.render_target import NewSheet
 from xlmine.reports.sheet import Block, Formula, FormulaColumn, Input, Link, Sheet
@@ -226,6 +228,7 @@ def draw(
     book.close()
     with zipfile.ZipFile(file) as package:
         parts = {name: unguarded(package.read(name)) for name in package.namelist()}
+    parts |= {name: explicit(xml) for name, xml in parts.items() if name.startswith("xl/charts/chart")}
     for name in bodies:
         parts[name] = parts[name].replace(b' numberStoredAsText="1"', _NO_FLAGS)
     if sheets and sheets[0].ordinary:
@@ -266,9 +269,9 @@ def _frame(worksheet: Any, new: NewSheet, body: Body) -> None:
 
 def _rules(book: Any, worksheet: Any, new: NewSheet) -> None:
     for area, rule in new.sheet.rules:
-        options = {key: value if isinstance(value, str | Style) else plain(value) for key, value in rule.items()}
-        if "format" in options:
-            options["format"] = book.add_format(_format(options["format"], changes_only=True))
+        options = {key: value.item() if isinstance(value, np.generic) else value for key, value in rule.items()}
+        if "format" in rule:
+            options["format"] = book.add_format(_format(rule["format"], changes_only=True))
         if area.height > 0:
             worksheet.conditional_format(*_corners(area), options)
     for cell in new.sheet.inputs:
@@ -324,7 +327,7 @@ def _places(area: Area) -> Iterator[tuple[int, int]]:
 
 def _format(style: Style, changes_only: bool = False) -> dict[str, Any]:
     """A style as XlsxWriter's format properties. A conditional format takes only what differs from the plain style."""
-    properties = {
+    properties: dict[str, Any] = {
         "bold": style.bold,
         "italic": style.italic,
         "underline": int(style.underline),

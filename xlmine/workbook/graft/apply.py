@@ -9,11 +9,13 @@ from xlmine.errors import XlmineError, find, listing
 from xlmine.reports.render import Scratch, block_styles, draw, own_names
 from xlmine.reports.render_cells import CellWriter
 from xlmine.workbook.graft.book import Book
-from xlmine.workbook.graft.cells import Insertion, refuse_overlap, with_text
+from xlmine.workbook.graft.cells import Insertion, areas_of, around, refuse_overlap, with_text
 from xlmine.workbook.graft.formulas import break_references
 from xlmine.workbook.graft.package import Element, expecting_sense, parse, relationships_part, serialize, target_of
 from xlmine.workbook.graft.styles import Styles
+from xlmine.workbook.graft.tables import widen_table, widened
 from xlmine.workbook.interface import Changes, NewCells
+from xlmine.workbook.store_names import pointed_at
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _CONTENT_TYPES = {
@@ -53,7 +55,7 @@ def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) 
     for name, reference in {**own_names(changes.add), **changes.names}.items():
         book.define(name, reference)
     for cells in changes.cells:
-        _insert(book, cells, writer)
+        notes += _insert(book, cells, writer)
     for text in changes.texts:
         part = _part_of(book, text.sheet)
         package.put(part, with_text(package.pieces(part), text))
@@ -126,12 +128,26 @@ def _part_of(book: Book, sheet: str) -> str:
     return parts[find("sheet", sheet, parts)]
 
 
-def _insert(book: Book, cells: NewCells, writer: CellWriter) -> None:
-    package = book.package
+def _insert(book: Book, cells: NewCells, writer: CellWriter) -> list[str]:
+    package, notes = book.package, []
     part = _part_of(book, cells.sheet)
-    for kind, related in package.related(part).values():
-        if kind in ("table", "pivotTable"):
-            root = package.tree(related)
-            refuse_overlap(cells, Area.parse((root if kind == "table" else root.find("{*}location")).get("ref")))
+    if not areas_of(cells):
+        return []
     insertion = Insertion(cells, writer)
-    package.put(part, insertion.into(package.pieces(part)), insertion.area)
+    for kind, related in package.related(part).values():
+        if kind == "pivotTable":
+            refuse_overlap(cells, Area.parse(package.tree(related).find("{*}location").get("ref")))
+        elif kind == "table":
+            table = package.tree(related)
+            refuse_overlap(cells, Area.parse(table.get("ref")))
+            if not widen_table(table, cells, insertion.area):
+                notes.append(
+                    f'The new columns are beside the table "{table.get("displayName")}" but not part of it, so '
+                    "sorting or refreshing the table will not move them."
+                )
+    for name in book.names():
+        place = pointed_at(name.text) if name.get("name") == "_xlnm._FilterDatabase" else None
+        if place and place[0] == cells.sheet and place[1] and (wider := widened(place[1], insertion.area)) != place[1]:
+            name.text = wider.on(cells.sheet)
+    package.put(part, insertion.into(package.pieces(part)), around([Area.cell(0, 0), insertion.area]))
+    return notes

@@ -12,6 +12,7 @@ from xlmine.reports import layout
 from xlmine.reports.render_cells import CellWriter, block_height, column_values, text_element
 from xlmine.reports.sheet import Block
 from xlmine.workbook.graft.formulas import whole_rows
+from xlmine.workbook.graft.tables import widened
 from xlmine.workbook.interface import NewCells, NewText
 
 _ROWS_AT_ONCE = 10_000
@@ -21,6 +22,7 @@ _ADDRESS = re.compile(r"""\sr=["']([A-Z]*)(\d+)["']""")
 _SPANS = re.compile(r"""\sspans=["'][^"']*["']""")
 _CONTENT = re.compile(r"<(?:\w+:)?(?:f\b|v>[^<]|v [^>]*[^/]>[^<]|t(?: [^>]*[^/])?>[^<])")
 _COVERING = re.compile(r"""<(?:\w+:)?(?:mergeCell|f)\b[^>]*?\sref=["']([A-Z0-9:]+)["'][^>]*>""")
+_FILTER = re.compile(r"""(<(?:\w+:)?autoFilter\b[^>]*?\sref=["'])([A-Z0-9:]+)""")
 _PROTECTED = re.compile(r"""<(?:\w+:)?sheetProtection\b[^>]*\ssheet=["'](?:1|true)""")
 _ATTRIBUTE = re.compile(r"""([\w:]+)=["']([^"']*)["']""")
 
@@ -70,7 +72,7 @@ class Insertion:
     def __init__(self, new: NewCells, writer: CellWriter) -> None:
         self._new, self._writer = new, writer
         self._areas = areas_of(new)
-        self.area = _around([Area.cell(0, 0), *self._areas])
+        self.area = around(self._areas)
         if self.area.bottom >= MAX_ROWS or self.area.right >= MAX_COLUMNS:
             raise XlmineError(f'There is no room for the new cells on sheet "{new.sheet}". Write to a new sheet.')
         runs = heapq.merge(*map(self._runs, new.blocks))
@@ -93,11 +95,15 @@ class Insertion:
                 if "shared" not in covering[0]:
                     refuse_overlap(self._new, Area.parse(covering[1]))
             rows, ended, tail = text.partition(end)
-            if _PROTECTED.search(tail if ended else rows[-20_000:]):
+            if _PROTECTED.search(tail):
                 raise XlmineError(f'Sheet "{self._new.sheet}" is protected. Unprotect it, or write to a new sheet.')
             yield row.sub(self._merged_row, rows).encode()
             if ended:
-                yield (self._rows_before(MAX_ROWS) + end + tail).encode()
+                yield (self._rows_before(MAX_ROWS) + end + _FILTER.sub(self._filter, tail)).encode()
+
+    def _filter(self, found: re.Match[str]) -> str:
+        old = Area.parse(found[2])
+        return found[0] if (new := widened(old, self.area)) == old else found[1] + new.a1()
 
     def _runs(self, block: Block) -> Iterator[Run]:
         height, right = block_height(block), block.left + len(block.columns) - 1
@@ -149,7 +155,7 @@ class Insertion:
         """The sheet's extent, and widths for those of the new columns that the user has not sized."""
 
         def extended(found: re.Match[str]) -> str:
-            return found[1] + _around([Area.parse(found[2]), *self._areas]).a1()
+            return found[1] + around([Area.parse(found[2]), *self._areas]).a1()
 
         xml = re.sub(r"""(dimension\s+ref=["'])([A-Z0-9:]+)""", extended, xml, count=1)
         widths: dict[int, float] = {}
@@ -177,6 +183,6 @@ def _with_width(spans: list[dict[str, str]], number: int, width: float) -> list[
     return sorted([*(span for span in spans if span is not old), *parts], key=lambda span: int(span["min"]))
 
 
-def _around(areas: list[Area]) -> Area:
+def around(areas: list[Area]) -> Area:
     tops, lefts, bottoms, rights = zip(*((a.top, a.left, a.bottom, a.right) for a in areas), strict=True)
     return Area(min(tops), min(lefts), max(bottoms), max(rights))
