@@ -70,7 +70,7 @@ def test_the_top_rows_come_best_first_with_their_expected_responders(book, top, 
 def test_no_row_predicted_points_to_the_ranking(tmp_path, tree, campaign):
     book = stored_in(tmp_path / "light.xlsx", tree, campaign[campaign["SMS"] <= 88])
     [warning, *_] = score(book, ScoreRequest()).warnings
-    assert "No row is predicted to be Yes" in warning and "28.6%" in warning and "ranking" in warning
+    assert 'No row is predicted to be "Yes"' in warning and "28.6%" in warning and "ranking" in warning
     assert warning in written.text(written.values(book.output)["Scores"])
 
 
@@ -88,7 +88,9 @@ def test_the_profit_sheets_cutoff(tmp_path, run):
     run("classify", path, "--target", "y", "--algorithm", "logistic", "--sheets", "Profit", "--in-place")
     facts = run("score", path, "--cutoff", "profit", "--in-place", "--json").json
     scores = scores_in(path)
-    assert 0 < facts["cutoff"] < 0.5
+    assert facts["cutoff"] == pytest.approx(
+        written.locate(written.values(path)["Profit"], "Best cut-off").offset(column=1).value
+    )
     assert ((scores["Predicted y"] == "Y") == (scores["P(Y)"] >= facts["cutoff"])).all()
 
 

@@ -87,6 +87,12 @@ def _chance(before: np.ndarray, after: np.ndarray) -> float:
 def _ranges(column: Column, cuts: np.ndarray) -> list[str]:
     if not column.is_numeric:
         return []
-    ends = [column.show(cut if column.whole or column.kind == "date" else float(f"{cut:.5g}")) for cut in cuts]
-    inner = [f"Over {low}, up to {high}" for low, high in pairwise(ends)]
-    return [f"Up to {ends[0]}", *inner, f"Over {ends[-1]}"] if ends else ["Any value"]
+    if not len(cuts):
+        return ["Any value"]
+    show = column.show
+    if column.whole:
+        inner = [show(high) if low + 1 == high else f"{show(low + 1)} to {show(high)}" for low, high in pairwise(cuts)]
+    else:
+        cuts = cuts if column.kind == "date" else np.array([float(f"{cut:.5g}") for cut in cuts])
+        inner = [f"{show(low)} to {show(high)}" for low, high in pairwise(cuts)]
+    return [f"Up to {show(cuts[0])}", *inner, f"Over {show(cuts[-1])}"]

@@ -31,7 +31,7 @@ def headers(model: Model, spss: bool = False) -> Headers:
         return Headers(f"Predicted {target}", "Confidence", tuple(f"P({label})" for label in classes))
     letters = _spss_letters(model)
     # Modeler calls a tree's or a neural network's figure a confidence, and the others' a probability.
-    sure = "C" if letters in ("C", "R", "N") else "P"
+    sure = "C" if letters in ("C", "R", "N", "XS") else "P"
     return Headers(f"${letters}-{target}", f"${letters}{sure}-{target}", tuple(f"${letters}P-{c}" for c in classes))
 
 

@@ -86,13 +86,13 @@ class SqlPrinter(Printer):
         cell = f"t.{self.identifier(column.name)}"
         if column.is_numeric:
             return (self.dialect.date if column.kind == "date" else self.dialect.number).format(cell)
-        whens = [
-            f"WHEN {self.literal(text)} THEN {code + ex.FIRST_POSITION}"
-            for text, code in spellings(column, sql=True).items()
-        ]
-        if not whens:
-            return str(ex.BLANK_POSITION)
-        return f"CASE {self.dialect.text.format(cell)} {' '.join(whens)} ELSE {ex.BLANK_POSITION} END"
+        text, found = self.dialect.text.format(cell), str(ex.BLANK_POSITION)
+        # Most values are spelt as they were in training, and those are spared the slower tidying.
+        exact = {level: code for code, level in enumerate(column.levels)}
+        for tested, codes in ((self.dialect.tidy.format(text), spellings(column, sql=True)), (text, exact)):
+            whens = "".join(f"WHEN {self.literal(key)} THEN {code + ex.FIRST_POSITION} " for key, code in codes.items())
+            found = f"CASE {tested} {whens}\n      ELSE {found} END" if whens else found
+        return found
 
     def _lookup(self, values: np.ndarray, position: ex.Expr) -> str:
         texts = [self.literal(value) for value in values.tolist()]

@@ -34,7 +34,8 @@ _VALUE = LEFT + 1
 _RIGHT = LEFT + 4
 """The column where the answer and its workings start."""
 _WORKINGS = TOP + 3
-_LIKELIHOOD = "[<0.0001]0.000E+00;0.00000"
+_ROW_HEIGHT = 20.0
+_LIKELIHOOD = "[<0.001]0.000E+00;0.00000"
 
 
 class Named(Protocol):
@@ -83,6 +84,13 @@ class _Calculator:
             self._sums(workings)
         elif isinstance(workings, ex.Expr) and isinstance(model.predictor, Tree):
             self._path(model.predictor, workings)
+        # The case and the workings share rows, so these are all as tall as the tallest that either needs.
+        rows = range(TOP + 2, max(row for row, column in self.sheet.cells if column <= self.last) + 1)
+        self.sheet.heights |= {
+            row: max(height, _ROW_HEIGHT)
+            for row, height in (dict.fromkeys(rows, 0.0) | layout.row_heights(self.sheet)).items()
+            if row in rows
+        }
 
     def _formula(self, expression: ex.Expr) -> Any:
         value = stored(self.value(expression))[0]
@@ -194,6 +202,10 @@ class _Calculator:
         remarks = [
             text
             for text, holds in [
+                (
+                    "The first class scores 0, so the second's score is its log odds.",
+                    isinstance(self.program.workings, Sums) and len(self.labels) == 2,
+                ),
                 ("The answer's probabilities are these after calibration.", model and model.calibration),
                 ("The prediction is the class of least expected cost.", model and model.costs is not None),
                 ("The prediction follows the model's probability cut-off.", model and model.cutoff is not None),
@@ -234,19 +246,26 @@ class _Calculator:
 
     def _path(self, tree: Tree, leaf: ex.Expr) -> None:
         """A row per level. Each level's node is found from the leaf upwards, and is shown if the path goes so deep."""
-        texts = [EVERY_ROW, *(branch_condition(tree, node).text(most=6) for node in range(1, len(tree.splits)))]
+        conditions = [branch_condition(tree, node) for node in range(1, len(tree.splits))]
+        texts = [[EVERY_ROW] * 2, *([each.text(blanks, most=6) for blanks in (False, True)] for each in conditions)]
+        features = [
+            (self.program.features[index], tree.columns[index]) for index in sorted({c.index for c in conditions})
+        ]
+        tests = [ex.call("blank", f) if c.is_numeric else ex.call("=", f, ex.BLANK_POSITION) for f, c in features]
+        blanks = ex.step("Blanks", ex.total("Blanks", [ex.choose(test, 1.0, 0.0) for test in tests]))
         links = ex.Table("Links", np.column_stack([tree.parents + 1, tree.depths]))
         figures = ex.Table("Nodes", np.column_stack([tree.values, tree.sizes]))
-        words = ex.Table("Conditions", np.array(texts, object)[:, None])
+        words = ex.Table("Conditions", np.array(texts, object))
         node = ex.step("Node", ex.Lookup(ex.Table("Leaves", np.array(tree.leaves())[:, None] + 1), leaf))
         depth = ex.step("Depth", ex.Lookup(links, node, 1))
         levels = []
         for level in range(tree.depth, -1, -1):
-            cells = [ex.Lookup(words, node), *(ex.Lookup(figures, node, k) for k in range(len(self.labels) + 1))]
+            text = ex.choose(ex.call(">", blanks, 0.0), ex.Lookup(words, node, 1), ex.Lookup(words, node))
+            cells = [text, *(ex.Lookup(figures, node, k) for k in range(len(self.labels) + 1))]
             levels.append([self._formula(ex.choose(ex.call(">=", depth, level), cell, np.nan)) for cell in cells])
             node = ex.step("Node", ex.choose(ex.call(">=", depth, level), ex.Lookup(links, node), node))
         steps, *shares, sizes = (list(column) for column in zip(*levels[::-1], strict=True))
-        width = min(max(map(layout.text_width, texts)) + 3, 60)
+        width = min(max(layout.text_width(text) for _, text in texts) + 3, 60)
         first = Field("Step", steps, width=max(width, 24), max_width=60, style=theme.PLAIN)
         format = theme.PERCENT if self.classifier else layout.number_format(tree.values[:, 0].tolist())
         rows = Field("Training rows", sizes, theme.COUNT, style=theme.PLAIN)

@@ -11,9 +11,10 @@ ROLE = "Drift"
 
 
 def build(name: str, stamp: str, drifts: Sequence[Drift]) -> Sheet:
+    longest = max(2 * HIGH, *(drift.index for drift in drifts))
     fields = [
         Field("Input", [drift.name for drift in drifts]),
-        Field("Stability index", [drift.index for drift in drifts], theme.SCORE, theme.BLUE, 2 * HIGH, width=16),
+        Field("Stability index", [drift.index for drift in drifts], theme.SCORE, theme.BLUE, longest, width=16),
         Field("Drift", [drift.level for drift in drifts], width=12),
         Field("Values that moved most", [drift.group for drift in drifts], width=24),
         Field("Share in training", [drift.before for drift in drifts], theme.PERCENT),

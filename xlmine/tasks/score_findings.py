@@ -15,6 +15,7 @@ from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_layout import Run
 
 _MOST_LISTED = 6
+_HONESTLY = "That is the sum of the probabilities, so it is only as good as they are."
 
 
 def findings(run: Run) -> Outcome:
@@ -24,7 +25,7 @@ def findings(run: Run) -> Outcome:
         return _of_classes(scores, model, top)
     if model.task == "cluster":
         counts = _counts(scores, cluster_labels(model))
-        return Outcome([f"Rows in each cluster: {_tally(counts)}."], facts={"clusters": counts})
+        return Outcome([f"Assigned {_tally(counts)}."], facts={"clusters": counts})
     target = model.target  # type: ignore[attr-defined]
 
     def show(value: float) -> str:
@@ -45,17 +46,14 @@ def _of_classes(scores: Scores, model: Classifier, top: int | None) -> Outcome:
     expected = float(scores.merit[scores.order[:top]].sum())
     if top:
         lines = [
-            f"Expect about {_about(expected)} {wanted} in the top {top:,} ({expected / top:.0%}), against "
+            f'Expect about {_about(expected)} "{wanted}" in the top {top:,} ({expected / top:.0%}), against '
             f"{_about(whole * top / len(scores))} in as many rows picked at random.",
-            "That is the sum of their probabilities, so it is only as good as they are.",
+            _HONESTLY,
             *_tie(scores, top),
         ]
     else:
-        rule = "" if model.cutoff is None else f" with a cut-off of {model.cutoff:.1%}"
-        lines = [
-            f"Predicted{rule}: {_tally(counts)}.",
-            f"The probabilities of {wanted} add up to about {_about(whole)} rows.",
-        ]
+        rule = "Predicted" if model.cutoff is None else f"With a cut-off of {model.cutoff:.1%}, predicted"
+        lines = [f"{rule} {_tally(counts)}.", f'Expect about {_about(whole)} "{wanted}" in all. {_HONESTLY}']
     warnings = []
     if not counts[wanted]:
         advice = "Go by the ranking instead: list the top rows (--top 10%), or lower the cut-off (--cutoff 0.2)."
@@ -64,7 +62,7 @@ def _of_classes(scores: Scores, model: Classifier, top: int | None) -> Outcome:
         if len(scores) > 1 and np.ptp(scores.merit) == 0:
             advice = "Every row has that same probability, so the ranking tells nothing either."
         warnings.append(
-            f"No row is predicted to be {wanted}: its highest probability is {scores.merit.max():.1%}. {advice}"
+            f'No row is predicted to be "{wanted}": its highest probability is {scores.merit.max():.1%}. {advice}'
         )
     facts = {"positive": wanted, "predicted": counts, "expected": expected, "top": top, "cutoff": model.cutoff}
     return Outcome(lines, warnings, facts)
@@ -77,8 +75,10 @@ def _counts(scores: Scores, labels: Sequence[str]) -> dict[str, int]:
 def _tally(counts: dict[str, int]) -> str:
     ordered = sorted(((name, count) for name, count in counts.items() if count), key=lambda pair: -pair[1])
     rest = sum(count for _, count in ordered[_MOST_LISTED:])
-    listed = [*ordered[:_MOST_LISTED], *[("others", rest)] * bool(rest)]
-    return "; ".join(f"{name}, {rows_text(count)}" for name, count in listed)
+    *most, last = [f'"{name}" for {rows_text(count)}' for name, count in ordered[:_MOST_LISTED]] + [
+        f"others for {rows_text(rest)}"
+    ] * bool(rest)
+    return " and ".join(filter(None, [", ".join(most), last]))
 
 
 def _about(count: float) -> str:
@@ -93,9 +93,7 @@ def _tie(scores: Scores, top: int) -> list[str]:
     """Say so if the list ends among rows that are equally good."""
     ordered = scores.merit[scores.order]
     left_out = int((ordered[top:] == ordered[top - 1]).sum())
-    return [f"Left out, for coming later in the table: {rows_text(left_out)} as good as the last one listed."] * bool(
-        left_out
-    )
+    return [f"The list ends in a tie, and leaves out {rows_text(left_out)} as good as the last one."] * bool(left_out)
 
 
 def doubts(run: Run, drifts: Sequence[Drift]) -> list[str]:

@@ -22,7 +22,7 @@ from xlmine.reports.scores import Heading, Output
 from xlmine.reports.sheet import Formula, FormulaColumn, Sheet
 from xlmine.tasks.export import Found
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.score_request import ScoreRequest
+from xlmine.tasks.score_request import OPTIONAL, ScoreRequest
 from xlmine.workbook.interface import NewCells, Workbook
 from xlmine.workbook.store_names import pointed_at
 
@@ -89,33 +89,33 @@ def _on_sheet(book: Workbook, run: Run, outputs: list[Output], findings: Outcome
     source = scores.repeated(table, names, run.rows)
     live = request.form != "values"
     heading = _heading(run, findings, live)
-    start, first = LEFT + 1 + len(outputs), heading.header_row + 2
-    frame = Frame(LEFT + 1, start + len(names), first, first + len(run.rows) - 1)
+    # Sentences are wide, so they come last, after the source's columns.
+    figures = sum(output.key not in OPTIONAL for output in outputs)
+    start, first = LEFT + 1 + figures, heading.header_row + 2
+    frame = Frame(LEFT + 1, LEFT + 1 + len(outputs) + len(names), first, first + len(run.rows) - 1)
     if live:
         source = formula_scores.linked(table, source)
     outputs, working = _live(book, run, outputs, {n: at for at, n in enumerate(names, start)}, frame, placed)
-    shown = [Field(headers.ROW, table.row_numbers[run.rows], "0"), *(output.field for output in outputs)]
+    shown = [Field(headers.ROW, table.row_numbers[run.rows], "0"), *(output.field for output in outputs[:figures])]
+    worded = [output.field for output in outputs[figures:]]
     if request.top and isinstance(model := run.scores.model, Classifier):
         so_far = np.cumsum(run.scores.merit[run.scores.order[: len(run.rows)]])
-        worded = [field for field in shown if field.header in (headers.REASON, headers.NOTES)]
-        shown.insert(
-            len(shown) - len(worded), Field(f"Expected {model.classes[model.positive]} so far", so_far, "#,##0.0")
-        )
-    source = scores.renamed(source, [field.header for field in shown], " (source)")
+        shown.append(Field(f"Expected {model.classes[model.positive]} so far", so_far, "#,##0.0"))
+    source = scores.renamed(source, [field.header for field in (*shown, *worded)], " (source)")
     stale = next(
         (name for sheet in placed.sheets for name in sheet.names if name.endswith(formula_scores.stale_name(""))), None
     )
     if stale:
         [(text, style)] = heading.findings
         heading = replace(heading, findings=[(Formula(f'=IF({stale},"{_STALE_NOTICE}","{text}")', text, True), style)])
-    placed.sheets.insert(0, scores.sheet_of(heading, [*shown, *source], working))
+    placed.sheets.insert(0, scores.sheet_of(heading, [*shown, *source, *worded], working))
 
 
 def _heading(run: Run, findings: Outcome, live: bool) -> Heading:
     model, name = run.scores.model, run.found.name
     title = f"Top {len(run.rows):,}: {name}" if run.request.top else f"{scores.ROLE}: {name}"
     if isinstance(model, Classifier):
-        reading = f" Rank 1 is the row likeliest to be {model.classes[model.positive]}; decile 1 is the best tenth."
+        reading = f' Rank 1 is the likeliest to be "{model.classes[model.positive]}"; decile 1 is the best tenth.'
     else:
         reading = " Rank 1 has the highest estimate; decile 1 is the highest tenth."
     stamp = run.stamp + reading * bool(run.keys & {"rank", "decile"})
