@@ -26,8 +26,8 @@ STARTS: dict[str, list[dict[str, Any]]] = {
     "logistic": [{}],
     "cart": [{}],
     "knn": [{"weights": "distance"}],
-    "forest": [{}],
     "neural-net": [{}],
+    "forest": [{}],
     "svm": [{}, {"c": 10.0}],
     "c50": [{}, {"trials": 10}],
 }
@@ -90,19 +90,19 @@ def search(examples: Examples, brief: Brief) -> Searched:
     starts = _starts(brief, len(examples.rows.columns))[: brief.trials]
     budget = brief.trials or len(starts) + brief.tuning
     for index, candidate in enumerate(starts):
-        # No start may take more than half of the time left, except that one must finish however long it takes.
-        allowed = until if index == len(starts) - 1 else (clock.elapsed + until) / 2
+        # A slow start must leave some time to those after it, but one has to finish however long it takes.
+        allowed = until if index == len(starts) - 1 else 0.3 * clock.elapsed + 0.7 * until
         bench.run(candidate, clock, allowed if bench.trials else math.inf, index / budget)
     if not bench.trials:
         raise XlmineError(f"No algorithm could be trained. {bench.failed[starts[0]]}")
     _tune(bench, brief, clock, until, budget)
-    timed_out = None in bench.failed.values()
+    timed_out = None in bench.failed.values() or (len(bench) < budget and clock.elapsed > until)
 
-    blended = blend(list(bench.trials.values()), bench.loss, brief.members)
+    blended = blend(bench, brief.members)
     fitted, remarks = _train(blended, examples, bench, clock)
     weights = {trial: weight for trial, weight in blended if trial in fitted}
     weights = {trial: weight / sum(weights.values()) for trial, weight in weights.items()}
-    averaged = np.sum([weight * trial.probabilities for trial, weight in weights.items()], axis=0)
+    averaged = np.sum([weight * bench.finalists[trial] for trial, weight in weights.items()], axis=0)
     return Searched(
         tuple(fitted[trial] for trial in weights),
         np.array(list(weights.values())),

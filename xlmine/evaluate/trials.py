@@ -23,6 +23,7 @@ _LEAST_ROWS = 1_000
 """A search tries its candidates on a sample of a large table, within these."""
 _FIVE_FOLDS = range(100, 1_500)
 """Other tables get three: they are too small to tell candidates apart anyway, or large enough for three to do."""
+_FINALISTS = 2
 
 
 class OutOfTime(BaseException):
@@ -55,8 +56,6 @@ class Clock:
 @dataclass(frozen=True, eq=False)
 class Trial:
     candidate: Candidate
-    probabilities: np.ndarray
-    """For each of the bench's rows, from the fold's model that did not see it."""
     score: float
     loss: float
     seconds: float
@@ -76,6 +75,8 @@ class Bench:
         self._ranked = [rank_inputs(training) for training in self._training]
         self.trials: dict[Candidate, Trial] = {}
         """Those that finished, in order."""
+        self.finalists: dict[Trial, np.ndarray] = {}
+        """Each algorithm's best trials, with each row's probabilities from the fold's model that did not see it."""
         self.failed: dict[Candidate, XlmineError | None] = {}
         """With the reason; None if it was too slow."""
 
@@ -95,12 +96,12 @@ class Bench:
         if candidate not in self.trials and candidate not in self.failed:
             try:
                 with clock.limit(until, f"Trial {len(self) + 1}: {candidate.learner.label}", done):
-                    self.trials[candidate] = self._try(candidate, clock, until)
+                    self._record(candidate, *self._try(candidate, clock, until))
             except (OutOfTime, XlmineError) as problem:
                 self.failed[candidate] = problem if isinstance(problem, XlmineError) else None
         return self.trials[candidate].loss if candidate in self.trials else math.inf
 
-    def _try(self, candidate: Candidate, clock: Clock, until: float) -> Trial:
+    def _try(self, candidate: Candidate, clock: Clock, until: float) -> tuple[np.ndarray, float]:
         rows, quickest = self.examples.rows, math.inf
         probabilities = np.empty((len(rows), len(self.examples.classes)))
         for index, (held, training, ranked) in enumerate(zip(self._held, self._training, self._ranked, strict=True)):
@@ -114,5 +115,12 @@ class Bench:
             member = candidate.fit(training, ranked, self.seed)
             quickest = min(quickest, clock.elapsed - start)
             probabilities[held] = member.predictor.predict(rows.take(held).select(member.inputs))
+        return probabilities, quickest
+
+    def _record(self, candidate: Candidate, probabilities: np.ndarray, seconds: float) -> None:
         score = self.goal.score(self.examples.y, probabilities)
-        return Trial(candidate, probabilities, score, self.loss(probabilities), quickest)
+        trial = self.trials[candidate] = Trial(candidate, score, self.loss(probabilities), seconds)
+        self.finalists[trial] = probabilities
+        alike = [each for each in self.finalists if each.candidate.learner is candidate.learner]
+        for each in sorted(alike, key=lambda each: each.loss)[_FINALISTS:]:
+            del self.finalists[each]

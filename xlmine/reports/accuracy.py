@@ -18,6 +18,7 @@ from xlmine.stats.ranking import Ranking
 ROLE = "Accuracy"
 LAST = LEFT + 8
 _MAX_MATRIX = 40
+_FEW_ROWS = 100
 _NOTE = theme.NOTE.but(size=10)
 
 
@@ -31,6 +32,7 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
     classes, label = model.classes, model.classes[model.positive]
     colors = theme.class_colors(len(classes), model.positive)
     sentence = f'How well the model predicts "{model.target.name}", measured on {validation.description}.'
+    sentence += " With so few rows, every figure is rough." * (measures.rows < _FEW_ROWS)
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 26} | dict.fromkeys(range(LEFT + 1, LAST + 1), 13)
     sheet.landscape, sheet.one_page = False, len(classes) <= 4

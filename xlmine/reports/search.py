@@ -1,5 +1,6 @@
 """The Search sheet: what `auto` chose, what it tried, and how the best score grew."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -95,6 +96,20 @@ def _chart(sheet: Sheet, found: Searched, trials: layout.Placed) -> Chart:
         look = {"line": {"color": theme.ORANGE, "width": 2, "dash_type": "dash"}}
         drawn.append(curves.series(sheet, "The average", [0, count + 1], [found.score] * 2, look))
     x_axis = {"name": "Trial", "min": 0, "max": count + 1, "num_format": "0", "major_unit": 1 + count // 15}
-    y_axis = {"name": goal.label, "num_format": FORMATS[goal.metric]}
+    y_axis = {"name": goal.label, "num_format": FORMATS[goal.metric]} | _span(found)
     width = layout.column_pixels(sheet, LEFT, _LAST) - 2
     return Chart("scatter straight", drawn, "", x_axis, y_axis, True, width, _HEIGHT - 4)
+
+
+def _span(found: Searched) -> dict[str, float]:
+    """Round limits close about the scores, which an axis from 0 would squeeze into a line."""
+    scores = [found.score, *(tried.score for tried in found.history)]
+    if not (reach := max(scores) - min(scores)) > 1e-3:
+        return {}
+    power = 10 ** math.floor(math.log10(reach))
+    unit = max(next(step * power for step in (0.2, 0.5, 1, 2) if reach <= 6 * step * power), 0.001)
+    return {
+        "min": math.floor(min(scores) / unit) * unit,
+        "max": math.ceil(max(scores) / unit) * unit,
+        "major_unit": unit,
+    }
