@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,8 @@ def run(kind: str, book: Any) -> None:
     wizard.activateWindow()
     QApplication.exec()
     if book.live and wizard.outcome:
-        book.show()
+        with suppress(XlmineError):
+            book.show()
 
 
 def start(file: Path | None = None, output: Path | None = None, in_place: bool = False) -> None:

@@ -15,14 +15,15 @@ from xlmine.wizards.tables import Rows
 from xlmine.wizards.widgets import Choice, Text, column, number_text, tip
 
 _COST = Option(0.0, "", "", low=0, type=float)
-_MOST_LINES = 7
+_MOST_LINES = 8
 _LABEL_WIDTH = 170
 
 
 def _hold(table: Rows) -> None:
     """Tall enough for its first few rows; the rest scroll."""
     lines = min(table.rowCount(), _MOST_LINES) * table.verticalHeader().defaultSectionSize()
-    table.setFixedHeight(table.horizontalHeader().sizeHint().height() + lines + 16)
+    scroll_bar = 12 if table.columnCount() > 2 else 0
+    table.setFixedHeight(table.horizontalHeader().sizeHint().height() + lines + 2 * table.frameWidth() + scroll_bar)
 
 
 class CostEditor(QWidget):

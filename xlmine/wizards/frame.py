@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel, QProgressBar, QPush
 from xlmine.wizards.widgets import Text, button, column, panel, row
 from xlmine.wizards.worker import Job, Worker, explain
 
+SIZE = 980, 640
 _TICK_MS = 120
 """How often progress is redrawn. Shorter work shows none."""
 _BAR_STEPS = 1000
@@ -57,7 +58,7 @@ class Frame(QDialog):
         self.setLayout(row(side, column(content, panel(foot, "foot"), spacing=0), spacing=0))
         self.setMinimumSize(760, 460)
         room = self.screen().availableGeometry()
-        self.resize(min(1000, room.width() - 40), min(660, room.height() - 60))
+        self.resize(min(SIZE[0], room.width() - 40), min(SIZE[1], room.height() - 60))
 
     def work(
         self, doing: str, work: Callable[[], Any], then: Callable[[Any], None], lock: bool = True, writes: bool = False
@@ -77,6 +78,10 @@ class Frame(QDialog):
             self._after = act
         else:
             self.attempt(act)
+
+    def drop_preview(self) -> None:
+        self._after = None
+        self.worker.abandon()
 
     def attempt(self, act: Callable[[], object]) -> None:
         """Act, and show any failure on the page."""

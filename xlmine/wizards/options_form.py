@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QTabWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QTabWidget
 
 from xlmine.errors import XlmineError
 from xlmine.options import Option
 from xlmine.wizards.editors import CostEditor, ParentsEditor
-from xlmine.wizards.widgets import Choice, Entry, Text, caption, number_text, scrolling
+from xlmine.wizards.widgets import Choice, Entry, Text, caption, column, number_text, row, scrolling
 
-_WIDTH = 150
-_TOP = Qt.AlignmentFlag.AlignTop
+_WIDTH = 160
+_LAST_GROUPS = ("Decision", "Preparation", "General")
+"""The tabs that all algorithms share stand after an algorithm's own."""
 
 
 class _Switch(QCheckBox):
@@ -27,7 +28,7 @@ class _Switch(QCheckBox):
 class _Listed(Choice):
     def __init__(self, option: Option) -> None:
         labels: dict[Any, str] = {name: name for name in option.choices} or {True: "yes", False: "no"}
-        super().__init__({None: "default", **labels} if option.default is None else labels, characters=8)
+        super().__init__({None: _unset(option), **labels} if option.default is None else labels, characters=8)
         self.setFixedWidth(_WIDTH)
 
     def given(self) -> Any:
@@ -39,7 +40,7 @@ class _Listed(Choice):
 
 class _Typed(Entry):
     def __init__(self, option: Option) -> None:
-        super().__init__(prompt="not set" if option.default is None else _written(option.default), width=_WIDTH)
+        super().__init__(prompt=_written(option.default) or _unset(option), width=_WIDTH)
         self._number = option.type in (int, float)
 
     def given(self) -> str | None:
@@ -47,6 +48,11 @@ class _Typed(Entry):
 
     def set_given(self, value: Any) -> None:
         self.setText(_written(value))
+
+
+def _unset(option: Option) -> str:
+    """What an option without a value means."""
+    return "automatic" if "automatic" in option.help.lower() else "not set"
 
 
 def _written(value: Any) -> str:
@@ -64,20 +70,17 @@ class OptionsForm(QTabWidget):
         self.setAccessibleName("Options")
         self.declared = declared
         self.controls: dict[str, Control] = {}
-        self._groups = list(dict.fromkeys(option.group for option in declared.values()))
-        self._groups.sort(key=lambda group: group == "General")
+        groups = dict.fromkeys(map(_group, declared.values()))
+        self._groups = sorted(groups, key=lambda group: _LAST_GROUPS.index(group) if group in _LAST_GROUPS else -1)
         for group in self._groups:
-            grid = QGridLayout()
-            grid.setContentsMargins(0, 12, 8, 0)
-            grid.setHorizontalSpacing(12)
-            grid.setVerticalSpacing(10)
-            grid.setColumnStretch(2, 1)
+            tab = column(spacing=14)
+            tab.setContentsMargins(0, 12, 8, 0)
             for option in declared.values():
-                if option.group == group:
+                if _group(option) == group:
                     self.controls[option.name] = _control(option, classes, inputs)
-                    _place(grid, option, self.controls[option.name])
-            grid.setRowStretch(grid.rowCount(), 1)
-            self.addTab(scrolling(grid), group or "Options")
+                    tab.addLayout(_line(option, self.controls[option.name]))
+            tab.addStretch(1)
+            self.addTab(scrolling(tab), group)
         self.show_values({name: option.default for name, option in declared.items()})
 
     def given(self) -> dict[str, Any]:
@@ -98,13 +101,17 @@ class OptionsForm(QTabWidget):
                     control.check()
                 value = replace(option, name=f'"{option.label}"').check(control.given())
             except XlmineError:
-                self.setCurrentIndex(self._groups.index(option.group))
+                self.setCurrentIndex(self._groups.index(_group(option)))
                 self.currentWidget().ensureWidgetVisible(control)  # type: ignore[attr-defined]
                 control.setFocus(Qt.FocusReason.TabFocusReason)
                 raise
             if value != option.default:
                 values[name] = value
         return values
+
+
+def _group(option: Option) -> str:
+    return option.label if option.name == "parents" else option.group or "Options"
 
 
 def _control(option: Option, classes: Sequence[str], inputs: Sequence[str]) -> Control:
@@ -117,18 +124,20 @@ def _control(option: Option, classes: Sequence[str], inputs: Sequence[str]) -> C
     return _Listed(option) if option.choices or option.type is bool else _Typed(option)
 
 
-def _place(grid: QGridLayout, option: Option, control: Control) -> None:
-    line, name = grid.rowCount(), caption(option.label, control)
-    if isinstance(control, CostEditor | ParentsEditor):
-        grid.addWidget(name, line, 0, _TOP)
-        grid.addWidget(control, line, 1, 1, 2)
-    else:
-        name.setMinimumHeight(control.sizeHint().height())
-        explanation = Text(option.help, "note")
-        explanation.setAlignment(_TOP)
-        control.setAccessibleDescription(option.help)
-        grid.addWidget(name, line, 0, _TOP)
-        grid.addWidget(control, line, 1, _TOP)
-        grid.addWidget(explanation, line, 2)
+def _line(option: Option, control: Control) -> QBoxLayout:
+    """The control under its name, and its help beside them."""
+    if isinstance(control, ParentsEditor):
+        return column(control)
+    name = caption(option.label, control)
+    if isinstance(control, CostEditor):
+        return column(name, control, spacing=3)
     name.setWordWrap(True)
-    name.setFixedWidth(130)
+    name.setFixedWidth(_WIDTH)
+    control.setAccessibleDescription(option.help)
+    explanation = Text(option.help, "note")
+    explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
+    named = column(name, control, spacing=3)
+    line = row(named, explanation, spacing=16)
+    line.setAlignment(named, Qt.AlignmentFlag.AlignTop)
+    line.setStretch(1, 1)
+    return line

@@ -70,7 +70,9 @@ def _sheet(points: float) -> str:
     QSpinBox::up-arrow {{ image: {_icon("up")}; width: 14px; height: 14px; }}
     QSpinBox::up-button, QSpinBox::down-button {{ border: none; width: 22px; }}
     QTableView QComboBox, QTableView QLineEdit {{ border-color: transparent; border-radius: 0; }}
-    QTableView QComboBox {{ background: transparent; }}
+    QTableView QComboBox {{ background: transparent; padding: 2px; }}
+    QTableView QComboBox:hover, QTableView QComboBox:focus {{ border-color: {BLUE}; }}
+    QAbstractScrollArea::corner {{ background: {WHITE}; border: none; }}
 
     QCheckBox, QRadioButton {{ spacing: 8px; padding: 2px 0; }}
     QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {{
@@ -113,6 +115,13 @@ def _sheet(points: float) -> str:
     QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
     QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
     """
+
+
+def fixed_font() -> QFont:
+    font = QFont(["Consolas", "Menlo", "DejaVu Sans Mono"])
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPointSizeF(QApplication.font().pointSizeF() * 0.92)
+    return font
 
 
 def apply(application: QApplication) -> None:

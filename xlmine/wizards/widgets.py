@@ -130,7 +130,7 @@ class Alternatives(QWidget):
         line = 3 * len(self.buttons)
         choice = self.buttons[value] = QRadioButton(label)
         self._group.addButton(choice)
-        self._grid.addWidget(choice, line, 0)
+        self._grid.addWidget(choice, line, 0, 1, 1 if control else 3)
         if control:
             self._grid.addWidget(control, line, 1, Qt.AlignmentFlag.AlignLeft)
             control.setAccessibleName(label.replace("&", ""))

@@ -27,7 +27,7 @@ class Wizard(Frame):
     def __init__(self, kind: str, book: Any, parent: QWidget | None = None, model: str | None = None) -> None:
         """`book` is a file or live workbook; `model` names the stored model that the wizard is about."""
         self.kind, self.book, self.model = kind, book, model
-        self.name, purpose = (KINDS | OF_A_MODEL)[kind]
+        self.name, self.purpose = (KINDS | OF_A_MODEL)[kind]
         super().__init__(self.name, parent)
         self.setWindowTitle(f"{self.name} - xlmine")
         self.back_button = button("&Back", lambda: self.go_back(self.index - 1))
@@ -36,7 +36,7 @@ class Wizard(Frame):
         self.buttons.insertWidget(1, self.next_button)
         self.outcome: Outcome | None = None
         self._step_buttons: dict[int, QPushButton] = {}
-        self.page: Page = _Opening(self, purpose)
+        self.page: Page = _Opening(self)
         self._follow(Flow([self.page]))
 
     def _follow(self, flow: Flow) -> None:
@@ -51,6 +51,10 @@ class Wizard(Frame):
                 step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 self.steps.addWidget(step)
                 self._step_buttons[index] = step
+        if not self._step_buttons:
+            purpose = Text(self.purpose)
+            purpose.setContentsMargins(22, 0, 14, 0)
+            self.steps.addWidget(purpose)
         self._arrive(0)
 
     def begin(self, build: Callable[["Wizard"], Flow], conversion: str | None) -> None:
@@ -71,7 +75,7 @@ class Wizard(Frame):
 
     def go_back(self, index: int) -> None:
         if index < self.index:
-            self.worker.abandon()
+            self.drop_preview()
             del self.pages[len(self.flow.pages) :]
             self._show(index)
         self.refresh()
@@ -135,11 +139,8 @@ class Wizard(Frame):
 class _Opening(Page):
     """Stands in until the workbook has answered and the real pages are loaded. After a failure, Next tries again."""
 
+    title = "Opening the workbook"
     action = "&Next"
-
-    def __init__(self, wizard: Wizard, purpose: str) -> None:
-        super().__init__(wizard)
-        self.title, self.intro = wizard.name, purpose
 
     def enter(self) -> None:
         # Imports would compete with the window's first painting.

@@ -4,18 +4,20 @@ from xlmine.reports import classifier_sheets
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.training import default_name
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import AlgorithmPage
+from xlmine.wizards.pages.algorithm import AlgorithmPage, learners
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.finish import FinishPage
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.pages.validation import ValidationPage
 from xlmine.wizards.window import Wizard
 
+_LEARNERS = learners("classify")
+
 
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard)
     columns = ColumnsPage(source, "class")
-    algorithm = AlgorithmPage(columns, "classify")
+    algorithm = AlgorithmPage(columns, _LEARNERS)
     validation = ValidationPage(source, algorithm.textbook.isChecked)
 
     def sheets() -> dict[str, str]:

@@ -16,6 +16,8 @@ from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Choice, Text, clear, column, form, row
 from xlmine.wizards.window import Wizard
 
+_LEARNERS = learners("classify")
+
 
 class ContestPage(Page):
     step = "Algorithms"
@@ -25,15 +27,12 @@ class ContestPage(Page):
     def __init__(self, columns: ColumnsPage) -> None:
         super().__init__(columns.wizard)
         self.columns = columns
-        self.learners = learners("classify")
         self.list = Names("Algorithms", ticks=True)
-        self.list.offer({name: learner.label for name, learner in self.learners.items()}, DEFAULT_ALGORITHMS)
+        self.list.offer({name: learner.label for name, learner in _LEARNERS.items()}, DEFAULT_ALGORITHMS)
         self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
         self.description = Text()
         self.description.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.metric = Choice(
-            {None: "Automatic", **{name: label[:1].upper() + label[1:] for name, label in METRICS.items()}}
-        )
+        self.metric = Choice({None: "Automatic", **METRICS})
         self.options = OptionsForm(ClassifierOptions.declared())
         self._holder = column(self.options)
         automatic = Text("Automatic is AUC for two unbalanced classes, and else accuracy.", "note")
@@ -54,10 +53,12 @@ class ContestPage(Page):
     def check(self) -> None:
         if not self.list.ticked:
             raise XlmineError("Tick at least one algorithm.")
+        if self.metric.value == "cost" and "costs" not in self.options.values():
+            raise XlmineError("To rank by cost, give the misclassification costs on the Decision tab.")
         self.options.values()
 
     def _describe(self) -> None:
-        self.description.say(self.learners[self.list.value].description)
+        self.description.say(_LEARNERS[self.list.value].description)
 
 
 def build(wizard: Wizard) -> Flow:
@@ -65,7 +66,6 @@ def build(wizard: Wizard) -> Flow:
     columns = ColumnsPage(source, "class")
     contest = ContestPage(columns)
     validation = ValidationPage(source, optional=False)
-    validation.method.pick("cross-validation")
     stored = "A leaderboard is written, and the winner is stored in the workbook under this name."
     finish = FinishPage(columns, lambda: default_name(columns.target.value, "best"), intro=stored)
 

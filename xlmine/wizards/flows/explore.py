@@ -53,14 +53,14 @@ class HistogramPage(Page):
         self.target.on_change(self._draw)
 
     def enter(self) -> None:
-        frame = self.source.data.frame
-        fresh = self.list.value not in frame
-        self.list.offer({name: name for name in frame}, ticked=list(frame)[:MAX_COLUMNS])
-        splitters = {name: name for name in frame if 2 <= frame[name].nunique() <= MAX_CLASSES}
+        facts = self.source.facts
+        fresh = self.list.value not in facts
+        self.list.offer({name: name for name in facts}, ticked=list(facts)[:MAX_COLUMNS])
+        splitters = {name: name for name, known in facts.items() if 2 <= known.distinct <= MAX_CLASSES}
         self.target.offer({None: "Nothing", **splitters})
         if fresh:
             self.list.blockSignals(True)
-            self.list.pick(next(filter(self.source.is_numeric, frame), None))
+            self.list.pick(next(filter(self.source.is_numeric, facts), None))
             self.list.blockSignals(False)
         self._draw()
 
@@ -105,7 +105,7 @@ class BinnedPage(Page):
         super().__init__(columns.wizard)
         self.columns = columns
         self.binned = Alternatives()
-        self.binned.add(None, "&Only that", "The data stays as it is.")
+        self.binned.add(None, "&Only the Explore sheets", "The data stays as it is.")
         beside = "Each number's bin goes in the empty columns to the right of the table. No filled cell is overwritten."
         self.binned.add("beside", "Also add the binned columns be&side the data", beside)
         copy = "A new sheet gets the table with the binned columns added."

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit
 
 from xlmine.export.sql_dialects import DIALECTS
 from xlmine.tasks.export import Exported, ExportRequest, export
 from xlmine.wizards import files
 from xlmine.wizards.page import Flow, Page
+from xlmine.wizards.style import fixed_font
 from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, panel, row
 from xlmine.wizards.window import Wizard
 
@@ -39,7 +40,7 @@ class ExportPage(Page):
         self.text.setAccessibleName("The exported model")
         self.text.setReadOnly(True)
         self.text.setTabChangesFocus(True)
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setFont(fixed_font())
         self.warnings = Text("", "warning")
         self.copy = button("&Copy", lambda: self._then(self._copy))
         self.save = button("&Save as…", lambda: self._then(self._save), "main")

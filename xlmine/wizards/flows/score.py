@@ -28,10 +28,10 @@ from xlmine.wizards.window import Wizard
 
 _CUTOFF = Option(None, "", "", low=0, high=1, name='"Probability cut-off"', type=float)
 _REPEATS = {
-    "auto": "with its columns (only keys, if large)",
-    "all": "with all its columns",
-    "keys": "with its key columns",
-    "none": "with none of its columns",
+    "auto": "with the source's columns, unless it is large",
+    "all": "with all of the source's columns",
+    "keys": "with the source's key columns",
+    "none": "with the scores alone",
 }
 
 
@@ -60,7 +60,7 @@ class OutputsPage(Page):
         self._rule_title = Text("", "section")
         self._decision = panel(column(self._rule_title, self.rule, spacing=4))
         self.complete = QCheckBox("&Leave rows unscored if an input is blank or new to the model")
-        self.drift = QCheckBox("Write a &Drift sheet: how these rows differ from those it learned from")
+        self.drift = QCheckBox("Write a &Drift sheet: how these rows differ from those the model learned from")
         self.drift.setChecked(True)
         self.spss = QCheckBox("Name the columns as &SPSS Modeler does")
         rows = column(Text("Rows", "section"), self.rows, self.complete, spacing=4)
@@ -128,7 +128,7 @@ class PlacePage(Page):
     def __init__(self, outputs: OutputsPage) -> None:
         super().__init__(outputs.wizard)
         self.outputs = outputs
-        self.repeat = Choice(_REPEATS, characters=28)
+        self.repeat = Choice(_REPEATS, characters=34)
         self.place = Alternatives()
         self.place.add("sheet", "On a new &sheet", "The sheet is named Scores. Earlier scores stay.", self.repeat)
         self.place.add("beside", "Beside the &data", "In the empty columns to the right of the table.")
@@ -136,7 +136,7 @@ class PlacePage(Page):
         self.form.add("values", "&Values", "Fixed numbers and text, which open anywhere.")
         plain = "They recalculate when the data changes, and work without xlmine."
         self.form.add("formulas", "&Ordinary formulas", plain)
-        ours = "XLMINE_PREDICT and its kin follow the data and any retraining. They need xlmine in Excel for Windows."
+        ours = "XLMINE_PREDICT and the like follow the data and any retraining. They need xlmine in Excel for Windows."
         self.form.add("functions", "&Worksheet functions", ours)
         page = column(Text("Where", "section"), self.place, 6, Text("As", "section"), self.form, None)
         self.setLayout(column(scrolling(page)))

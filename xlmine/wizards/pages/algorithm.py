@@ -1,5 +1,6 @@
 """The algorithm, what it is good for, and its options."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
@@ -15,6 +16,7 @@ from xlmine.wizards.widgets import Text, button, clear, column, row, tip
 
 
 def learners(task: str) -> dict[str, Learner]:
+    """A flow calls this as it is imported, which is on the worker."""
     return {name: catalog.learner(name, task) for name in catalog.LEARNERS[task]}
 
 
@@ -23,10 +25,10 @@ class AlgorithmPage(Page):
     title = "Choose the algorithm"
     intro = "The defaults suit most tables."
 
-    def __init__(self, columns: ColumnsPage, task: str) -> None:
+    def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner]) -> None:
         super().__init__(columns.wizard)
         self.columns = columns
-        self.learners = learners(task)
+        self.learners = offered
         self.form: OptionsForm | None = None
         self._entered: dict[tuple[str, ...], Any] = {}
         """What was entered, by declaration: an option that algorithms share keeps its value between them."""
@@ -42,7 +44,7 @@ class AlgorithmPage(Page):
         details = column(self.description, self._holder, row(self.textbook, None, self.reset), spacing=10)
         details.setStretch(1, 1)
         self.setLayout(row(self.list, details, spacing=18))
-        self.textbook.setVisible(task == "classify")
+        self.textbook.setVisible(columns.predicts == "class")
         if len(self.learners) == 1:
             self.step, self.title = "Options", "Choose the options"
             self.list.hide()

@@ -7,13 +7,12 @@ from typing import Any, Literal
 from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
 
 from xlmine.data.columns import KINDS
-from xlmine.data.encoding import describe
-from xlmine.data.selection import Selection, select, select_inputs, unfit_reason
+from xlmine.data.selection import Selection, select
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.evaluate.training import class_of_interest
 from xlmine.reports.theme import MUTED
-from xlmine.wizards.page import Page
+from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Rows, is_ticked, tick
 from xlmine.wizards.widgets import Choice, Text, button, caption, column, row
@@ -81,34 +80,34 @@ class ColumnsPage(Page):
         if self.source.data is not self._shown:
             self._list_columns()
 
-    def check(self) -> None:
+    def leave(self, proceed: Proceed) -> None:
         if self.predicts and self.target.value is None:
             self.target.setFocus()
             raise XlmineError("Choose the target: the column that the model should predict.")
         if not self.inputs:
             raise XlmineError("Tick at least one input.")
         if self.predicts:
-            self.selector()()
+            self.wizard.work("Checking the columns", self.selector(), lambda _: proceed())
         else:
-            select_inputs(self.source.data.frame, self.inputs)
+            proceed()
 
     def _list_columns(self) -> None:
         self._shown = self.source.data
-        frame = self._shown.frame
-        self._unfit = {name: unfit_reason(frame[name]) for name in frame}
+        facts = self.source.facts
+        self._unfit = {name: known.unfit for name, known in facts.items()}
         self._wishes = {name: wish for name, wish in self._wishes.items() if name in self._unfit}
         place = self.list.verticalScrollBar().value()
         self.list.blockSignals(True)
-        self.list.fill([[name, "", f"{frame[name].isna().sum():,}", f"{frame[name].nunique():,}"] for name in frame])
+        self.list.fill([[name, "", f"{known.blanks:,}", f"{known.distinct:,}"] for name, known in facts.items()])
         self.list.blockSignals(False)
         self.kinds = {}
-        for line, name in enumerate(frame):
+        for line, name in enumerate(facts):
             kind = self.kinds[name] = Choice({kind: kind.capitalize() for kind in KINDS}, characters=9)
-            kind.pick(describe(frame[name]).kind)
+            kind.pick(facts[name].kind)
             kind.on_change(partial(self._change_kind, name))
             self.list.embed(line, _KIND, kind, f"Kind of {name}")
             self.list.setColumnWidth(_KIND, kind.sizeHint().width() + 10)
-        self.target.offer(list(frame))
+        self.target.offer(list(facts))
         self._mark()
         self.list.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
         self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0), 160), 280))
@@ -118,7 +117,7 @@ class ColumnsPage(Page):
 
     def _change_kind(self, name: str) -> None:
         choice, kind = self.kinds[name], self.kinds[name].value
-        choice.pick(describe(self.source.data.frame[name]).kind)
+        choice.pick(self.source.facts[name].kind)
 
         def show() -> None:
             self._list_columns()

@@ -43,7 +43,7 @@ class FinishPage(Page):
         self._grid.setVerticalSpacing(4)
         self._sheets_title = Text("", "section")
         check = [Text("Data check", "section"), self._findings, 10] if columns.predicts == "class" else []
-        page = column(form(("Model n&ame", self.name)), 10, self._sheets_title, self._grid, 10, *check, None)
+        page = column(form(("Model n&ame", self.name)), 10, *check, self._sheets_title, self._grid, None)
         page.setContentsMargins(0, 0, 6, 0)
         self.setLayout(column(scrolling(page)))
 
@@ -85,7 +85,7 @@ class FinishPage(Page):
             box.setChecked(role not in self._unticked)
             box.setToolTip(tip(shows))
             self._grid.addWidget(box, *divmod(index, _ACROSS))
-        self._sheets_title.say("Sheets to write" if offered else "")
+        self._sheets_title.say("Sheets to write, where they apply to the model" if offered else "")
 
     def _look(self) -> None:
         book, usual = self.wizard.book, self._usual_name()

@@ -1,5 +1,7 @@
 """What a finished task has to say."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import QUrl
@@ -8,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from xlmine.errors import XlmineError
 from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.page import Page
+from xlmine.wizards.style import fixed_font
 from xlmine.wizards.widgets import Text, button, column, row, scrolling
 from xlmine.wizards.window import Wizard
 from xlmine.wizards.worker import without_flags
@@ -19,11 +22,21 @@ def told(outcome: Outcome, book: Any) -> list[Text]:
     sheets = [f"Sheets: {', '.join(outcome.sheets)}."] if outcome.sheets else []
     said = {
         "good": [" ".join([*saved, *sheets])],
-        "": outcome.lines,
+        "": _paragraphs(outcome.lines),
         "warning": outcome.warnings,
         "info": [] if book.live else book.notes,
     }
-    return [Text(without_flags(line), role) for role, lines in said.items() for line in lines if line]
+    texts = [Text(without_flags(line), role) for role, lines in said.items() for line in lines if line]
+    for text in texts:
+        if text.text().startswith(" "):
+            text.setFont(fixed_font())
+    return texts
+
+
+def _paragraphs(lines: Sequence[str]) -> Iterator[str]:
+    """Indented lines are the rows of a table, set out with spaces, and stay together."""
+    for indented, run in groupby(lines, lambda line: line.startswith(" ")):
+        yield from ["\n".join(run)] if indented else run
 
 
 class ResultPage(Page):

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox
 
-from xlmine.data.columns import Column
+from xlmine import progress
+from xlmine.data.columns import Column, Kind
 from xlmine.data.encoding import describe, encode
+from xlmine.data.selection import unfit_reason
 from xlmine.data.table import Reading, Table
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.tables import Rows
@@ -34,6 +38,25 @@ def places(book: Workbook) -> dict[Source, str]:
     return found
 
 
+class Facts(NamedTuple):
+    kind: Kind
+    blanks: int
+    distinct: int
+    unfit: str | None
+    """Why the column is no use as an input."""
+
+
+Surveyed = tuple[Table, dict[str, Facts]]
+
+
+def _survey(book: Workbook, source: Source, reading: Reading, like: Sequence[Column] = ()) -> Surveyed:
+    table, facts = read(book, source, reading, like=like), {}
+    for index, (name, series) in enumerate(table.frame.items()):
+        progress.report("Looking at the columns", index / table.frame.shape[1])
+        facts[name] = Facts(describe(series).kind, int(series.isna().sum()), series.nunique(), unfit_reason(series))
+    return table, facts
+
+
 class SourcePage(Page):
     step = "Source"
     title = "Choose the data"
@@ -45,6 +68,7 @@ class SourcePage(Page):
         self.intro = intro or self.intro
         self.source = wizard.selection
         self.table: Table | None = None
+        self.facts: dict[str, Facts] = {}
         self.kinds: Mapping[str, str] = {}
         self.like: Sequence[Column] = ()
         self._like = like
@@ -52,7 +76,7 @@ class SourcePage(Page):
 
         self.sheet = Choice(prompt="Choose a sheet", characters=22)
         self.cells = Entry(prompt="Found automatically")
-        self.header = QCheckBox("The first row holds the column &names")
+        self.header = QCheckBox("The first row holds the &column names")
         self.header.setChecked(True)
         self.date_order = Choice({None: "Automatic", "dmy": "31/12/2025", "mdy": "12/31/2025"}, characters=8)
         self.decimal = Choice({None: "Automatic", ".": "1,234.5", ",": "1.234,5"}, characters=8)
@@ -90,7 +114,7 @@ class SourcePage(Page):
 
     def is_numeric(self, name: str) -> bool:
         """The column holds numbers or dates."""
-        return self.data.frame[name].dtype.kind in "iufM"
+        return self.facts[name].kind in ("numeric", "date")
 
     def first_values(self, name: str) -> str:
         return "; ".join(_written(self.data.frame[name].dropna().head(_PREVIEW_ROWS).drop_duplicates().head(4)))
@@ -111,12 +135,12 @@ class SourcePage(Page):
         """Read some columns as other kinds. If that fails, the table stays as it was."""
         book, source, reading = self.wizard.book, self.source, replace(self.reading, kinds=kinds)
 
-        def keep(table: Table) -> None:
+        def keep(found: Surveyed) -> None:
             self.kinds = kinds
-            self._display(table)
+            self._display(*found)
             then()
 
-        self.wizard.work("Reading the table", lambda: read(book, source, reading), keep)
+        self.wizard.work("Reading the table", partial(_survey, book, source, reading), keep)
 
     def _range_typed(self) -> None:
         typed = self.cells.text().strip().removeprefix("=") or None
@@ -147,10 +171,10 @@ class SourcePage(Page):
             start()
 
         def start() -> None:
-            self.wizard.work("Reading the table", lambda: read(book, source, reading, like=like), shown, lock=False)
+            self.wizard.work("Reading the table", partial(_survey, book, source, reading, like), shown, lock=False)
 
-        def shown(table: Table) -> None:
-            self._display(table)
+        def shown(found: Surveyed) -> None:
+            self._display(*found)
             then()
 
         if self.places:
@@ -158,8 +182,8 @@ class SourcePage(Page):
         else:
             self.wizard.work("Listing the sheets", lambda: places(book), listed, lock=False)
 
-    def _display(self, table: Table) -> None:
-        self.table = table
+    def _display(self, table: Table, facts: dict[str, Facts]) -> None:
+        self.table, self.facts = table, facts
         if not (self.source.table or self.source.range):
             self.source = Source(table.sheet)
         named = Source(table=self.source.table)

@@ -24,7 +24,7 @@ class ValidationPage(Page):
         self.folds = counter(default.folds, 2, 100, " folds")
         self.test = Choice(prompt="Choose a sheet", characters=22)
         self.method = method = Alternatives()
-        method.add("auto", "&Automatic", "Chooses between the next two by the size of the table. Recommended.")
+        method.add("auto", "&Automatic", "Chooses a test that suits the size of the table. Recommended.")
         method.add("holdout", "&Holdout", "Sets a random share of the rows aside to test on. Quick.", self.holdout)
         each = "Tests on each part of the table in turn. Slower, but steadier on small tables."
         method.add("cross-validation", "&Cross-validation", each, self.folds)
@@ -50,4 +50,5 @@ class ValidationPage(Page):
 
     def answers(self) -> dict[str, Any]:
         test: Source | None = self.test.value if self.method.value == "test" else None
-        return {"plan": Plan(self.method.value, self.holdout.value() / 100, self.folds.value()), "test": test}
+        plan = Plan(self.method.value, self.holdout.value() / 100, self.folds.value())
+        return {"plan": None if plan.method == "auto" else plan, "test": test}

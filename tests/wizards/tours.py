@@ -1,0 +1,35 @@
+"""The shortest way through each wizard on the campaign sample. Each pauses on every page, and ends before Finish."""
+
+
+def _tour(**answers):
+    """`answers` gives, by the name of its step, what must be done on a page."""
+
+    def tour(user):
+        while True:
+            answers.get(user.page.step, lambda _: None)(user)
+            yield user.page
+            if user.page is user.window.flow.pages[-1]:
+                return
+            user.next()
+
+    return tour
+
+
+def _aim(target):
+    return lambda user: user.choose("Target", target)
+
+
+def _few_sheets(user):
+    user.untick_sheets("Summary")
+
+
+def _two_algorithms(user):
+    user.page.list.tick_only(["cart", "naive-bayes"])
+
+
+TOURS = {
+    "explore": _tour(),
+    "classify": _tour(Columns=_aim("Response"), Finish=_few_sheets),
+    "compare": _tour(Columns=_aim("Response"), Algorithms=_two_algorithms),
+    "score": _tour(),
+}
