@@ -121,13 +121,13 @@ def test_sampling_is_told(algorithm):
 @pytest.mark.parametrize("target", [*TARGETS, "total_spend"])
 @pytest.mark.parametrize(("weights", "name"), [("equal", "uniform"), ("distance", "distance")])
 def test_neighbours_match_scikit_learn(target, weights, name):
-    model, examples, fresh = fitted("knn", target, k=7, weights=weights)
+    model, examples, fresh = fitted("knn", target, rows=1100, k=7, weights=weights)
     matrix = model.stored.design.matrix
     library = (KNeighborsClassifier if examples.classes else KNeighborsRegressor)(7, weights=name)
     library.fit(matrix(examples.rows), examples.y)
     expected = library.predict_proba(matrix(fresh)) if examples.classes else library.predict(matrix(fresh))[:, None]
     close(model.predict(fresh), expected)
-    assert "contains 300 rows of your data" in model.notes()[0]
+    assert "contains 1,100 rows of your data" in model.notes()[0]
 
 
 def test_neighbours_tied_for_the_last_place_share_it():

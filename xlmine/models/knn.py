@@ -79,16 +79,22 @@ class Nearest:
 
 
 def _search(stored: StoredRows, rows: Rows, k: int, own: np.ndarray | None = None) -> Iterator[tuple[slice, Nearest]]:
-    """The `k` nearest to each row, and any tied with the last. `own` is each row's position among the stored ones."""
-    for part, block in stored.design.blocks(rows, len(stored)):
+    """At least the `k` nearest to each row, and any tied with them. `own` is where the rows stand among the stored."""
+    for part, block in stored.design.blocks(rows, len(stored) // 4):
         progress.report("Finding neighbours", part.start / len(rows))
         squares = stored.squared_distances(block)
         if own is not None:
             squares[np.arange(len(block)), own[part]] = np.inf
-        ranked = np.sort(np.partition(squares, k - 1, axis=1)[:, :k], axis=1)
-        tolerance = _SAME * (1 + (block**2).sum(axis=1) + np.abs(ranked[:, -1]))
-        asking, near = np.divmod(np.flatnonzero(squares <= (ranked[:, -1] + tolerance)[:, None]), len(stored))
-        yield part, Nearest(asking, near, squares[asking, near], ranked, tolerance)
+        # The k-th least of many groups' minima is seldom much beyond the k-th least of all, and is far quicker to find.
+        groups = min(len(stored), max(8 * k, 512))
+        minima = squares[:, : len(stored) // groups * groups].reshape(len(block), -1, groups).min(axis=1)
+        bound = np.partition(minima, k - 1, axis=1)[:, k - 1]
+        tolerance = _SAME * (1 + (block**2).sum(axis=1) + np.abs(bound))
+        asking, near = np.divmod(np.flatnonzero(squares <= (bound + tolerance)[:, None]), len(stored))
+        found, counts = squares[asking, near], np.bincount(asking)
+        ranked = np.full((len(block), counts.max()), np.inf)
+        ranked[np.arange(counts.max()) < counts[:, None]] = found
+        yield part, Nearest(asking, near, found, np.sort(ranked, axis=1), tolerance)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,20 +25,19 @@ class StoredRows:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    @property
     def matrix(self) -> np.ndarray:
-        return self.design.matrix(self.rows)
+        return self._extended[:, :-2]
 
     @cached_property
-    def _squares(self) -> np.ndarray:
-        return (self.matrix**2).sum(axis=1)
+    def _extended(self) -> np.ndarray:
+        """The matrix, each row's squared length, and 1: a single product with this gives squared distances."""
+        matrix = self.design.matrix(self.rows)
+        return np.column_stack([matrix, (matrix**2).sum(axis=1), np.ones(len(matrix))])
 
     def squared_distances(self, block: np.ndarray) -> np.ndarray:
         """From each row of a design matrix to each stored row. Rounding may leave a zero slightly negative."""
-        distances = (-2 * block) @ self.matrix.T
-        distances += self._squares
-        distances += (block**2).sum(axis=1, keepdims=True)
-        return distances
+        return np.column_stack([-2 * block, np.ones(len(block)), (block**2).sum(axis=1)]) @ self._extended.T
 
     def notes(self) -> list[str]:
         held = f"The model contains {len(self):,} rows of your data. Share it only as you would the data."
