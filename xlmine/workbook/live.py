@@ -4,7 +4,6 @@ Each call connects afresh and returns plain data, so any thread may make it: COM
 Nothing heavy is imported until then, so a wizard can show its window first.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,7 @@ from itertools import count, islice
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from xlmine.data.area import MAX_ROWS, Area, cell_name, quote_sheet
+from xlmine.data.area import MAX_ROWS, Area, cell_name
 from xlmine.errors import XlmineError, find
 from xlmine.workbook import live_excel
 from xlmine.workbook.interface import Changes, ExcelTable, Source
@@ -87,14 +86,14 @@ class LiveWorkbook:
             return Source(sheet.name) if selected is None else _source(sheet, selected.address.split(",")[0])
 
     def formulas_using(self, text: str) -> list[str]:
+        from xlmine.workbook.graft.formulas import mentions
         from xlmine.workbook.live_cells import formulas_matching
 
-        pattern = re.compile(rf"(?<![\w.']){re.escape(text)}(?![\w.(])|{re.escape(quote_sheet(text))}!", re.IGNORECASE)
         with self._book() as book:
             return [
                 f"{sheet.name}!{cell_name(*place)}"
                 for sheet in book.sheets
-                for place in islice(formulas_matching(sheet, pattern), _ADDRESSES_PER_SHEET)
+                for place in islice(formulas_matching(sheet, mentions(text)), _ADDRESSES_PER_SHEET)
             ]
 
     def apply(self, changes: Changes) -> None:

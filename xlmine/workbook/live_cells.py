@@ -1,6 +1,5 @@
 """Reading cells and formulas from Excel, as a closed file would give them."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -110,8 +109,8 @@ def contents(sheet: Any, area: Area) -> Iterator[tuple[int, int, str]]:
             yield from ((row, column, str(text)) for column, text in enumerate(texts, strip.left) if text != "")
 
 
-def formulas_matching(sheet: Any, pattern: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    """The row and column of each formula that has the pattern outside its quoted text."""
+def formulas_matching(sheet: Any, test: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
+    """The row and column of each formula that passes the test."""
     if native(sheet.used_range, "HasFormula") is False:
         return
     area = used_area(sheet)
@@ -121,6 +120,5 @@ def formulas_matching(sheet: Any, pattern: re.Pattern[str]) -> Iterator[tuple[in
         parts = [column for column in columns if native(cells_at(sheet, column), "HasFormula") is not False]
     for part in parts:
         for row, column, text in contents(sheet, part):
-            found = text.startswith("=") and pattern.search(re.sub(r"""('[^']*')|"[^"]*\"""", r"\1", text))
-            if found and native(cells_at(sheet, Area.cell(row, column)), "HasFormula"):
+            if text.startswith("=") and test(text) and native(cells_at(sheet, Area.cell(row, column)), "HasFormula"):
                 yield row, column

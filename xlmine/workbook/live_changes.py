@@ -5,7 +5,6 @@ it. Old sheets go last, when nothing refers to them any more.
 """
 
 import logging
-import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -161,13 +160,16 @@ class _Edit:
     def _repoint(self) -> None:
         """Excel's references follow a sheet when it is renamed, and would turn to #REF! when it is deleted."""
         old, new = self._passing("old"), self._passing("new")
-        pattern = re.compile(old)
+
+        def stale(formula: str) -> bool:
+            return old in formula
+
         for sheet in self.book.sheets:
             name = sheet.name
-            if not name.startswith(self.token) and name not in self.removed and any(formulas_matching(sheet, pattern)):
+            if not name.startswith(self.token) and name not in self.removed and any(formulas_matching(sheet, stale)):
                 self._undo(live_excel.replace_in_formulas, sheet, new, old, self.spills)
                 live_excel.replace_in_formulas(sheet, old, new, self.spills)
-                for place in formulas_matching(sheet, pattern):
+                for place in formulas_matching(sheet, stale):
                     raise XlmineError(
                         f'The formula in {cell_name(*place)} on sheet "{name}" uses a sheet that is being replaced, '
                         "and cannot be updated. Unprotect that sheet and clear its filter, then try again."
