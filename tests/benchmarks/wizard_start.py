@@ -10,6 +10,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
 from tests.support.needs import ROOT
@@ -28,30 +29,36 @@ def painted():
 QApplication.exec = staticmethod(painted)
 """
 
+# PySide6 slows every import that follows its own, so each program keeps the order that it really has.
 PROGRAMS = {
-    "Empty window": """
+    "Empty window": f"""
 from PySide6.QtWidgets import QWidget
+{WATCH}
 application = QApplication([])
 window = QWidget()
 window.show()
 QApplication.exec()
 """,
-    "Classify, as the ribbon starts it": """
+    "Classify, as the ribbon starts it": f"""
 from xlmine.wizards.__main__ import main
+{WATCH}
 main(["classify", "--excel", "1-0041"])
 """,
-    "xlmine wizard FILE": """
+    "The start window of xlmine wizard": f"""
 from xlmine.cli import main
+import xlmine.wizards.app
+{WATCH}
 main(["wizard", "workbooks/churn.xlsx"])
 """,
 }
 
 
-def measure(program):
+def measure(program, bytecode):
     """Seconds on the clock, and of processor time."""
-    environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ}
+    environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "PYTHONPYCACHEPREFIX": bytecode}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     start = time.time()
-    printed = subprocess.check_output([sys.executable, "-c", WATCH + program], cwd=ROOT, env=environment, text=True)
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, env=environment, text=True)
     shown, processor = map(float, printed.split())
     return shown - start, processor
 
@@ -59,8 +66,11 @@ def measure(program):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
-    rounds = [[measure(program) for program in PROGRAMS.values()] for _ in range(parser.parse_args().runs + 1)][1:]
-    medians = [[statistics.median(times) for times in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]
+    runs = parser.parse_args().runs
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package is compiled already; here a first round does that, and is not counted.
+        rounds = [[measure(program, bytecode) for program in PROGRAMS.values()] for _ in range(runs + 1)][1:]
+    medians = [[statistics.median(times) for times in zip(*each, strict=True)] for each in zip(*rounds, strict=True)]
     print(f"{'':36}{'Clock':>8}{'Ratio':>7}{'CPU':>9}{'Ratio':>7}")
     for name, (clock, processor) in zip(PROGRAMS, medians, strict=True):
         ratios = clock / medians[0][0], processor / medians[0][1]

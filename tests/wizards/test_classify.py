@@ -173,9 +173,7 @@ def test_each_way_of_testing(wizard, tmp_path, campaign, method, answer, said):
 
 def test_the_data_check_names_a_leak_before_training_and_can_leave_it_out(wizard, tmp_path, campaign):
     path = tmp_path / "leak.xlsx"
-    pd.concat([campaign] * 2).assign(Paid=lambda t: t.Response.map({"Yes": "Card", "No": "Not"})).to_excel(
-        path, index=False
-    )
+    campaign.assign(Paid=campaign.Response.map({"Yes": "Card", "No": "Not"})).to_excel(path, index=False)
     user = at_algorithm(wizard("classify", path))
     user.next(2)
     assert '"Paid" may give the answer away' in user.reads()

@@ -43,7 +43,7 @@ class User:
             lambda: not any(isinstance(w, Frame) and w.worker.job for w in QApplication.topLevelWidgets())
         )
         deadline = time.monotonic() + 300
-        for _ in range(2):
+        for _ in range(4):
             QApplication.processEvents()
             while not until():
                 assert time.monotonic() < deadline, "the wizard hangs"
@@ -97,6 +97,8 @@ class User:
         control.showPopup()
         control.view().setCurrentIndex(control.model().index(index, 0))
         QTest.keyClick(control.view(), Qt.Key.Key_Return)
+        # Without a screen, nothing hands the keyboard back to the window.
+        control.activateWindow()
         self.wait()
 
     def click_row(self, view, text, tick=False):

@@ -11,19 +11,19 @@ from PySide6.QtWidgets import QCheckBox, QTableWidgetItem, QWidget
 from xlmine.errors import XlmineError, listing
 from xlmine.options import Option
 from xlmine.reports.theme import INPUT, PALE
-from xlmine.wizards.tables import Rows
-from xlmine.wizards.widgets import Choice, Text, column, number_text, tip
+from xlmine.wizards.tables import RIGHT, Rows
+from xlmine.wizards.widgets import Choice, Text, column, number_text, one_line, tip
 
 _COST = Option(0.0, "", "", low=0, type=float)
-_MOST_LINES = 8
-_LABEL_WIDTH = 170
+_MOST_LINES = 6
+_LABEL_WIDTH = 110
 
 
-def _hold(table: Rows) -> None:
-    """Tall enough for its first few rows; the rest scroll."""
-    lines = min(table.rowCount(), _MOST_LINES) * table.verticalHeader().defaultSectionSize()
-    scroll_bar = 12 if table.columnCount() > 2 else 0
-    table.setFixedHeight(table.horizontalHeader().sizeHint().height() + lines + 2 * table.frameWidth() + scroll_bar)
+def _heading(table: Rows, before: str, name: str) -> QTableWidgetItem:
+    short = table.fontMetrics().elidedText(one_line(name), Qt.TextElideMode.ElideMiddle, _LABEL_WIDTH)
+    heading = QTableWidgetItem(before + short)
+    heading.setToolTip(tip(name))
+    return heading
 
 
 class CostEditor(QWidget):
@@ -33,7 +33,10 @@ class CostEditor(QWidget):
         super().__init__()
         self.classes = classes
         table = self.table = Rows("Misclassification costs")
-        table.head([f"Predicted {name}" for name in classes], range(len(classes)))
+        table.horizontalHeader().setDefaultAlignment(RIGHT)
+        table.head(classes, range(len(classes)))
+        for index, name in enumerate(classes):
+            table.setHorizontalHeaderItem(index, _heading(table, "Predicted\n", name))
         table.setRowCount(len(classes))
         table.setShowGrid(True)
         table.setSelectionBehavior(table.SelectionBehavior.SelectItems)
@@ -41,14 +44,12 @@ class CostEditor(QWidget):
         table.horizontalHeader().setStretchLastSection(False)
         table.verticalHeader().show()
         for line, name in enumerate(classes):
-            side = QTableWidgetItem(
-                table.fontMetrics().elidedText(f"Actually {name}", Qt.TextElideMode.ElideRight, _LABEL_WIDTH)
-            )
-            side.setToolTip(tip(name))
-            table.setVerticalHeaderItem(line, side)
+            table.setVerticalHeaderItem(line, _heading(table, "Actually ", name))
         self.set_given(None)
-        table.fit(_LABEL_WIDTH)
-        _hold(table)
+        table.fit()
+        lines = min(len(classes), _MOST_LINES) * table.verticalHeader().defaultSectionSize()
+        scroll_bar = 12 if table.horizontalHeader().length() > 2 * _LABEL_WIDTH else 0
+        table.setFixedHeight(table.horizontalHeader().sizeHint().height() + lines + scroll_bar + 2)
         note = "What each mistake costs. The model then predicts the class whose expected cost is least."
         self.setLayout(column(Text(note, "note"), table, spacing=4))
 
@@ -89,13 +90,16 @@ class ParentsEditor(QWidget):
     def __init__(self, inputs: Sequence[str]) -> None:
         super().__init__()
         self.inputs = inputs
-        self.by_hand = QCheckBox("Choose each input's parent myself, instead of learning the links")
+        self.by_hand = QCheckBox("Choose the parents myself, instead of learning them")
         self.table = Rows("Parents", ["Input", "Depends on the target and on"])
         self.table.setSelectionMode(Rows.SelectionMode.NoSelection)
         self.table.hide()
         self.parents: dict[str, Choice] = {}
         self.by_hand.toggled.connect(self._reveal)
-        self.setLayout(column(self.by_hand, self.table, spacing=4))
+        layout = column(self.by_hand, self.table, spacing=4)
+        layout.setStretch(1, 1)
+        layout.addStretch(0)
+        self.setLayout(layout)
 
     def _reveal(self, shown: bool) -> None:
         if shown and not self.parents:
@@ -104,7 +108,7 @@ class ParentsEditor(QWidget):
                 others = {other: other for other in self.inputs if other != name}
                 self.parents[name] = Choice({None: "(nothing else)", **others})
                 self.table.embed(line, 1, self.parents[name], f"Parent of {name}")
-            _hold(self.table)
+            self.table.fit(200)
         self.table.setVisible(shown)
 
     def given(self) -> dict[str, str] | None:

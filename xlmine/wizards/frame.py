@@ -7,10 +7,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QProgressBar, QPushButton, QSizePolicy, QWidget
 
-from xlmine.wizards.widgets import Text, button, column, panel, row
+from xlmine.wizards.widgets import Text, button, column, panel, row, tip
 from xlmine.wizards.worker import Job, Worker, explain
 
 SIZE = 980, 640
+_LEAST_SIZE = 860, 460
+"""Fits a 1366 by 768 screen at 150%."""
+_SIDE_WIDTH = 188
 _TICK_MS = 120
 """How often progress is redrawn. Shorter work shows none."""
 _BAR_STEPS = 1000
@@ -35,7 +38,7 @@ class Frame(QDialog):
         names = column(Text(name, "title"), self.subject, spacing=2)
         names.setContentsMargins(22, 20, 14, 0)
         side = panel(column(names, 14, self.steps, None), "side")
-        side.setFixedWidth(188)
+        side.setFixedWidth(_SIDE_WIDTH)
 
         self.heading, self.intro, self.message = Text("", "title"), Text("", "note"), Text("", "error")
         self.message.setAccessibleName("Message")
@@ -56,9 +59,13 @@ class Frame(QDialog):
         foot.setStretch(0, 1)
         foot.setContentsMargins(28, 12, 28, 12)
         self.setLayout(row(side, column(content, panel(foot, "foot"), spacing=0), spacing=0))
-        self.setMinimumSize(760, 460)
+        self.setMinimumSize(*_LEAST_SIZE)
         room = self.screen().availableGeometry()
         self.resize(min(SIZE[0], room.width() - 40), min(SIZE[1], room.height() - 60))
+
+    def name_subject(self, text: str) -> None:
+        self.subject.say(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _SIDE_WIDTH - 38))
+        self.subject.setToolTip(tip(text))
 
     def work(
         self, doing: str, work: Callable[[], Any], then: Callable[[Any], None], lock: bool = True, writes: bool = False

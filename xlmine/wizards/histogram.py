@@ -13,7 +13,10 @@ from xlmine.wizards.widgets import one_line
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_BENEATH = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 _SLANT = 40
+_WRAPPED = 90
+"""Under bars this far apart, long labels take two lines and stay level."""
 _LONGEST_LABEL = 130
 _LEGEND_LINES = 3
 
@@ -43,9 +46,9 @@ class Histogram(QWidget):
             line = self.fontMetrics().height()
             top = self._draw_legend(painter) + line + 4
             widest = min(max(map(self.fontMetrics().horizontalAdvance, self.labels)), _LONGEST_LABEL) + 4
-            slanted = widest + 4 > self.width() / len(self.labels)
+            slanted = min(widest + 4, _WRAPPED) > self.width() / len(self.labels)
             left = widest * 0.7 if slanted else 0
-            foot = (widest * 0.65 if slanted else 0) + line + 10
+            foot = (widest * 0.65 if slanted else line) + line + 10
             plot = QRectF(left, top, self.width() - left, self.height() - top - foot)
             self._draw_bars(painter, plot)
             self._draw_labels(painter, plot, widest if slanted else None)
@@ -90,12 +93,12 @@ class Histogram(QWidget):
         for index in range(0, len(self.labels), int(1.4 * line / pitch) + 1 if slanted else 1):
             painter.save()
             painter.translate(plot.left() + (index + 0.5) * pitch, plot.bottom() + 6)
-            text = self._fitted(self.labels[index], slanted or pitch - 4)
+            text = self._fitted(self.labels[index], slanted or 1.5 * pitch)
             if slanted:
                 painter.rotate(-_SLANT)
                 painter.drawText(QRectF(-slanted - 2, -line / 2 + 2, slanted, line), _RIGHT, text)
             else:
-                painter.drawText(QRectF(-pitch / 2, 0, pitch, line), _CENTRE, text)
+                painter.drawText(QRectF(2 - pitch / 2, 0, pitch - 4, 2 * line), _BENEATH, text)
             painter.restore()
 
     def _fitted(self, text: str, width: float) -> str:

@@ -12,7 +12,7 @@ from xlmine.options import Option
 from xlmine.wizards.editors import CostEditor, ParentsEditor
 from xlmine.wizards.widgets import Choice, Entry, Text, caption, column, number_text, row, scrolling
 
-_WIDTH = 160
+_WIDTH = 170
 _LAST_GROUPS = ("Decision", "Preparation", "General")
 """The tabs that all algorithms share stand after an algorithm's own."""
 
@@ -78,7 +78,7 @@ class OptionsForm(QTabWidget):
             for option in declared.values():
                 if _group(option) == group:
                     self.controls[option.name] = _control(option, classes, inputs)
-                    tab.addLayout(_line(option, self.controls[option.name]))
+                    tab.addLayout(_line(option, self.controls[option.name]), 1000 * (option.name == "parents"))
             tab.addStretch(1)
             self.addTab(scrolling(tab), group)
         self.show_values({name: option.default for name, option in declared.items()})
@@ -120,7 +120,7 @@ def _control(option: Option, classes: Sequence[str], inputs: Sequence[str]) -> C
     if option.name == "parents" and inputs:
         return ParentsEditor(inputs)
     if option.type is bool and option.default is not None:
-        return _Switch()
+        return _Switch(option.label)
     return _Listed(option) if option.choices or option.type is bool else _Typed(option)
 
 
@@ -128,15 +128,19 @@ def _line(option: Option, control: Control) -> QBoxLayout:
     """The control under its name, and its help beside them."""
     if isinstance(control, ParentsEditor):
         return column(control)
-    name = caption(option.label, control)
     if isinstance(control, CostEditor):
-        return column(name, control, spacing=3)
-    name.setWordWrap(True)
-    name.setFixedWidth(_WIDTH)
+        return column(caption(option.label, control), control, spacing=3)
+    if isinstance(control, _Switch):
+        control.setMinimumWidth(max(_WIDTH, control.sizeHint().width()))
+        named = column(control)
+    else:
+        name = caption(option.label, control)
+        name.setWordWrap(True)
+        name.setFixedWidth(_WIDTH)
+        named = column(name, control, spacing=3)
     control.setAccessibleDescription(option.help)
     explanation = Text(option.help, "note")
     explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
-    named = column(name, control, spacing=3)
     line = row(named, explanation, spacing=16)
     line.setAlignment(named, Qt.AlignmentFlag.AlignTop)
     line.setStretch(1, 1)

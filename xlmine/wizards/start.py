@@ -24,7 +24,7 @@ class Start(Frame):
     def __init__(self, file: Path | None = None, output: Path | None = None, in_place: bool = False) -> None:
         super().__init__("xlmine")
         self.setWindowTitle("xlmine")
-        self.subject.say("Data mining for Excel")
+        self.name_subject("Data mining for Excel")
         self.heading.say("What would you like to do?")
         self.cancel_button.setText("Close")
         self.file: Path | None = None

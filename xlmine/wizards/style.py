@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -139,6 +138,5 @@ def apply(application: QApplication) -> None:
     font = QFont(application.font())
     font.setPointSizeF(max(font.pointSizeF(), 9.5))
     application.setFont(font)
-    application.setEffectEnabled(Qt.UIEffect.UI_AnimateCombo, False)
     application.setStyleSheet(_sheet(font.pointSizeF()))
     application.setWindowIcon(QIcon(str(ICONS / "xlmine.svg")))

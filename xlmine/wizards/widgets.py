@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSpinBox,
+    QStyleOptionComboBox,
     QTableWidget,
     QTabWidget,
     QWidget,
@@ -97,6 +98,13 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
         super().showPopup()
+
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        super().initStyleOption(option)
+        shown: Any = option
+        shown.currentText = self.fontMetrics().elidedText(
+            shown.currentText, Qt.TextElideMode.ElideRight, self.width() - 36
+        )
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling a page must not change the answers that pass under the pointer."""

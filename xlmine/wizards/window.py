@@ -84,7 +84,7 @@ class Wizard(Frame):
         super().refresh()
         last = len(self.flow.pages) - 1
         idle_end = self.index > last or (self.index == last and not self.flow.task and not self.page.action)
-        self.subject.say(self.book.name)
+        self.name_subject(self.book.name)
         self.next_button.setText(self.page.action or ("&Finish" if self.index == last else "&Next"))
         self.next_button.setVisible(not idle_end)
         self.next_button.setEnabled(not self.locked)

@@ -32,21 +32,22 @@ class HistogramPage(Page):
         self.bins = counter(ExploreRequest.bins, 2, MAX_BINS)
         self.bins.setMinimumWidth(64)
         self.method = Choice(_METHODS, characters=11)
-        self.target = Choice(characters=9)
+        self.target = Choice(characters=16)
         self.shown = Text("", "section")
         self.histogram = Histogram()
         self.tick_all = button("&All", self.list.tick_all)
         self.tick_one = button("&Only this", lambda: self.list.tick_only([self.list.value]))
         controls = row(
-            *(caption("B&ins", self.bins), self.bins, 4),
-            *(caption("&Method", self.method), self.method, 4),
+            *(caption("B&ins", self.bins), self.bins, 8),
+            *(caption("&Method", self.method), self.method, 8),
             *(caption("&Split by", self.target), self.target),
-            spacing=6,
         )
-        controls.setStretchFactor(self.target, 1)
-        picture = column(controls, self.shown, self.histogram, spacing=10)
-        self.setLayout(row(column(self.list, row(self.tick_all, self.tick_one)), picture, spacing=18))
-        self.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        controls.addStretch(1)
+        beneath = row(
+            column(self.list, row(self.tick_all, self.tick_one)), column(self.shown, self.histogram), spacing=18
+        )
+        beneath.setStretch(1, 1)
+        self.setLayout(column(controls, beneath, spacing=12))
         self.list.currentRowChanged.connect(lambda _: self._draw())
         self.bins.valueChanged.connect(lambda _: self._draw())
         self.method.on_change(self._draw)

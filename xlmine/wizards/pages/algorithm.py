@@ -37,13 +37,13 @@ class AlgorithmPage(Page):
         self.list.offer({name: learner.label for name, learner in self.learners.items()})
         self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
         self.description = Text()
-        self.textbook = QCheckBox("&Textbook: no smoothing, pruning or holdout")
-        self.textbook.setToolTip(tip("Results then match a calculation by hand, but predict new rows less well."))
+        self.textbook = QCheckBox("&Textbook: no smoothing, pruning or holdout, as in a calculation by hand")
+        self.textbook.setToolTip(tip("For learning and teaching. Such a model predicts new rows less well."))
         self.reset = button("&Reset options", self._reset)
         self._holder = column()
-        details = column(self.description, self._holder, row(self.textbook, None, self.reset), spacing=10)
+        details = column(self.description, self._holder, spacing=10)
         details.setStretch(1, 1)
-        self.setLayout(row(self.list, details, spacing=18))
+        self.setLayout(column(row(self.list, details, spacing=18), row(self.textbook, None, self.reset), spacing=10))
         self.textbook.setVisible(columns.predicts == "class")
         if len(self.learners) == 1:
             self.step, self.title = "Options", "Choose the options"

@@ -36,7 +36,8 @@ def told(outcome: Outcome, book: Any) -> list[Text]:
 def _paragraphs(lines: Sequence[str]) -> Iterator[str]:
     """Indented lines are the rows of a table, set out with spaces, and stay together."""
     for indented, run in groupby(lines, lambda line: line.startswith(" ")):
-        yield from ["\n".join(run)] if indented else run
+        rows = list(run)
+        yield from ["\n".join(rows)] if indented else rows
 
 
 class ResultPage(Page):

@@ -203,4 +203,5 @@ class SourcePage(Page):
 def _written(series: pd.Series) -> list[str]:
     kind = describe(series)
     rows = encode(series.to_frame(), [kind]).rows
-    return ["" if blank else kind.show(value) for value, blank in zip(rows.values[0], rows.blank(0), strict=True)]
+    show = "{:.12g}".format if kind.kind == "numeric" else kind.show
+    return ["" if blank else show(value) for value, blank in zip(rows.values[0], rows.blank(0), strict=True)]
