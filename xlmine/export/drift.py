@@ -79,7 +79,7 @@ def _drift(column: Column, spread: Spread, values: np.ndarray, unseen: np.ndarra
 
 def _chance(before: np.ndarray, after: np.ndarray) -> float:
     """Without drift, the index is (1/n + 1/m) x chi-square; its quantile is by Wilson and Hilferty's formula."""
-    freedom = max(np.count_nonzero(before + after) - 1, 1)
+    freedom = max(int(np.count_nonzero(before + after)) - 1, 1)
     ninth = 2 / (9 * freedom)
     return float((1 / before.sum() + 1 / after.sum()) * freedom * (1 - ninth + _Z * math.sqrt(ninth)) ** 3)
 

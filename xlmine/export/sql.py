@@ -52,13 +52,13 @@ def _from(dialect: Dialect, source: str, layers: list[Layer], kept: list[list[st
     if dialect.shape in ("rowid", "exclude"):
         by_rowid = dialect.shape == "rowid"
         stages = []
-        for number, (layer, old) in enumerate(zip(named, kept, strict=True)):
+        for number, (added, old) in enumerate(zip(named, kept, strict=True)):
             carried = [", ".join(["xl_row" if number else "t.rowid AS xl_row", *old])] if by_rowid else ["*"]
             origin = f"xl_step{number}" if number else f"{source} AS t"
             # The OFFSET stops SQLite from copying each expression into every place that uses it.
             fence = " LIMIT -1 OFFSET 0" * by_rowid
             stages.append(
-                f"xl_step{number + 1} AS (SELECT\n    {_listed([*carried, *layer], 2)}\n  FROM {origin}{fence})"
+                f"xl_step{number + 1} AS (SELECT\n    {_listed([*carried, *added], 2)}\n  FROM {origin}{fence})"
             )
         inner = f"(\n  WITH {_listed(stages, 1)}\n  SELECT * FROM xl_step{len(stages)}\n) AS s"
         if by_rowid:

@@ -16,8 +16,8 @@ from xlmine.models.trees.conditions import Condition, branch_condition
 
 _MAX_NESTING = 6
 """How deep a tree's CASEs go. SQL Server allows 10 levels, and SQLite's parser not many more."""
-_LONG_LIST = 8
-"""A lookup with more distinct values than this uses a list, where the dialect has them."""
+_LONG_LIST = 4
+"""A lookup that would test more positions than this uses a list, where the dialect has them."""
 
 
 class SqlPrinter(Printer):
@@ -101,7 +101,7 @@ class SqlPrinter(Printer):
             places.setdefault(text, []).append(at)
         if isinstance(position, ex.Number) or len(places) == 1:
             found = texts[int(position.value) - 1 if isinstance(position, ex.Number) else 0]
-        elif len(places) > _LONG_LIST and self.dialect.element:
+        elif len(texts) - max(map(len, places.values())) > _LONG_LIST and self.dialect.element:
             found = self.dialect.element.format(", ".join(texts), self(position))
         else:
             commonest = max(reversed(places), key=lambda text: len(places[text]))

@@ -145,7 +145,8 @@ def _live(
     book: Workbook, run: Run, outputs: list[Output], columns: dict[str, int], frame: Frame, placed: Placed
 ) -> tuple[list[Output], list[Field]]:
     """The outputs in the form asked for, and any working columns. `columns` says where each source column is."""
-    request, table, found, working = run.request, run.table, run.found, []
+    request, table, found = run.request, run.table, run.found
+    working: list[Field] = []
     stored = found.home[1] if found.home and not request.model_file else None
     if request.form == "formulas":
         prefix = free_prefix(book.defined_names())
