@@ -47,6 +47,7 @@ class CostEditor(QWidget):
             table.setVerticalHeaderItem(line, _heading(table, "Actually ", name))
         self.set_given(None)
         table.fit()
+        table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         lines = min(len(classes), _MOST_LINES) * table.verticalHeader().defaultSectionSize()
         scroll_bar = 12 if table.horizontalHeader().length() > 2 * _LABEL_WIDTH else 0
         table.setFixedHeight(table.horizontalHeader().sizeHint().height() + lines + scroll_bar + 2)

@@ -32,11 +32,11 @@ class ContestPage(Page):
         self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
         self.description = Text()
         self.description.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.metric = Choice({None: "Automatic", **METRICS})
+        self.measure = Choice({None: "Automatic", **METRICS})
         self.options = OptionsForm(ClassifierOptions.declared())
         self._holder = column(self.options)
         automatic = Text("Automatic is AUC for two unbalanced classes, and else accuracy.", "note")
-        details = column(self.description, form(("&Rank them by", self.metric)), automatic, self._holder)
+        details = column(self.description, form(("&Rank them by", self.measure)), automatic, self._holder)
         details.setStretchFactor(self._holder, 1)
         self.setLayout(row(self.list, details, spacing=18))
         self.list.currentRowChanged.connect(lambda _: self._describe())
@@ -53,7 +53,7 @@ class ContestPage(Page):
     def check(self) -> None:
         if not self.list.ticked:
             raise XlmineError("Tick at least one algorithm.")
-        if self.metric.value == "cost" and "costs" not in self.options.values():
+        if self.measure.value == "cost" and "costs" not in self.options.values():
             raise XlmineError("To rank by cost, give the misclassification costs on the Decision tab.")
         self.options.values()
 
@@ -74,7 +74,7 @@ def build(wizard: Wizard) -> Flow:
             **columns.answers(),
             **validation.answers(),
             algorithms=contest.list.ticked,
-            metric=contest.metric.value,
+            metric=contest.measure.value,
             options=contest.options.values(),
             name=finish.model_name,
         )

@@ -57,7 +57,9 @@ class HistogramPage(Page):
         facts = self.source.facts
         fresh = self.list.value not in facts
         self.list.offer({name: name for name in facts}, ticked=list(facts)[:MAX_COLUMNS])
-        splitters = {name: name for name, known in facts.items() if 2 <= known.distinct <= MAX_CLASSES}
+        splitters: dict[str | None, str] = {
+            name: name for name, known in facts.items() if 2 <= known.distinct <= MAX_CLASSES
+        }
         self.target.offer({None: "Nothing", **splitters})
         if fresh:
             self.list.blockSignals(True)

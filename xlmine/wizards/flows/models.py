@@ -132,7 +132,7 @@ class ModelsPage(Page):
 
     def _open(self, kind: str) -> None:
         opened = self.opened = Wizard(kind, self.book, self.wizard, self.name)
-        opened.finished.connect(lambda _: opened.outcome and self._tell(opened.outcome))
+        opened.finished.connect(lambda _: self._tell(opened.outcome) if opened.outcome else None)
         opened.open_over()
 
 

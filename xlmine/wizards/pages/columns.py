@@ -45,9 +45,11 @@ class ColumnsPage(Page):
         self.count.setWordWrap(False)
         self.tick_usable = button("&All usable", lambda: self._wish({}))
         self.tick_none = button("N&one", lambda: self._wish(dict.fromkeys(self._unfit, False)))
-        aim = [caption("&Target", self.target), self.target, 8] if predicts else []
-        interest = [caption("&Class of interest", self.positive), self.positive] if predicts == "class" else []
-        top = [row(*aim, *interest, None)] if predicts else []
+        aim = row(caption("&Target", self.target), self.target, 8)
+        if predicts == "class":
+            aim.addLayout(row(caption("&Class of interest", self.positive), self.positive))
+        aim.addStretch(1)
+        top = [aim] if predicts else []
         self.setLayout(column(*top, self.list, row(self.count, None, self.tick_usable, self.tick_none), spacing=10))
         self.positive.setEnabled(False)
         self.target.on_change(self._aim)

@@ -12,7 +12,7 @@ from xlmine.tasks.models import Impact, impact
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.questions import ask
-from xlmine.wizards.widgets import Entry, Text, button, clear, column, form, panel, row, scrolling, tip
+from xlmine.wizards.widgets import Entry, Part, Text, button, clear, column, form, panel, row, scrolling, tip
 from xlmine.workbook.store import Store
 
 _ACROSS = 3
@@ -42,7 +42,7 @@ class FinishPage(Page):
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
         self._sheets_title = Text("", "section")
-        check = [Text("Data check", "section"), self._findings, 10] if columns.predicts == "class" else []
+        check: list[Part] = [Text("Data check", "section"), self._findings, 10] if columns.predicts == "class" else []
         page = column(form(("Model n&ame", self.name)), 10, *check, self._sheets_title, self._grid, None)
         page.setContentsMargins(0, 0, 6, 0)
         self.setLayout(column(scrolling(page)))

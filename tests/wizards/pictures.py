@@ -1,0 +1,121 @@
+"""Draws the manual's pictures by clicking through the wizards on the samples: python -m tests.wizards.pictures"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QImage
+
+from tests.support.needs import ROOT
+from tests.wizards.user import User
+from xlmine.wizards import style
+from xlmine.wizards.app import application
+from xlmine.wizards.start import Start
+from xlmine.wizards.window import Wizard
+from xlmine.workbook.file import FileWorkbook
+
+IMAGES = ROOT / "docs" / "images"
+SIZE = 900, 580
+
+
+def watch(window):
+    window.resize(*SIZE)
+    return User(window)
+
+
+def wizard(kind, path):
+    return watch(Wizard(kind, FileWorkbook(path, in_place=True)))
+
+
+def picture(user, name):
+    user.wait()
+    image = user.window.grab().toImage()
+    image.convertToFormat(
+        QImage.Format.Format_Indexed8, _commonest(image), Qt.ImageConversionFlag.ThresholdDither
+    ).save(str(IMAGES / f"wizard-{name}.png"), quality=0)
+
+
+def _commonest(image):
+    """A palette makes the file a third of the size."""
+    colors, counts = np.unique(np.frombuffer(image.constBits(), np.uint32), return_counts=True)
+    return colors[np.argsort(-counts)[:256]].tolist()
+
+
+def explore(path):
+    user = wizard("explore", path)
+    user.next()
+    user.click_row("Columns", "Monthly charge")
+    user.choose("Split by", "Status")
+    picture(user, "explore")
+    user.close()
+
+
+def classify(path):
+    user = wizard("classify", path)
+    picture(user, "source")
+    user.next()
+    user.choose("Target", "Status")
+    picture(user, "columns")
+    user.next()
+    picture(user, "algorithm")
+    user.type_cell(user.option("costs").table, 0, 1, "5")
+    picture(user, "costs")
+    user.click(user.page.reset)
+    user.next()
+    picture(user, "validation")
+    user.next()
+    picture(user, "finish")
+    user.finish()
+    picture(user, "done")
+    user.close()
+
+
+def compare(path):
+    user = wizard("compare", path)
+    user.next()
+    user.choose("Target", "Status")
+    user.next()
+    picture(user, "compare")
+    user.page.list.tick_only(["naive-bayes", "logistic"])
+    user.finish()
+    user.close()
+
+
+def score(path):
+    user = wizard("score", path)
+    user.next()
+    user.choose("Sheet", "New Customers")
+    for name in ("matching", "outputs", "place"):
+        user.next()
+        picture(user, name)
+    user.finish()
+    user.close()
+
+
+def models(path):
+    user = wizard("models", path)
+    user.click("Score again")
+    picture(user, "models")
+    user.close()
+
+
+def main():
+    application().setFont(QFont("Carlito", 10))
+    style.apply(application())
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        churn = shutil.copyfile(ROOT / "workbooks" / "churn.xlsx", Path(folder) / "churn.xlsx")
+        user = watch(Start(churn))
+        picture(user, "start")
+        user.close()
+        for walk in (explore, classify, compare, score, models):
+            walk(churn)
+
+
+if __name__ == "__main__":
+    main()
