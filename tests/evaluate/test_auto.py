@@ -105,7 +105,7 @@ def test_with_no_time_at_all_it_still_gives_a_model(ticking):
     frame = customers(12_000)
     model = xlmine.fit(frame, "y", "auto", algorithms=QUICK, seconds=0.1)
     assert (model.predict(frame) == frame["y"]).mean() > 0.8
-    assert "8,000 of the 12,000 rows" in model.predictor.notes()[0]
+    assert "5,000 of the 12,000 rows" in model.predictor.notes()[0]
 
 
 def test_five_rows_are_enough_for_every_default_algorithm(credit):

@@ -18,7 +18,7 @@ from xlmine.evaluate.optimisers import OPTIMISERS, optimise
 from xlmine.evaluate.trials import Bench, Clock, OutOfTime, Trial
 from xlmine.models.average import Average, Member
 from xlmine.models.contract import Learner
-from xlmine.stats.folds import stratified_sample
+from xlmine.models.fitting import sample
 
 STARTS: dict[str, list[dict[str, Any]]] = {
     "naive-bayes": [{"binning": "entropy"}],
@@ -37,9 +37,10 @@ _TUNED = 3
 _MANY_INPUTS = 40
 _ASKS_PER_TRIAL = 20
 """An optimiser may propose candidates that were tried already; this bounds how often."""
-_SEARCHING, _SEARCHING_A_SAMPLE, _FINISHING = 0.62, 0.45, 0.93
+_SEARCHING, _SEARCHING_A_SAMPLE, _FINISHING = 0.62, 0.45, 0.88
 """Shares of the time: when trials stop, and when the last model must be trained."""
-_GROWTH = 1.2
+_RANKING_ROWS = 10_000
+_GROWTH = 1.1
 """Training time is taken to grow as this power of the rows."""
 _MOST_CHARACTERS = 18_000_000
 
@@ -86,7 +87,7 @@ class Searched(Average):
 
 def search(examples: Examples, brief: Brief) -> Searched:
     clock, bench = Clock(brief.seconds), Bench(examples, brief.goal, brief.seed)
-    until = brief.seconds * (_SEARCHING if len(bench.examples) == len(examples) else _SEARCHING_A_SAMPLE)
+    until = brief.seconds * (_SEARCHING if bench.folds > 1 else _SEARCHING_A_SAMPLE)
     starts = _starts(brief, len(examples.rows.columns))[: brief.trials]
     budget = brief.trials or len(starts) + brief.tuning
     for index, candidate in enumerate(starts):
@@ -150,18 +151,20 @@ def _train(
     blended: Sequence[tuple[Trial, float]], examples: Examples, bench: Bench, clock: Clock
 ) -> tuple[dict[Trial, Member], list[str]]:
     """Each on all the rows or, where time is short, on as many as it allows. The heaviest is always trained."""
-    until, tried_on = _FINISHING * clock.seconds, len(bench.examples) * (1 - 1 / bench.folds)
+    until, tried_on = _FINISHING * clock.seconds, bench.learning_rows
     narrowed = any(trial.candidate.inputs for trial, _ in blended)
-    ranked = rank_inputs(bench.examples) if narrowed else np.arange(len(examples.rows.columns))
-    fitted, remarks, room = {}, [], _MOST_CHARACTERS
+    ranked = (
+        rank_inputs(sample(examples, _RANKING_ROWS, bench.seed)) if narrowed else np.arange(len(examples.rows.columns))
+    )
+    fitted, fewest, room = {}, len(examples), _MOST_CHARACTERS
     waiting = [trial for trial, _ in blended]
     while waiting:
         needs = [trial.seconds * (len(examples) / tried_on) ** _GROWTH for trial in waiting]
         allowed, trial = _fair_share(until - clock.elapsed, needs), waiting.pop(0)
         size = len(examples)
-        if allowed < needs[0]:
-            size = max(int(size * (max(allowed, 0) / needs[0]) ** (1 / _GROWTH)), len(bench.examples))
-        label, used = trial.candidate.learner.label, examples.take(stratified_sample(examples.y, size, bench.seed))
+        if allowed < needs[0] and bench.folds == 1:
+            size = max(int(size * (max(allowed, 0) / needs[0]) ** (1 / _GROWTH)), tried_on)
+        label, used = trial.candidate.learner.label, sample(examples, size, bench.seed)
         try:
             with clock.limit(until if fitted else math.inf, f"Training {label}", 0.95):
                 member = trial.candidate.fit(used, ranked, bench.seed)
@@ -169,13 +172,12 @@ def _train(
             continue
         if len(blended) > 1 and (room := room - len(json.dumps(member.to_dict(), separators=",:"))) < 0 and fitted:
             break
-        fitted[trial] = member
-        if size < len(examples):
-            remarks.append(
-                f"To finish in time, {label} learned from {len(used):,} of the {len(examples):,} rows. Allow more "
-                "seconds to use them all."
-            )
-    return fitted, remarks
+        fitted[trial], fewest = member, min(fewest, len(used))
+    hurried = (
+        f"To finish in time, {'some of the models' if len(fitted) > 1 else 'the model'} learned from as few as "
+        f"{fewest:,} of the {len(examples):,} rows. Allow more seconds to use them all (--set seconds=300)."
+    )
+    return fitted, [hurried] * (fewest < len(examples))
 
 
 def _fair_share(seconds: float, needs: Sequence[float]) -> float:

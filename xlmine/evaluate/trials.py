@@ -17,10 +17,10 @@ from xlmine.evaluate.goals import Goal
 from xlmine.stats.folds import stratified_folds, stratified_sample
 from xlmine.stats.metrics import brier
 
-_MOST_ROWS = 8_000
-_MOST_CELLS = 200_000
+_MOST_ROWS = 5_000
+_MOST_CELLS = 150_000
 _LEAST_ROWS = 1_000
-"""A search tries its candidates on a sample of a large table, within these."""
+"""Within these, candidates are cross-validated. On a larger table each learns once, from at most so many rows."""
 _FIVE_FOLDS = range(100, 1_500)
 """Other tables get three: they are too small to tell candidates apart anyway, or large enough for three to do."""
 _FINALISTS = 2
@@ -64,14 +64,23 @@ class Trial:
 
 class Bench:
     def __init__(self, examples: Examples, goal: Goal, seed: int) -> None:
-        size = int(np.clip(_MOST_CELLS // len(examples.rows.columns), _LEAST_ROWS, _MOST_ROWS))
-        self.examples = examples.take(stratified_sample(examples.y, size, seed))
         self.goal, self.seed = goal, seed
-        y = self.examples.y
-        self.folds = min(5 if len(y) in _FIVE_FOLDS else 3, len(y))
-        fold = stratified_folds(y, self.folds, seed)
-        self._held = [fold == index for index in range(self.folds)]
-        self._training = [self.examples.take(~held) for held in self._held]
+        most = int(np.clip(_MOST_CELLS // len(examples.rows.columns), _LEAST_ROWS, _MOST_ROWS))
+        if len(examples) <= most:
+            self.folds = min(5 if len(examples) in _FIVE_FOLDS else 3, len(examples))
+            fold = stratified_folds(examples.y, self.folds, seed)
+            self._held = [fold == index for index in range(self.folds)]
+            self._training = [examples.take(~held) for held in self._held]
+        else:
+            learning = np.zeros(len(examples), bool)
+            learning[stratified_sample(examples.y, min(most, 2 * len(examples) // 3), seed)] = True
+            self.folds, self._training = 1, [examples.take(learning)]
+            others = np.flatnonzero(~learning)
+            examples = examples.take(others[stratified_sample(examples.y[others], _MOST_ROWS, seed)])
+            self._held = [np.ones(len(examples), bool)]
+        self.examples = examples
+        """The rows that trials are scored on."""
+        self.learning_rows = len(self._training[0])
         self._ranked = [rank_inputs(training) for training in self._training]
         self.trials: dict[Candidate, Trial] = {}
         """Those that finished, in order."""

@@ -26,9 +26,10 @@ def build(trained: Trained) -> Sheet:
     goal, names = found.brief.goal, [column.name for column in trained.model.features]
     tuned = sum(tried.tuned for tried in found.history)
     how = f", {tuned:,} of them proposed by {OPTIMISERS[found.brief.method][0]}" * bool(tuned)
+    tested = f"by {found.folds}-fold cross-validation" if found.folds > 1 else "after learning from other rows"
     sentence = (
-        f"The search tried {len(found.history):,} model{'s' * (len(found.history) > 1)}{how}, and scored each by "
-        f"{found.folds}-fold cross-validation on {found.rows:,} rows."
+        f"The search tried {len(found.history):,} model{'s' * (len(found.history) > 1)}{how}, and scored each on "
+        f"{found.rows:,} rows, {tested}."
     )
     if found.timed_out:
         sentence += " The clock cut it short, so another run may differ."
