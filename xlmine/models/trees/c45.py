@@ -28,6 +28,8 @@ class C45Options(TreeOptions):
 class C45(Method):
     """Gains are those of the known rows, which scales them by the share known. Scores are gain ratios."""
 
+    natural_leaf = 2
+
     min_leaf: float
 
     def search(self, batch: Batch, floor: np.ndarray) -> Found:
@@ -58,7 +60,7 @@ class C45(Method):
 
 def smallest_leaf(examples: Examples, options: TreeOptions) -> int:
     """Two rows, as Quinlan has it, until the table is large; one if it is tiny."""
-    usual = 1 if len(examples) < 10 else 2
+    usual = 1 if len(examples) < 10 else C45.natural_leaf
     return options.min_leaf or (max(leaf_size(examples) // 2, usual) if len(examples) >= LARGE_TABLE else usual)
 
 

@@ -9,13 +9,13 @@ from xlmine.models.trees.criteria import GINI, VARIANCE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
 from xlmine.models.trees.found import Found, Method
-from xlmine.models.trees.frontier import Batch
+from xlmine.models.trees.frontier import Batch, Frontier
 from xlmine.models.trees.options import PrunedOptions, TreeOptions, leaf_size
 from xlmine.models.trees.subsets import MOST_TRIED, best_subsets
 from xlmine.models.trees.tree import Tree
 
-_CHANCE_OF_A_CUT = 3.0
-"""About what the best cut of a useless number gains, in units of chi-square."""
+_CHANCE_OF_A_CUT = 8.0
+"""What the best cut of a useless number seldom exceeds, in units of chi-square."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,20 @@ class Cart(Method):
             found.score = found.gain - _chance_gain(batch, categories)
         return found
 
+    def eligible(self, frontier: Frontier, gains: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return np.where(scores > -1e-6, scores, -np.inf)
+
 
 def _chance_gain(batch: Batch, categories: np.ndarray) -> np.ndarray:
-    """How much more the best subsets of unrelated categories gain than the best cut of an unrelated number.
+    """How much more the best subsets of unrelated categories can gain than the best cut of an unrelated number.
 
-    Noise gains in proportion to the top eigenvalue of a random categories x classes table, and a split in two keeps
-    2/pi of that.
+    Noise gains in proportion to the top eigenvalue of a random categories x classes table. A split in two keeps 2/pi
+    of that, rising to all of it as the categories shrink to single rows. The margin is two standard deviations.
     """
     freedom = np.maximum(np.count_nonzero(batch.tallies, axis=0) - 1, 1)
-    chi_square = 2 / np.pi * ((np.sqrt(categories - 1) + np.sqrt(freedom) - 1) ** 2 - freedom)
+    kept = 2 / np.pi + (1 - 2 / np.pi) * np.sqrt(np.minimum(categories / batch.frontier.sizes[batch.node], 1))
+    margin = 2 * np.sqrt(2 * (categories - 1))
+    chi_square = kept * ((np.sqrt(categories - 1) + np.sqrt(freedom) - 1) ** 2 - freedom + margin)
     return np.maximum(chi_square - _CHANCE_OF_A_CUT, 0) * batch.frontier.impurity[batch.node] / freedom
 
 

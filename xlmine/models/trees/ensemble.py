@@ -71,7 +71,8 @@ class TreeEnsemble(Predictor):
 
 def within_size(trees: Iterable[Tree], votes: Iterable[float], remarks: list[str]) -> TreeEnsemble:
     """An ensemble of as many of the trees as a saved model has room for."""
-    kept, weights, length = [], [], 0
+    kept: list[Tree] = []
+    weights, length = [], 0
     for tree, vote in zip(trees, votes, strict=False):
         length += len(json.dumps(tree.to_dict(), separators=(",", ":")))
         if kept and length > MAX_CHARACTERS:

@@ -83,8 +83,6 @@ class Fitter:
             remarks.append(f"The tree stopped growing at the limit of {MAX_DEPTH:,} levels.")
         if most is None and not options.unbounded and (always_readable or len(self.examples) >= LARGE_TABLE):
             most = max(readable_leaves(self.examples), 2 * int(tree.widths[0]))
-            if tree.n_leaves > most:
-                remarks.append(f"The tree was kept to {most} leaves, to stay readable. Set max_leaves to allow more.")
         tree = complexity.at_most(tree, most or tree.n_leaves)
         if tree.n_leaves == 1:
             remedy = "Turn pruning off" if options.prune else "Loosen the limits on growth, or try another algorithm"

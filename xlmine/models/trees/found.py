@@ -58,6 +58,9 @@ class Method(ABC):
     bounded: ClassVar[bool] = False
     """An input's score is at most its gain, and the highest score wins, so hopeless inputs need no exact search."""
 
+    natural_leaf: ClassVar[int] = 1
+    """The smallest leaf that the method was designed for."""
+
     min_leaf: float
     bins: int | None = None
     """How many bins numbers are first put in, if any."""

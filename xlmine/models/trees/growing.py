@@ -75,7 +75,7 @@ class Grower:
             count, random = self.drawn
             turn = random.random(usable.shape).argsort(axis=0)
             start = 0
-            while start < len(turn) and (stuck := ~(survey.gains > TIE).any(axis=0)).any():
+            while start < len(turn) and (stuck := ~(survey.scores > TIE).any(axis=0)).any():
                 survey.search(usable & stuck & (turn >= start) & (turn < start + count), self.method.bounded)
                 start, count = start + count, max(start, count)
         scores = self.method.eligible(frontier, survey.gains, survey.scores)

@@ -84,7 +84,7 @@ class SizeCurve:
 def size_curve(examples: Examples, learner: TreeLearner, options: Any, smoothing: float) -> SizeCurve:
     """Grows a tree far too large, and measures it as its weakest splits are taken away."""
     examples = examples.take(stratified_sample(examples.y, MOST_CURVE_ROWS, options.seed))
-    least = max(len(examples) // _CURVE_LEAVES, min(int(learner.method(examples, options).min_leaf), 2))
+    least = max(len(examples) // _CURVE_LEAVES, learner.method(examples, options).natural_leaf)
     overgrown = replace(options, prune=False, smoothing=smoothing, min_leaf=least, max_depth=40, min_improvement=0.0)
     fitter = Fitter.of(examples, overgrown, learner.method(examples, overgrown))
     tree, trials, repeats = fitter.trials(fitter.every_row, thorough=len(examples) < 2_000)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlmine.models.classifier import Classifier
-from xlmine.models.trees.conditions import EVERY_ROW, Condition, conditions
+from xlmine.models.trees.conditions import EVERY_ROW, Condition, leaf_conditions
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import Field
 from xlmine.reports.sheet import Rich, Sheet
@@ -15,6 +15,10 @@ MOST_RULES = 5_000
 _MOST_CATEGORIES = 60
 _LONGEST = 2_000
 """A row of greatest height holds about this many characters of conditions."""
+_BLANKS = (
+    "A category that was never seen counts as a blank. Where an input had no blanks in training, a blank takes the "
+    "larger branch of each split."
+)
 
 
 def applies(model: Classifier) -> bool:
@@ -104,15 +108,13 @@ def _spelled(rule: list[Condition], blanks: set[int]) -> Rich | str:
 
 
 def _sheet(view: TreeView, leaves: np.ndarray, figures: list[Field], sentence: str) -> tuple[Sheet, layout.Placed]:
-    merged = [conditions(view.tree, leaf) for leaf in leaves.tolist()]
-    texts = [_spelled(rule, view.blank_inputs) for rule in merged]
-    unsaid = [[c.column.name for c in rule if c.blank and c.index not in view.blank_inputs] for rule in merged]
-    fields = [Field("Rule", view.numbers[leaves], "0"), Field("Conditions", texts, max_width=72), *figures]
-    if any(unsaid):
-        names = [", ".join(inputs) or None for inputs in unsaid]
-        fields.append(Field("A blank also passes for", names, max_width=34, style=theme.BODY.but(color=theme.MUTED)))
+    merged = dict(leaf_conditions(view.tree))
+    texts = [_spelled(merged[leaf], view.blank_inputs) for leaf in leaves.tolist()]
+    fields = [Field("Rule", view.numbers[leaves], "0"), Field("Conditions", texts, max_width=90), *figures]
     start = "Every row meets the conditions of exactly one rule."
     if len(leaves) < view.tree.n_leaves:
         start = f"These are the {len(leaves):,} rules, of {view.tree.n_leaves:,}, that cover most rows."
     sheet = layout.new_sheet(ROLE, f"{ROLE}: {view.name}", f"{start} {sentence}", len(fields))
-    return sheet, layout.table(sheet, layout.TOP, fields, main=True)
+    placed = layout.table(sheet, layout.TOP, fields, main=True)
+    layout.paragraph(sheet, placed.next_row + 1, _BLANKS, len(fields), theme.NOTE)
+    return sheet, placed

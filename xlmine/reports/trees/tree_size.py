@@ -1,11 +1,11 @@
 """The Tree Size sheet: error against the number of leaves, on training rows and on held-out ones."""
 
-import math
 from typing import Any
 
 from xlmine.data.area import Area
 from xlmine.models.classifier import Classifier
 from xlmine.models.trees.fitting import TreeLearner
+from xlmine.models.trees.options import readable_leaves
 from xlmine.models.trees.working import SizeCurve, size_curve
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import Field, Placed
@@ -19,6 +19,7 @@ _FEWEST_ROWS = 10
 _LAST = 6
 _CHART_HEIGHT = 300
 _HELPER = 9
+_HELD_OUT = theme.PALETTE[4]
 
 
 def applies(model: Classifier) -> bool:
@@ -39,6 +40,8 @@ def build(trained: Trained) -> Sheet:
         f"On held-out rows, mistakes are fewest at {_leaves(curve.leaves[best[0]])}, and the probabilities are best "
         f"at {_leaves(curve.leaves[best[1]])}. This model has {_leaves(tree.n_leaves)}."
     )
+    if curve.leaves[best[1]] / 1.5 > tree.n_leaves >= readable_leaves(trained.prepared):
+        finding += " Raise the option max_leaves for a larger, less readable tree."
     top = layout.paragraph(sheet, layout.TOP, finding, _LAST, theme.PLAIN.but(bold=True)) + 1
     row = layout.section(sheet, top + layout.rows_under(_CHART_HEIGHT), "The figures")
     row = layout.paragraph(sheet, row, _method(curve, len(trained.prepared)), _LAST, theme.NOTE)
@@ -78,7 +81,7 @@ def _x_axis(most: int) -> dict[str, Any]:
     axis = {"name": "Leaves", "min": 1, "num_format": theme.COUNT}
     if most <= 20:
         return axis | {"max": most + 1, "major_unit": 1 + most // 12}
-    return axis | {"name": "Leaves (doubling at each step)", "log_base": 2, "max": 2 ** math.ceil(math.log2(most))}
+    return axis | {"name": "Leaves (logarithmic scale)", "log_base": 10, "max": 1.2 * most}
 
 
 def _charts(sheet: Sheet, top: int, placed: Placed, curve: SizeCurve, leaves: int) -> None:
@@ -93,7 +96,7 @@ def _charts(sheet: Sheet, top: int, placed: Placed, curve: SizeCurve, leaves: in
     for index, (left, title, shown, errors) in enumerate(halves):
         series = [
             Series(name, placed.column(1 + 2 * index + offset), placed.column(0), {"line": {"color": color}})
-            for offset, (name, color) in enumerate((("Training rows", theme.GREY), ("Held-out rows", theme.NAVY)))
+            for offset, (name, color) in enumerate((("Training rows", theme.BLUE), ("Held-out rows", _HELD_OUT)))
         ]
         series.append(_marker(sheet, placed.body.top + 2 * index, leaves, float(errors.max())))
         y_axis = {"min": 0, "num_format": shown}
@@ -107,4 +110,4 @@ def _marker(sheet: Sheet, row: int, leaves: int, height: float) -> Series:
         sheet.put(row + offset, _HELPER, leaves)
         sheet.put(row + offset, _HELPER + 1, end)
     xs, ys = (Area(row, column, row + 1, column) for column in (_HELPER, _HELPER + 1))
-    return Series("This model", ys, xs, {"line": {"color": theme.ORANGE, "width": 1.5, "dash_type": "dash"}})
+    return Series("This model", ys, xs, {"line": {"color": theme.MUTED, "width": 1.5, "dash_type": "dash"}})

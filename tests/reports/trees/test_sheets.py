@@ -1,0 +1,206 @@
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import xlmine
+from tests.models.trees.tables import SINGLE_TREES, mixed, numbers
+from tests.support import written
+from xlmine import catalog
+from xlmine.data.selection import select
+from xlmine.evaluate.training import Trainer, class_of_interest
+from xlmine.models.trees import regression
+from xlmine.reports import layout, theme
+from xlmine.reports.render import write_workbook
+from xlmine.reports.trained import Trained
+from xlmine.reports.trees import diagram, outline, placing, rules, split_details, tree_size, weights
+from xlmine.reports.trees.view import AmountView
+
+WORKED = {"max_depth": 2, "min_leaf": 1, "prune": False}
+
+
+def train(frame, target, algorithm="cart", **options):
+    learner, selection = catalog.learner(algorithm), select(frame, target)
+    positive = class_of_interest(selection.examples)
+    trainer = Trainer(learner, learner.options.of(options), positive, selection.class_values)
+    return Trained("Model", trainer.fit(selection.examples), trainer, selection.examples, None)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(sheet):
+        write_workbook([sheet], tmp_path / "book.xlsx")
+        return written.values(tmp_path / "book.xlsx")[sheet.role]
+
+    return read
+
+
+def column(sheet, header):
+    """Below a header of the sheet's description, without writing it."""
+    top, left = next(place for place, (value, _) in sheet.cells.items() if value == header)
+    return [sheet.cells[row, left][0] for row in range(top + 1, sheet.filter.bottom + 1)]
+
+
+def test_the_campaigns_rules(campaign, read):
+    found = written.table(read(rules.build(train(campaign, "Response", **WORKED))), "Rule")
+    assert [(row["Conditions"], row["Prediction"], row["No"], row["Yes"]) for row in found] == [
+        ("SMS > 88.5 and Profession is White collar", "Yes", 4, 10),
+        ("SMS > 88.5 and Profession is Blue collar", "No", 4, 2),
+        ("67.5 < SMS ≤ 88.5", "No", 5, 2),
+        ("SMS ≤ 67.5", "No", 23, 0),
+    ]
+    best = [found[0][name] for name in ("Rule", "Confidence", "Coverage", "Lift")]
+    assert best == pytest.approx([4, 10 / 14, 14 / 50, 10 / 14 / 0.28])
+    assert [found[1]["P(Yes)"], found[1]["Lift for Yes"]] == pytest.approx([2 / 6, 2 / 6 / 0.28])
+
+
+def meets(frame, words):
+    """Reads one condition as a person would."""
+    name = next(name for name in frame.columns if re.search(rf"\b{name}\b", words))
+    values, or_blank, words = frame[name], words.endswith(" (or blank)"), words.removesuffix(" (or blank)")
+    if match := re.fullmatch(r"\w+ is from (\w+) to (\w+)", words):
+        return values.between(*match.groups()) | (values.isna() & or_blank)
+    if match := re.fullmatch(r"\w+ is (not )?(.+)", words):
+        listed = re.split(", | or ", match[2])
+        return (values.isin(listed) | (values.isna() & ("blank" in listed or or_blank))) ^ bool(match[1])
+    number = pd.Timestamp if values.dtype.kind == "M" else float
+    low, sign, edge = re.fullmatch(r"(?:(\S+) < )?\w+ ([≤>]) (\S+)", words).groups()
+    met = values > number(edge) if sign == ">" else values <= number(edge)
+    return (met & (values > number(low) if low else True)) | (values.isna() & or_blank)
+
+
+@pytest.mark.parametrize("algorithm", SINGLE_TREES)
+@settings(max_examples=8)
+@given(
+    seed=st.integers(0, 10_000),
+    classes=st.integers(2, 6),
+    options=st.sampled_from([{}, {"prune": False}, {"costs": "c1>c0=4"}, {"cutoff": 0.2}, {"calibrate": True}]),
+)
+def test_the_rules_as_written_agree_with_predict(algorithm, seed, classes, options):
+    frame = mixed(150, classes, seed)
+    trained = train(frame, "y", algorithm, **options)
+    sheet, claimed = rules.build(trained), np.zeros(len(frame), int)
+    predicted, chances = trained.model.predict(frame), trained.model.predict_proba(frame)
+    for words, said, confidence, rows in zip(
+        *(column(sheet, header) for header in ("Conditions", "Prediction", "Confidence", "Rows")), strict=True
+    ):
+        parts = [] if words == "All rows" else layout.shown(words).split(" and ")
+        met = np.all([np.ones(len(frame), bool), *(meets(frame, part) for part in parts)], axis=0)
+        assert met.sum() == rows
+        assert set(predicted[met]) == {said}
+        np.testing.assert_allclose(chances[said][met], confidence)
+        claimed += met
+    assert (claimed == 1).all()
+
+
+def test_the_campaigns_diagram(campaign, read):
+    sheet = read(diagram.build(train(campaign, "Response", **WORKED)))
+    root, heavy, white = (written.locate(sheet, t) for t in ("All rows", "SMS > 88.5", "Profession is White collar"))
+    assert root.column < heavy.column < white.column
+    assert [sheet.cell(box.row + 2, box.column).value for box in (root, heavy, white)] == [50, 20, 14]
+    assert sheet.cell(white.row + 5, white.column).value == "Rule 4 → Yes"
+    assert sheet.cell(white.row + 2, white.column - 1).border.top.style == "thin"
+    bar = [cells for cells in sheet.merged_cells.ranges if cells.min_row == heavy.row + 4]
+    yes, no = sorted((cells for cells in bar if heavy.column <= cells.min_col < white.column), key=lambda c: c.min_col)
+    assert (yes.size["columns"], no.size["columns"]) == (15, 10)
+    assert yes.start_cell.fill.fgColor.rgb.endswith(theme.ORANGE[1:])
+
+
+def test_the_outline_has_every_node_and_folds():
+    trained = train(mixed(2_000), "y", min_leaf=2, prune=False)
+    sheet, tree = diagram.build(trained), trained.model.predictor
+    assert 150 < len(tree.splits) <= outline.MOST_NODES
+    levels, hidden = zip(*(sheet.outline[row] for row in sorted(sheet.outline)), strict=True)
+    assert list(levels) == [min(tree.depths[node], 7) for node in tree.walk()][1:]
+    assert 20 < hidden.count(False) <= 150
+
+
+@pytest.mark.parametrize("algorithm", SINGLE_TREES)
+def test_no_two_boxes_or_merged_cells_overlap(algorithm):
+    frame = mixed(600, 7).rename(columns={"region": "A long question about where the customer lives " * 3})
+    sheet = diagram.build(train(frame, "y", algorithm, min_leaf=3, prune=False))
+    covered = [(r, c) for a in sheet.merges for r in range(a.top, a.bottom + 1) for c in range(a.left, a.right + 1)]
+    assert len(covered) == len(set(covered))
+    assert set(covered) & set(sheet.cells) == {(area.top, area.left) for area in sheet.merges}
+
+
+@given(seed=st.integers(0, 1_000), reach=st.integers(0, 60))
+@settings(max_examples=10)
+def test_boxes_of_one_level_keep_their_order_and_gap(seed, reach):
+    tree = xlmine.fit(mixed(200, 3, seed), "y", "id3").predictor
+    nodes = placing.drawn_nodes(tree, 5, 40)
+    heights = dict(zip(nodes, np.random.default_rng(seed).integers(5, 12, len(nodes)).tolist(), strict=True))
+    tops = placing.box_tops(tree, heights, dict.fromkeys(nodes, 2), 1, reach)
+    assert min(tops.values()) == 0
+    assert all(tops[a] + heights[a] < tops[b] for a, b in combinations(nodes, 2) if tree.depths[a] == tree.depths[b])
+
+
+def test_split_details_for_cart(campaign, read):
+    found = written.table(read(split_details.build(train(campaign, "Response", **WORKED))), "Input")
+    assert [(row["Input"], row["Best split"], row["Outcome"]) for row in found[:2]] == [
+        ("SMS", "≤ 88.5  |  > 88.5", "✓ Chosen"),
+        ("Voice", "≤ 134  |  > 134", None),
+    ]
+    assert [row["Gini improvement"] for row in found] == pytest.approx([0.1365, 0.0662, 0.0562, 0.0385], abs=5e-5)
+    assert [row["p-value"] for row in found[2:]] == pytest.approx([0.0083, 0.0288], abs=5e-5)
+
+
+def test_split_details_for_c45(campaign, read):
+    table = written.table(read(split_details.build(train(campaign, "Response", "c45"))), "Input")
+    found = {row["Input"]: (row["Information gain"], row["Gain ratio"], row["Outcome"]) for row in table}
+    assert found["SMS"] == pytest.approx((0.3160, 0.3175, "✓ Chosen"), abs=5e-5)
+    assert found["Voice"] == pytest.approx((0.1176, 0.3590, "Too little gain"), abs=5e-5)
+
+
+def test_split_details_for_chaid(campaign, read):
+    sheet = read(split_details.build(train(campaign[["Profession", "Response"]], "Response", "chaid")))
+    assert written.table(sheet, "Input")[0]["Chi-square"] == pytest.approx(6.968, abs=5e-4)
+    counts = [
+        [row[name] for name in ("No", "Yes", "Expected No", "Expected Yes")] for row in written.table(sheet, "Branch")
+    ]
+    np.testing.assert_allclose(counts, [[20, 2, 15.84, 6.16], [16, 12, 20.16, 7.84]])
+
+
+@pytest.mark.parametrize("algorithm", SINGLE_TREES)
+def test_split_details_reproduces_each_unpruned_choice(algorithm):
+    sheet = split_details.build(train(mixed(500, 3), "y", algorithm, prune=False))
+    outcomes = [sheet.cells[row + 1, left][0] for (row, left), (value, _) in sheet.cells.items() if value == "Outcome"]
+    assert len(outcomes) > 3
+    assert set(outcomes) == {"✓ Chosen"}
+
+
+def test_attribute_weights(campaign, read):
+    found = written.table(read(weights.build(train(campaign, "Response", **WORKED))), "Input")
+    assert [row["Input"] for row in found] == ["SMS", "Voice", "Profession", "Gender"]
+    assert [row["Information gain"] for row in found] == pytest.approx([0.3160, 0.1176, 0.1103, 0.0683], abs=5e-5)
+    assert [row["Rank by ratio"] for row in found] == [2, 1, 3, 4]
+    assert [row["Importance in the model"] > 0 for row in found] == [True, False, True, False]
+
+
+def test_the_size_chart_shows_underfitting_and_overfitting(read):
+    described = tree_size.build(train(numbers(800, 2), "y"))
+    found = pd.DataFrame(written.table(read(described), "Leaves"))
+    assert len(described.charts) == 2
+    assert (found["Leaves"].iloc[0], found["Training error"].iloc[0], found["Training error"].iloc[-1]) == (1, 0.5, 0)
+    held_out = found["Held-out Brier score"]
+    assert min(held_out.iloc[0], held_out.iloc[-1]) > 1.2 * held_out.min()
+
+
+def test_a_boosted_model_shows_its_first_tree_and_no_rules():
+    trained = train(mixed(300), "y", "c50", trials=3)
+    assert not rules.applies(trained.model)
+    assert "first of several trees" in diagram.build(trained).cells[1, layout.LEFT][0]
+
+
+def test_a_regression_trees_sheets(read):
+    frame = pd.DataFrame({"x": [1, 1, 2, 2], "y": [10, 12, 30, 36]})
+    examples = select(frame, "y", numeric_target=True).examples
+    tree = regression.LEARNER.fit(examples, regression.LEARNER.options.of({"prune": False}))
+    view = AmountView("Model", tree, examples)
+    found = written.table(read(rules.amounts(view)), "Conditions")
+    assert [list(row.values()) for row in found] == [["x > 1.5", 33, 11, 3, 2, 0.5], ["x ≤ 1.5", 11, -11, 1, 2, 0.5]]
+    assert "Rule 2 → 33" in written.text(read(diagram.draw(view)))
