@@ -53,7 +53,7 @@ class AutoOptions(ClassifierOptions):
         parse=parse_names,
     )  # fmt: skip
     method: str = option(
-        "evolution-strategy", "Search method", "How the next settings to try are chosen from the results so far.",
+        "particle-swarm", "Search method", "How the next settings to try are chosen from the results so far.",
         choices=tuple(OPTIMISERS),
     )  # fmt: skip
     subsets: bool = option(True, "Try fewer inputs", "Also try keeping only the inputs most related to the target.")
