@@ -8,6 +8,7 @@ import numpy as np
 from xlmine.data.area import Area, cell_name
 from xlmine.errors import XlmineError
 from xlmine.reports import curves, layout, theme
+from xlmine.reports.accuracy import warn
 from xlmine.reports.layout import LEFT, TOP
 from xlmine.reports.sheet import Chart, Formula, Input, Series, Sheet
 from xlmine.reports.trained import Trained
@@ -42,11 +43,12 @@ def build(trained: Trained) -> Sheet:
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
     sheet.widths |= {LEFT: 32, LEFT + 1: 16, LEFT + 2: 3, _LAST: 88}
     sheet.one_page = True
+    top = warn(sheet, TOP, trained.validation.warnings, _LAST)
     examples, edited = _example_amounts(ranking), trained.edited.get(ROLE, {})
     amounts = [
         edited[key] if _is_amount(edited.get(key)) else each for key, each in zip(_INPUTS, examples, strict=True)
     ]
-    row = layout.section(sheet, TOP, "Your amounts")
+    row = layout.section(sheet, top, "Your amounts")
     cells = []
     for (key, text), amount in zip(_INPUTS.items(), examples, strict=True):
         sheet.put(row, LEFT, text, _LABEL)
@@ -123,7 +125,9 @@ def _results(sheet: Sheet, row: int, ranking: Ranking, cells: list[str], amounts
     x_axis = curves.SHARE_AXIS | {"name": "Share of rows contacted, best first", "label_position": "low"}
     y_axis = {"name": "Profit", "num_format": "#,##0"}
     width = layout.column_pixels(sheet, _LAST, _LAST) - 4
-    sheet.charts.append((TOP + 1, _LAST, Chart("scatter straight", drawn, "Profit", x_axis, y_axis, True, width, 370)))
+    sheet.charts.append(
+        (row - len(_INPUTS), _LAST, Chart("scatter straight", drawn, "Profit", x_axis, y_axis, True, width, 370))
+    )
 
 
 def best_cutoff(cells: Sequence[Sequence[Any]], sheet: str) -> float:
