@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from xlmine.reports.sheet import Sheet
+if TYPE_CHECKING:
+    from xlmine.reports.sheet import Sheet
 
 
 @dataclass(frozen=True)
 class NewSheet:
     name: str
-    sheet: Sheet
+    sheet: "Sheet"
     tab_color: str | None = None
     links: Mapping[str, str] = field(default_factory=dict)
     """Role -> sheet name, for its `Link` cells."""
