@@ -204,3 +204,10 @@ def test_a_regression_trees_sheets(read):
     found = written.table(read(rules.amounts(view)), "Conditions")
     assert [list(row.values()) for row in found] == [["x > 1.5", 33, 11, 3, 2, 0.5], ["x ≤ 1.5", 11, -11, 1, 2, 0.5]]
     assert "Rule 2 → 33" in written.text(read(diagram.draw(view)))
+
+
+def test_a_box_shortens_a_long_name_and_not_the_categories():
+    name = "What kind of contract did the customer sign at the most recent renewal, as far as the branch knows?"
+    frame = pd.DataFrame({name: ["Monthly", "One year", "Two years"] * 4, "y": ["yes", "no", "no"] * 4})
+    texts = [value for value, _ in diagram.build(train(frame, "y")).cells.values() if isinstance(value, str)]
+    assert any("…" in text and text.endswith("is One year or Two years") for text in texts)

@@ -95,7 +95,7 @@ def _decimal_steps(numbers: np.ndarray) -> np.ndarray | None:
     """The numbers as whole steps above the least, if they have few decimals and a small range: such need no sorting."""
     least, most, first = float(numbers.min()), float(numbers.max()), numbers[:64]
     for scale in (1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6):
-        if (most - least) * scale > 8 * len(numbers) or max(most, -least) > 1e9:
+        if (most - least) * scale > 16 * len(numbers) or max(most, -least) > 1e9:
             return None
         if np.array_equal(np.rint(first * scale) / scale, first):
             steps = np.rint(numbers * scale)

@@ -21,7 +21,7 @@ from xlmine.options import option
 
 MOST_ROWS = 50_000
 """The most rows drawn for one tree, unless the user asks for more."""
-_CHARACTERS = 3_000_000
+_CHARACTERS = 6_000_000
 """About how long a saved forest is allowed to grow before its leaves are made larger."""
 _ROWS_AT_ONCE = 100_000
 _MOST_TRIED = 4
@@ -56,7 +56,7 @@ def _trees(examples: Examples, options: ForestOptions, drawn: int) -> Iterator[T
     random, inputs = np.random.default_rng(options.seed), len(examples.rows.columns)
     tried = max(round(inputs * options.input_share) if options.input_share else math.ceil(math.sqrt(inputs)), 1)
     leaves = _CHARACTERS / options.trees / (20 + 2 * len(examples.classes))
-    method = Cart(options.min_leaf or max(drawn / leaves / 3, 1) // 1, True, _MOST_TRIED)
+    method = Cart(options.min_leaf or max(drawn / leaves / 1.5, 1) // 1, True, _MOST_TRIED)
     depth = options.max_depth or MAX_DEPTH
     grower = Grower(
         Coded.of(examples), method, depth, options.min_parent, options.min_improvement, drawn=(tried, random)

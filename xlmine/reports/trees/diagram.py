@@ -112,13 +112,12 @@ def _diagram(canvas: Canvas, view: TreeView, nodes: list[int], top: int) -> int:
 
 def _question(view: TreeView, node: int) -> str:
     """As much of the condition as a box holds; the outline has the rest."""
-    for most in (8, 5, 3, 2, 1):
-        if lines(text := view.question(node, most), _BOX, _QUESTION) < _MOST_LINES:
+    for name_width, most in ((3 * _BOX, 8), (2 * _BOX, 5), (1.5 * _BOX, 3), (1.5 * _BOX, 2), (_BOX, 1)):
+        if lines(text := view.question(node, most, name_width), _BOX, _QUESTION) <= _MOST_LINES:
             return text
-    width = _BOX * _MOST_LINES
-    while lines(short := layout.shorten(text, width), _BOX, _QUESTION) > _MOST_LINES:
-        width -= 4
-    return short
+    while lines(f"{text}…", _BOX, _QUESTION) > _MOST_LINES:
+        text = text[: min(len(text) - 2, 2 * _BOX * _MOST_LINES)]
+    return f"{text}…"
 
 
 def _figures(canvas: Canvas, view: TreeView, node: int, row: int, left: int) -> None:

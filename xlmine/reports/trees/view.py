@@ -1,7 +1,8 @@
 """A tree together with the words and colours for its nodes, whether it predicts a class or a number."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,13 +65,14 @@ class TreeView(ABC):
     def leaf_noun(self) -> str:
         return "Rule" if is_single(self.predictor) else "Leaf"
 
-    def question(self, node: int, most: int | None = None) -> str:
+    def question(self, node: int, most: int | None = None, name_width: float = math.inf) -> str:
         """What leads to a node from its parent. It names no category that an earlier split has sent elsewhere."""
         if node == 0:
             return EVERY_ROW
         condition = branch_condition(self.tree, node)
         merged = next(c for c in conditions(self.tree, node) if c.index == condition.index)
         shown = condition if condition.column.is_numeric else merged
+        shown = replace(shown, column=replace(shown.column, name=layout.shorten(shown.column.name, name_width)))
         return shown.text(merged.blank and condition.index in self.blank_inputs, most)
 
     @abstractmethod
