@@ -96,6 +96,9 @@ def search(examples: Examples, brief: Brief) -> Searched:
         bench.run(candidate, clock, allowed if bench.trials else math.inf, index / budget)
     if not bench.trials:
         raise XlmineError(f"No algorithm could be trained. {bench.failed[starts[0]]}")
+    # Tuning gains less than training the final models in full, so it leaves them time, with half as much to spare.
+    needed = sum(_training_time(trial, len(examples), bench) for trial, _ in blend(bench, brief.members))
+    until = min(until, max(_FINISHING * brief.seconds - 1.5 * needed, until / 2))
     _tune(bench, brief, clock, until, budget)
     timed_out = None in bench.failed.values() or (len(bench) < budget and clock.elapsed > until)
 
@@ -159,7 +162,7 @@ def _train(
     fitted, fewest, room = {}, len(examples), _MOST_CHARACTERS
     waiting = [trial for trial, _ in blended]
     while waiting:
-        needs = [trial.seconds * (len(examples) / tried_on) ** _GROWTH for trial in waiting]
+        needs = [_training_time(trial, len(examples), bench) for trial in waiting]
         allowed, trial = _fair_share(until - clock.elapsed, needs), waiting.pop(0)
         size = len(examples)
         if allowed < needs[0] and bench.folds == 1:
@@ -178,6 +181,10 @@ def _train(
         f"{fewest:,} of the {len(examples):,} rows. Allow more seconds to use them all (--set seconds=300)."
     )
     return fitted, [hurried] * (fewest < len(examples))
+
+
+def _training_time(trial: Trial, rows: int, bench: Bench) -> float:
+    return trial.seconds * (rows / bench.learning_rows) ** _GROWTH
 
 
 def _fair_share(seconds: float, needs: Sequence[float]) -> float:
