@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,12 @@ from tests.support.emulated_addin import WINDOWS
 from tests.support.emulated_com import ERROR_BASE
 from xlmine import bundled
 from xlmine.data.area import Area
+from xlmine.data.columns import Column
 from xlmine.excel import functions, server
 from xlmine.excel.functions import Functions, answer
 from xlmine.export.reasons import reasons
+from xlmine.models.model import Model
+from xlmine.prepare.pipeline import Pipeline
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.score import score
 from xlmine.tasks.score_request import ScoreRequest
@@ -280,3 +284,23 @@ def test_a_range_scores_as_its_rows_do_one_by_one(model):
             assert answer(question, model, rows) == [answer(question, model, [row])[0] for row in rows]
 
     check()
+
+
+@pytest.mark.parametrize(("task", "expected"), [("estimate", [[1.0], [8.0]]), ("cluster", [["Low"], ["High"]])])
+def test_predict_serves_models_that_do_not_classify(task, expected):
+    inputs = (Column("X", "numeric"),)
+    centres = [0, 10] if task == "cluster" else [0]
+    distances = SimpleNamespace(predict=lambda rows: abs(rows.values[0][:, None] - centres))
+    kind = type("Other", (Model,), {"task": task, "target": Column("Y", "numeric"), "labels": ("Low", "High")})
+    model = kind(
+        algorithm="",
+        options={},
+        inputs=inputs,
+        pipeline=Pipeline(inputs),
+        predictor=distances,
+        baseline=(),
+        trained_on=2,
+    )
+    assert answer("predict", model, [[1.0], [8.0]]) == expected
+    with pytest.raises(xlmine.XlmineError, match="Only a classifier"):
+        answer("confidence", model, [[1.0]])

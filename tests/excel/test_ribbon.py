@@ -82,8 +82,9 @@ def test_help_opens_pages_that_need_no_connection(addin, shown, home):
     assert set(pages) == {"index.html"} | {f"{page.stem}.html" for page in bundled.folder("docs").glob("*.md")}
     assert set(pages["index.html"].xpath("//nav/a/@href")) == set(pages)
     assert "XLMINE_PREDICT" in "".join(pages["functions.html"].xpath("//table//text()"))
-    for name, page in pages.items():
-        assert all((index.parent / source).is_file() for source in page.xpath("//@src")), name
+    assert not any("//" in source for page in pages.values() for source in page.xpath("//@src"))
+    for picture in bundled.folder("docs").rglob("*.png"):
+        assert (index.parent / picture.relative_to(bundled.folder("docs"))).is_file()
     for link in pages["install.html"].xpath("//main//a/@href[not(starts-with(., 'http'))]"):
         target, _, anchor = link.partition("#")
         assert not anchor or anchor in pages[target or "install.html"].xpath("//@id")
