@@ -38,8 +38,9 @@ def compare(model, question, header, rows):
 
 def main():
     path = bundled.folder("workbooks") / "churn.xlsx"
-    file, frame = ClosedFile(path), xlmine.read_table(path)
+    file = ClosedFile(path)
     table = file.tables()[0]
+    frame = xlmine.read_table(path, table.sheet)
     header, *body = (
         tuple(None if cell == "" else cell for cell in row) for row in file.cells(table.sheet, table.area).rows
     )
