@@ -7,6 +7,12 @@ from typer import Option
 from xlmine.cli import common
 from xlmine.cli.common import Job, table_command, text
 
+Sheets = Annotated[str | None, text("--sheets", "A,B", "Write only these sheets, such as Summary.")]
+
+
+def roles(sheets: str | None) -> list[str] | None:
+    return None if sheets is None else [role for role in sheets.split(",") if role.strip()]
+
 
 @table_command
 def classify(
@@ -29,7 +35,7 @@ def classify(
     folds: common.Folds = None,
     test_sheet: common.TestSheet = None,
     textbook: Annotated[bool, Option("--textbook", help="No smoothing, pruning or holdout, as by hand.")] = False,
-    sheets: Annotated[str | None, text("--sheets", "A,B", "Write only these sheets, such as Summary,Rules.")] = None,
+    sheets: Sheets = None,
     name: common.Name = None,
 ) -> Any:
     """Learn to predict a category, and explain it in sheets."""
@@ -48,7 +54,7 @@ def classify(
         positive=positive,
         plan=common.plan(holdout, folds, test_sheet),
         test=None if test_sheet is None else Source(test_sheet),
-        sheets=None if sheets is None else [role for role in sheets.split(",") if role.strip()],
+        sheets=roles(sheets),
         name=name,
     )
     return task.classify(job.book, request)

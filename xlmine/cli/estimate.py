@@ -1,0 +1,41 @@
+"""xlmine estimate"""
+
+from typing import Annotated, Any
+
+from xlmine.cli import common
+from xlmine.cli.classify import Sheets, roles
+from xlmine.cli.common import Job, table_command, text
+
+
+@table_command
+def estimate(
+    job: Job,
+    target: common.Target,
+    algorithm: Annotated[str, text("--algorithm", "NAME", "linear (the default), cart, knn or neural-net.")] = "linear",
+    settings: common.Settings = None,
+    inputs: common.Inputs = None,
+    ignore: common.Ignore = None,
+    holdout: common.Holdout = None,
+    folds: common.Folds = None,
+    test_sheet: common.TestSheet = None,
+    sheets: Sheets = None,
+    name: common.Name = None,
+) -> Any:
+    """Learn to predict an amount, and explain it in sheets."""
+    from xlmine.tasks import estimate as task
+    from xlmine.workbook.interface import Source
+
+    request = task.EstimateRequest(
+        target=target,
+        source=job.source,
+        reading=job.reading,
+        algorithm=algorithm,
+        options=common.pairs(settings),
+        inputs=inputs,
+        ignore=ignore or (),
+        plan=common.plan(holdout, folds, test_sheet),
+        test=None if test_sheet is None else Source(test_sheet),
+        sheets=roles(sheets),
+        name=name,
+    )
+    return task.estimate(job.book, request)
