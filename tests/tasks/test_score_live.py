@@ -1,6 +1,8 @@
 """Scores that recalculate: ordinary formulas after edits and retraining, and worksheet functions."""
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import xlmine
@@ -79,3 +81,25 @@ def test_functions_are_refused_where_they_cannot_work(book):
     book.has_functions = False
     with pytest.raises(XlmineError, match="only in Excel for Windows"):
         score(book, ScoreRequest(form="functions"))
+
+
+def test_formulas_read_dressed_numbers_dates_and_codes_as_xlmine_does(tmp_path):
+    random = np.random.default_rng(0)
+    clean = pd.DataFrame(
+        {
+            "Paid": random.integers(-2000, 2000, 80) * 1.5,
+            "Day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 80), "D"),
+            "Size": pd.Categorical(random.choice(["2.5", "3", "big"], 80)),
+        }
+    )
+    model = xlmine.fit(clean.assign(y=random.choice(["a", "b"], 80)), "y", "logistic")
+    typed = clean.head(6).astype(object)
+    clean = clean.head(6).assign(Paid=[1200, -12, 0.45, 1234.5, np.nan, 7], Size=["2.5", "3", "3", "big", None, "2.5"])
+    typed["Paid"] = ["$1,200", "(12)", "45%", "1,234.50 €", "1,2,3", 7]
+    typed["Size"] = ["2.50", 3, "3.0", "ＢＩＧ", "#N/A", 2.5]
+    clean.loc[0:2, "Day"] = pd.to_datetime(["2024-03-25", "2024-04-03", "2024-05-06"])
+    typed.loc[0:2, "Day"] = ["25/03/2024", "03/04/2024", "6 May 2024"]
+    book = stored_in(tmp_path / "dressed.xlsx", model, typed)
+    score(book, ScoreRequest(form="formulas"))
+    scores = table_on(office.recalculated(book.output)["Scores"])
+    np.testing.assert_allclose(scores["P(a)"], model.predict_proba(clean)["a"], rtol=0, atol=1e-9)

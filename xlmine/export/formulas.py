@@ -1,7 +1,7 @@
 """Expressions as worksheet formulas, in the functions and within the limits of Excel 2016."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +26,13 @@ _ROOM_FOR_REFERENCES = 20
 """The most characters that a cell or a table's name takes."""
 
 
+@dataclass(frozen=True)
+class TextCells:
+    decimal: str = "."
+    odd: Mapping[str, float] = field(default_factory=dict)
+    """From `odd_spellings`."""
+
+
 @dataclass(eq=False)
 class FormulaPrinter(Printer):
     cell: Callable[[int], str | None]
@@ -33,8 +40,8 @@ class FormulaPrinter(Printer):
     refer: Callable[[ex.Step], str]
     place: Callable[[ex.Table], str]
     """A table to the name or range of its values."""
-    decimal: str = "."
-    """The decimal mark of numbers that are stored as text."""
+    texts: Sequence[TextCells] = ()
+    """Per input, how its cells that hold text are read. Without these, only the usual spellings are known."""
     space = ""
     _made: dict[object, ex.Table] = field(default_factory=dict)
 
@@ -43,7 +50,7 @@ class FormulaPrinter(Printer):
             case ex.Number(value):
                 return '""' if math.isnan(value) else _number(value)
             case ex.Read(index, column):
-                return self._read(self.cell(index), column)
+                return self._read(index, column)
             case ex.Step():
                 return self.refer(node)
             case ex.Case(branches, otherwise):
@@ -69,26 +76,30 @@ class FormulaPrinter(Printer):
     def function(self, name: str, arguments: Sequence[str]) -> str:
         return f'{arguments[0]}=""' if name == "blank" else f"{name.upper()}({','.join(arguments)})"
 
-    def _read(self, cell: str | None, column: Column) -> str:
+    def _read(self, index: int, column: Column) -> str:
         """An error value in the cell counts as a blank, as it does everywhere else."""
+        cell, how = self.cell(index), self.texts[index] if self.texts else TextCells()
         if cell is None or not (column.is_numeric or column.levels):
             return '""' if column.is_numeric else str(ex.BLANK_POSITION)
         text = f'TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE({cell},UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," "))'
-        if column.kind == "date":
-            # The last term is 0, except in a workbook that counts its dates from 1904.
-            return f'IFERROR(IF(ISNUMBER({cell}),{cell},VALUE({text}))+(1462-DATE(1904,1,1)),"")'
-        if column.is_numeric:
-            marks = '".",","' if self.decimal == "." else '",","."'
-            return f'IF(ISNUMBER({cell}),{cell},IFERROR(IF({text}="","",NUMBERVALUE({text},{marks})),""))'
-        if column not in self._made:
-            rows = [(key, code + ex.FIRST_POSITION - ex.BLANK_POSITION) for key, code in spellings(column).items()]
-            self._made[column] = ex.Table(
-                f"Categories of {column.name}", np.array(rows, object), ["Spelling", "Number"]
-            )
-        table = self.place(self._made[column])
-        # Not MATCH, which reads * ? and ~ as wildcards.
-        found = f"SUMPRODUCT(EXACT(INDEX({table},0,1),LOWER({text}))*INDEX({table},0,2))"
-        return f"{ex.BLANK_POSITION}+IFERROR({found},0)"
+
+        def listed(at: int) -> str:
+            """Not by MATCH, which reads * ? and ~ as wildcards."""
+            if index not in self._made:
+                self._made[index] = _spelling_table(column, how.odd)
+            table = self.place(self._made[index])
+            return f"SUMPRODUCT(EXACT(INDEX({table},0,1),LOWER({text}))*INDEX({table},0,{at}))"
+
+        if not column.is_numeric:
+            return f"{ex.BLANK_POSITION}+IFERROR({listed(2)},0)"
+        marks = '".",","' if how.decimal == "." else '",","."'
+        # The shift is 0, except in a workbook that counts its dates from 1904.
+        shift = "+(1462-DATE(1904,1,1))" * (column.kind == "date")
+        parsed = f"VALUE({text}){shift}" if shift else f"NUMBERVALUE({text},{marks})"
+        if how.odd:
+            # A spelling that is no number is divided by 0, and so ends as a blank.
+            parsed = f"IF({listed(4)}>0,{listed(2)}/{listed(3)},{parsed})"
+        return f'IF(ISNUMBER({cell}),{cell}{shift},IFERROR(IF({text}="","",{parsed}),""))'
 
     def _leaf(self, leaf: ex.Leaf) -> str:
         """Exactly one row of the table of rules fits. A blank is "", which as text exceeds every number."""
@@ -105,6 +116,15 @@ class FormulaPrinter(Printer):
                 factors.append(f"INDEX({table},0,{at - 1}+{value})")
             at += _rule_width(column)
         return "SUMPRODUCT(" + "*".join(f"({factor})" if factor[0] == "(" else factor for factor in factors) + ")"
+
+
+def _spelling_table(column: Column, odd: Mapping[str, float]) -> ex.Table:
+    if column.is_numeric:
+        rows = [(text, *((0, 0) if math.isnan(value) else (value, 1)), 1) for text, value in odd.items()]
+        return ex.Table(f"Texts in {column.name}", np.array(rows, object), ["Spelling", "Value", "Known", "Listed"])
+    first = ex.FIRST_POSITION - ex.BLANK_POSITION
+    numbered = [(text, code + first) for text, code in {**spellings(column), **odd}.items()]
+    return ex.Table(f"Categories of {column.name}", np.array(numbered, object), ["Spelling", "Number"])
 
 
 def _rule_width(column: Column) -> int:

@@ -1,11 +1,19 @@
 """The lower-case texts by which a formula, a database or a PMML engine recognises each category."""
 
+import math
 import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
 
-from xlmine.data.columns import Column
+import pandas as pd
+
+from xlmine.data.columns import EPOCH, Column
+from xlmine.data.encoding import label
 from xlmine.errors import fold
 
 _CAPITALS = re.compile("[A-Z]+")
+_GAPS = re.compile("[ \t\n\u00a0]+")
 
 
 def spellings(column: Column, sql: bool = False) -> dict[str, int]:
@@ -19,6 +27,33 @@ def spellings(column: Column, sql: bool = False) -> dict[str, int]:
         for text in _database_spellings(level):
             found.setdefault(text, code)
     return found
+
+
+def odd_spellings(column: Column, cells: Iterable[Any], values: Iterable[float], decimal: str) -> dict[str, float]:
+    """The texts among `cells` that a formula might not read as xlmine did, with the `values` that xlmine gave them.
+
+    These are such as "$1,200", "3 Mar 2024", or "2.50" for the category 2.5.
+    """
+    usual, odd = spellings(column), {}
+    plain = re.compile(rf"-?[0-9]{{1,15}}(?:[{decimal}][0-9]+)?")
+    for cell, value in dict.fromkeys(zip(cells, values, strict=True)):
+        if column.is_numeric and not isinstance(cell, str):
+            continue
+        text = _as_formulas_see(cell)
+        if not column.is_numeric:
+            if value >= 0 and text not in usual:
+                odd[text] = value
+        elif column.kind == "numeric" and plain.fullmatch(text) and float(text.replace(",", ".")) == value:
+            continue
+        elif not math.isnan(value) or re.search("[0-9]", text):
+            odd[text] = value
+    return odd
+
+
+def _as_formulas_see(cell: Any) -> str:
+    if isinstance(cell, date):
+        cell = (pd.Timestamp(cell) - EPOCH) / pd.Timedelta(days=1)
+    return _GAPS.sub(" ", cell if isinstance(cell, str) else label(cell)).strip(" ").lower()
 
 
 def _database_spellings(level: str) -> list[str]:

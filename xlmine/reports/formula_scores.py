@@ -12,7 +12,7 @@ from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.export import expression as ex
 from xlmine.export.evaluation import Evaluation
-from xlmine.export.formulas import MAX_LENGTH, FormulaPrinter
+from xlmine.export.formulas import MAX_LENGTH, FormulaPrinter, TextCells
 from xlmine.export.program import Program
 from xlmine.export.scores import Scores
 from xlmine.models.classifier import Classifier
@@ -83,7 +83,7 @@ def as_formulas(
     cells: Sequence[int | None],
     frame: Frame,
     shelf: Shelf,
-    decimal: str,
+    spelt: Sequence[TextCells],
 ) -> tuple[list[Output], list[Field]]:
     """The outputs as formulas, and their working columns. `cells` has the column of each input."""
     model = scores.model
@@ -96,7 +96,7 @@ def as_formulas(
     steps = [step for layer in ex.layers([*live.values(), *[merit] * ranked]) for step in layer]
     columns = {step: column for column, step in enumerate(steps, frame.working)}
     inputs = [None if column is None else cell(column) for column in cells]
-    printer = FormulaPrinter(inputs.__getitem__, lambda step: cell(columns[step]), shelf, decimal)
+    printer = FormulaPrinter(inputs.__getitem__, lambda step: cell(columns[step]), shelf, spelt)
     texts = {output: printer(expression) for output, expression in live.items()}
     texts |= _ranking(outputs, columns[merit], frame) if ranked else {}
     if (stale := stale_name(shelf.prefix or "")) in shelf.sheet.names:

@@ -11,8 +11,10 @@ from xlmine.data.selection import unfit_reason
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.export import headers
+from xlmine.export.formulas import TextCells
 from xlmine.export.program import program_of
 from xlmine.export.scores import Scores
+from xlmine.export.spellings import odd_spellings
 from xlmine.models.classifier import Classifier
 from xlmine.reports import formula_scores, scores, theme
 from xlmine.reports.formula_scores import Frame
@@ -24,10 +26,12 @@ from xlmine.tasks.export import Found
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_request import OPTIONAL, ScoreRequest
 from xlmine.workbook.interface import NewCells, Workbook
+from xlmine.workbook.store_inputs import grid_value
 from xlmine.workbook.store_names import pointed_at
 
 MAX_REPEATED = 20_000
 """Above this many rows, a Scores sheet repeats only the key columns unless it is asked for more."""
+MAX_ODD_SPELLINGS = 5_000
 MAX_FORMULAS = 3_000_000
 MAX_FORMULA_CHARACTERS = 300_000_000
 _STALE_NOTICE = "The model has been retrained since, so these formulas are stale. Score again to refresh them."
@@ -153,9 +157,9 @@ def _live(
         link = _link(book, stored.entry.defined_name) if stored else None
         tables = formula_scores.tables_sheet(found.name, run.stamp, prefix, link)
         cells = [None if column is None else columns[column] for column in run.matches.values()]
-        shelf, decimal = Shelf(tables, TOP + bool(link), LEFT, prefix), request.reading.decimal or "."
+        shelf, spelt = Shelf(tables, TOP + bool(link), LEFT, prefix), _text_cells(book, run)
         program = program_of(run.scores.model)
-        outputs, working = formula_scores.as_formulas(outputs, run.scores, program, cells, frame, shelf, decimal)
+        outputs, working = formula_scores.as_formulas(outputs, run.scores, program, cells, frame, shelf, spelt)
         placed.sheets.append(tables)
     elif request.form == "functions":
         assert stored
@@ -173,6 +177,25 @@ def _live(
     templates = _templates([*(output.field for output in outputs), *working])
     _check_size(len(templates) * len(run.rows), sum(map(len, templates)) * len(run.rows))
     return outputs, working
+
+
+def _text_cells(book: Workbook, run: Run) -> list[TextCells]:
+    """What the formulas must know to read each input's cells, as they stand on the sheet, as xlmine did."""
+    table, rows, found = run.table, run.scores.encoded.rows, []
+    grid = book.cells(table.sheet, table.area)
+    columns = dict(zip(table.frame.columns, table.column_numbers, strict=True))
+    for column, values in zip(rows.columns, rows.values, strict=True):
+        decimal, odd = run.request.reading.decimal or ("," if getattr(column, "notation", "") == "," else "."), {}
+        if name := run.matches[column.name]:
+            cells = (grid_value(grid, number - 1, columns[name]) for number in table.row_numbers.tolist())
+            odd = odd_spellings(column, cells, values.tolist(), decimal)
+        if len(odd) > MAX_ODD_SPELLINGS:
+            raise XlmineError(
+                f'"{name}" holds more than {MAX_ODD_SPELLINGS:,} different texts, such as "{next(iter(odd))}", that '
+                "formulas cannot be trusted to read. Convert them (Data > Text to Columns), or score as values."
+            )
+        found.append(TextCells(decimal, odd))
+    return found
 
 
 def _link(book: Workbook, defined_name: str) -> tuple[str, str] | None:
