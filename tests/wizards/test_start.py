@@ -1,11 +1,13 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
 from tests.support import written
-from tests.support.needs import TEXTBOOK
+from tests.support.needs import ROOT, TEXTBOOK
 from tests.wizards.tours import TOURS
 from tests.wizards.user import User
 from xlmine.wizards.start import Start
@@ -69,6 +71,31 @@ def test_the_command_opens_the_start_window_on_its_file(watch, run, sample, monk
     monkeypatch.setattr(QApplication, "exec", look)
     assert run("wizard", sample("weather"), "--in-place").code == 0
     assert seen == [("weather.xlsx", True)]
+
+
+WHOLE_RUN = """
+import sys
+from PySide6.QtCore import QTimer
+from tests.wizards.test_start import User, go_through
+from xlmine.cli import main
+from xlmine.wizards.app import application
+
+def use():
+    (window,) = [each for each in application().topLevelWidgets() if each.isVisible()]
+    user = User(window)
+    go_through(user, "explore")
+    user.click("Close")
+
+QTimer.singleShot(0, application(), use)
+main(["wizard", sys.argv[1]])
+"""
+
+
+def test_the_program_ends_cleanly_when_its_window_is_closed(sample):
+    path = sample("weather")
+    ran = subprocess.run([sys.executable, "-c", WHOLE_RUN, path], cwd=ROOT, capture_output=True, text=True, timeout=300)
+    assert (ran.returncode, "Traceback" in ran.stderr) == (0, False), ran.stderr
+    assert "Explore" in written.values(path.with_stem("weather-xlmine")).sheetnames
 
 
 @pytest.mark.parametrize(("arguments", "said"), [(["nowhere.xlsx"], "no file"), (["--in-place"], "Name the FILE")])

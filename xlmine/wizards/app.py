@@ -1,6 +1,7 @@
 """Opening a wizard, or the start window, as a program of its own."""
 
 import os
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -46,4 +47,7 @@ def start(file: Path | None = None, output: Path | None = None, in_place: bool =
     application()
     window = Start(file, output, in_place)
     window.show()
+    # Python cannot hear Ctrl+C while Qt waits for events.
+    usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
     QApplication.exec()
+    signal.signal(signal.SIGINT, usual)
