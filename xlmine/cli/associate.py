@@ -1,0 +1,51 @@
+"""xlmine associate"""
+
+from typing import Annotated, Any
+
+from xlmine.cli.common import Ignore, Job, table_command, text
+
+
+@table_command
+def associate(
+    job: Job,
+    transaction: Annotated[
+        str | None, text("--transaction", "COL", "The column that names each row's order. Default: a basket per row.")
+    ] = None,
+    items: Annotated[
+        list[str] | None, text("--item", "COL", "A column that names items; repeatable. Default: the yes/no columns.")
+    ] = None,
+    inputs: Annotated[
+        str | None, text("--inputs", "A,B", 'Use only these columns. One that is not yes/no gives "A = value" items.')
+    ] = None,
+    ignore: Ignore = None,
+    support: Annotated[
+        str | None, text("--support", "N|N%", "The fewest baskets for a rule: 25, 1% or 0.01. Default: automatic.")
+    ] = None,
+    confidence: Annotated[
+        str | None, text("--confidence", "N%", "How often a rule must hold: 40% or 0.4. Default: automatic.")
+    ] = None,
+    lift: Annotated[str | None, text("--lift", "N", "Keep rules whose lift is above this (1).")] = None,
+    max_items: Annotated[
+        str | None, text("--max-items", "N", "The most items in a set. Default: 3, or no limit with --support.")
+    ] = None,
+    max_then: Annotated[str | None, text("--max-then", "N", "The most items that a rule may predict (1).")] = None,
+) -> Any:
+    """Find the items that tend to be bought together."""
+    from xlmine.tasks import associate as task
+
+    request = task.AssociateRequest(
+        source=job.source,
+        reading=job.reading,
+        transaction=transaction,
+        items=items or (),
+        inputs=inputs,
+        ignore=ignore,
+        options={
+            "support": support,
+            "confidence": confidence,
+            "lift": lift,
+            "max_items": max_items,
+            "max_then": max_then,
+        },
+    )
+    return task.associate(job.book, request)
