@@ -203,3 +203,15 @@ def test_the_stored_model_is_the_one_that_fit_gives(bayes, campaign):
     stored = Store(FileWorkbook(bayes)).load(None).model
     assert stored.to_json() == xlmine.fit(campaign, "Response", "naive-bayes").to_json()
     assert stored.predict_proba(campaign)["Yes"][4] == approx(0.5824, abs=5e-5)
+
+
+def test_scores_beside_the_data_never_become_inputs(run, tmp_path):
+    book = shutil.copy(CAMPAIGN, tmp_path)
+    train = ["classify", book, "--target", "Response", "--sheets", "Summary", "--in-place", "--json"]
+    inputs = run(*train).json["inputs"]
+    assert run("score", book, "--sheet", "Customers", "--beside", "--in-place").code == 0
+    again = run(*train).json
+    assert again["inputs"] == inputs
+    assert "xlmine" in again["excluded"]["P(Yes)"]
+    assert run("models", book, "--retrain", "Response cart", "--in-place").code == 0
+    assert [column.name for column in Store(FileWorkbook(book)).load(None).model.inputs] == list(inputs)

@@ -68,7 +68,8 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     sheets = [*placed.sheets]
     if measured and request.drift is not False:
         sheets.append(drift_sheet.build(found.name, stamp, measured))
-    changes = Changes(cells=placed.cells, activate=table.sheet if placed.cells else None) + store.add(sheets)
+    beside = Changes(names=placed.names, cells=placed.cells, activate=table.sheet if placed.cells else None)
+    changes = beside + store.add(sheets)
     written = [new.name for new in changes.add]
     if not request.model_file:
         settled = replace(request, source=replace(request.source, sheet=table.sheet))

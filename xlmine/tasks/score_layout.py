@@ -27,7 +27,7 @@ from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_request import OPTIONAL, ScoreRequest
 from xlmine.workbook.interface import NewCells, Workbook
 from xlmine.workbook.store_inputs import grid_value
-from xlmine.workbook.store_names import pointed_at
+from xlmine.workbook.store_names import SCORES, pointed_at, token
 
 MAX_REPEATED = 20_000
 """Above this many rows, a Scores sheet repeats only the key columns unless it is asked for more."""
@@ -54,6 +54,7 @@ class Run:
 class Placed:
     sheets: list[Sheet] = field(default_factory=list)
     cells: list[NewCells] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -79,6 +80,8 @@ def _beside(book: Workbook, run: Run, outputs: list[Output], _: Outcome, placed:
     outputs, working = _live(book, run, outputs, columns, Frame(left, left + len(outputs), first, last), placed)
     fields = scores.renamed([*(output.field for output in outputs), *working], list(table.frame.columns))
     placed.cells.append(NewCells(table.sheet, scores.blocks_beside(table, fields)))
+    # Marked, so that they are not taken for inputs the next time a model is trained on this table.
+    placed.names[SCORES + token()] = Area(table.area.top, left, table.area.top, left + len(fields) - 1).on(table.sheet)
     area = Area(table.area.top, left, last - 1, left + len(outputs) - 1)
     placed.lines.append(f"The scores are in {table.sheet}!{area.a1()}.")
     if working:

@@ -19,6 +19,7 @@ PREFIX = "xlmine__"
 INDEX = f"{PREFIX}index"
 REPORT = f"{PREFIX}report_"
 DATA = f"{PREFIX}data_"
+SCORES = f"{PREFIX}scores_"
 ABOUT = f"{PREFIX}about_"
 MODEL = f"{PREFIX}model_"
 
@@ -52,7 +53,14 @@ def marked_sheets(names: Mapping[str, str], sheets: Iterable[str]) -> dict[str, 
 def result_sheets(book: Readable) -> set[str]:
     """The sheets that xlmine wrote and that are not data to learn from or to score."""
     marked = marked_sheets(book.defined_names(), book.sheet_names())
-    return {sheet for name, sheet in marked.items() if not name.startswith(DATA)}
+    return {sheet for name, sheet in marked.items() if not name.startswith((DATA, SCORES))}
+
+
+def score_columns(book: Readable, sheet: str) -> set[int]:
+    """The columns of a user's sheet that hold scores which xlmine wrote beside the data."""
+    places = (pointed_at(reference) for name, reference in book.defined_names().items() if name.startswith(SCORES))
+    areas = [place[1] for place in places if place and place[0] == sheet and place[1]]
+    return {column for area in areas for column in range(area.left, area.right + 1)}
 
 
 def numbered(base: str, number: int) -> str:
