@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 
-def make_churn(n, seed=0):
+def make_churn(n, seed=0, luck=1.0):
+    """`luck` scales the part of churn that no input explains."""
     rng = np.random.default_rng(seed)
 
     def pick(levels, skew=1.0):
@@ -56,7 +57,7 @@ def make_churn(n, seed=0):
         + 0.4 * np.sin(2.4 * d.state.cat.codes.astype(float))
         + 0.4 * np.cos(1.7 * d.plan.cat.codes.astype(float))
     )
-    d["class"] = pd.Categorical.from_codes((rng.logistic(size=n) < logit).astype(int), ["stay", "churn"])
+    d["class"] = pd.Categorical.from_codes((rng.logistic(scale=luck, size=n) < logit).astype(int), ["stay", "churn"])
     for name in ["age", "income", "data_gb", "payment", "occupation"]:
         d[name] = d[name].mask(rng.random(n) < 0.02)
     return d

@@ -42,7 +42,7 @@ EXTRAS = ["Apples", "Bananas", "Eggs", "Rice", "Soap", "Tea", "Yoghurt", "Chicke
 
 
 def churn() -> dict[str, pd.DataFrame]:
-    customers = make_churn(3200, seed=1)[list(CHURN_COLUMNS)].rename(columns=CHURN_COLUMNS)
+    customers = make_churn(3200, seed=1, luck=0.4)[list(CHURN_COLUMNS)].rename(columns=CHURN_COLUMNS)
     customers = customers.round({"Data (GB)": 1, "Engagement": 2})
     for name in customers.select_dtypes("category"):
         customers[name] = customers[name].cat.rename_categories(lambda label: label.replace("_", " ").capitalize())
