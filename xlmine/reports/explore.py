@@ -99,7 +99,7 @@ def _put_statistic(sheet: Sheet, row: int, position: int, column: Explored, name
     number_format = theme.COUNT if isinstance(value, int) else _number_format(column.distribution.column, value)
     if name in ("Standard deviation", "Skewness"):
         number_format = layout.number_format([value])
-    style = theme.BODY.but(format=number_format, align=align, indent=int(align == "left"), wrap=isinstance(value, str))
+    style = theme.BODY.but(format=number_format, align=align, indent=1, wrap=isinstance(value, str))
     sheet.put(row, position, value, style)
     sheet.widen(position, min(layout.text_width(layout.shown(value, number_format)) + 3, 30))
 

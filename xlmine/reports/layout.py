@@ -116,7 +116,7 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
         sample = list(values[:: 1 + len(values) // _MEASURED])
         numeric = field.format is not None or (bool(sample) and all(map(_right_aligned, sample)))
         align = field.style.align or ("right" if numeric else "left")
-        styles.append(field.style.but(format=field.format, align=align, indent=int(align == "left")))
+        styles.append(field.style.but(format=field.format, align=align, indent=int(align != "center")))
         header = theme.HEADER.but(align=align, indent=2 if main and align == "right" else styles[-1].indent)
         sheet.put(row, left + offset, field.header, header.but(bottom=field.color, heavy=bool(field.color)))
         longest = max((text_width(shown(value, field.format)) for value in sample), default=0)

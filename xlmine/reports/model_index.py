@@ -45,7 +45,7 @@ def build(entries: Sequence[Entry], stored: Sequence[Sequence[Any]]) -> tuple[Sh
     sheet = layout.new_sheet(ROLE, "Models", sentence, _LAST)
     for column, header in enumerate(_HEADERS, layout.LEFT):
         align = "right" if header in _FORMATS else "left"
-        sheet.put(layout.TOP, column, header, theme.HEADER.but(align=align, indent=int(align == "left")))
+        sheet.put(layout.TOP, column, header, theme.HEADER.but(align=align, indent=1))
         sheet.widen(column, layout.text_width(header, bold=True) + 4)
     sheet.freeze = (layout.TOP + 1, 0)
     row = layout.TOP + 1
@@ -73,7 +73,7 @@ def _put_entry(sheet: Sheet, top: int, entry: Entry) -> int:
             style = (theme.LINK if isinstance(value, Link) else theme.PLAIN).but(
                 format=_FORMATS.get(header),
                 align="right" if header in _FORMATS else "left",
-                indent=int(header not in _FORMATS),
+                indent=1,
                 wrap=isinstance(value, str),
                 bottom=theme.GREY if index == height - 1 else None,
             )

@@ -106,7 +106,7 @@ def _results(sheet: Sheet, row: int, ranking: Ranking, cells: list[str], amounts
     for at, (name, text, value, number_format) in enumerate(lines, top):
         style = theme.BAND if at - top < 3 else theme.BODY
         sheet.put(at, LEFT, name, style.but(align="left", indent=1))
-        sheet.put(at, LEFT + 1, Formula(text, value), style.but(format=number_format, align="right"))
+        sheet.put(at, LEFT + 1, Formula(text, value), style.but(format=number_format, align="right", indent=1))
     note = (
         f'Contact the rows whose probability of "{layout.shorten(label, 30)}" is at least the cut-off; Score can apply '
         "it for you. It is the best on the test rows, so expect a little less from new ones."
