@@ -7,10 +7,9 @@ from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QImage
+from PySide6.QtGui import QFont
 
+from tests.support.images import save
 from tests.support.needs import ROOT
 from tests.wizards.user import User
 from xlmine.wizards import style
@@ -19,7 +18,6 @@ from xlmine.wizards.start import Start
 from xlmine.wizards.window import Wizard
 from xlmine.workbook.file import FileWorkbook
 
-IMAGES = ROOT / "docs" / "images"
 SIZE = 900, 580
 
 
@@ -34,16 +32,7 @@ def wizard(kind, path):
 
 def picture(user, name):
     user.wait()
-    image = user.window.grab().toImage()
-    image.convertToFormat(
-        QImage.Format.Format_Indexed8, _commonest(image), Qt.ImageConversionFlag.ThresholdDither
-    ).save(str(IMAGES / f"wizard-{name}.png"), quality=0)
-
-
-def _commonest(image):
-    """A palette makes the file a third of the size."""
-    colors, counts = np.unique(np.frombuffer(image.constBits(), np.uint32), return_counts=True)
-    return colors[np.argsort(-counts)[:256]].tolist()
+    save(user.window.grab().toImage(), f"wizard-{name}")
 
 
 def explore(path):
@@ -107,7 +96,6 @@ def models(path):
 def main():
     application().setFont(QFont("Carlito", 10))
     style.apply(application())
-    IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         churn = shutil.copyfile(ROOT / "workbooks" / "churn.xlsx", Path(folder) / "churn.xlsx")
         user = watch(Start(churn))

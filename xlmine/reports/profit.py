@@ -52,7 +52,12 @@ def build(trained: Trained) -> Sheet:
     cells = []
     for (key, text), amount in zip(_INPUTS.items(), examples, strict=True):
         sheet.put(row, LEFT, text, _LABEL)
-        sheet.put(row, LEFT + 1, amount, theme.INPUT.but(format=theme.COUNT if key == "population" else "#,##0.00"))
+        sheet.put(
+            row,
+            LEFT + 1,
+            amount,
+            theme.INPUT.but(format=theme.COUNT if key == "population" else "#,##0.00", align="right", indent=1),
+        )
         sheet.inputs.append(Input(key, row, LEFT + 1, low=0, high=_MOST))
         cells.append(cell_name(row, LEFT + 1, absolute=True))
         row += 1

@@ -1,0 +1,67 @@
+"""Draws the manual's pictures of sheets from the samples, through LibreOffice: python -m tests.reports.pictures"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from tests.support import office
+from tests.support.images import save
+from tests.support.needs import ROOT
+
+_GAP = 14
+_FOOTER = 0.93
+"""How far down a printed page its footer starts."""
+
+
+def printed(folder, command, sample, *arguments):
+    """The PDF of a sample workbook after a command."""
+    book = Path(folder) / f"{command}.xlsx"
+    source = ROOT / "workbooks" / f"{sample}.xlsx"
+    subprocess.run([sys.executable, "-m", "xlmine", command, source, *arguments, "-o", book], check=True)
+    return office.convert([book], "pdf", folder)[0]
+
+
+def sheet(pdf, title, width=1000, height=None):
+    """The first page that starts with `title`, without its margins and cut off at `height`."""
+    text = subprocess.run(["pdftotext", pdf, "-"], check=True, capture_output=True, text=True).stdout
+    page = str(1 + [page.lstrip().startswith(title) for page in text.split("\f")].index(True))
+    drawn = subprocess.run(["pdftoppm", "-png", "-r", "300", "-f", page, "-l", page, pdf], capture_output=True)
+    image = QImage.fromData(drawn.stdout).convertToFormat(QImage.Format.Format_RGB32)
+    pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
+    rows, columns = np.nonzero(pixels[: int(_FOOTER * len(pixels))] != 0xFFFFFFFF)
+    inked = QRect(int(columns.min()), int(rows.min()), int(np.ptp(columns)), int(np.ptp(rows)))
+    image = image.copy(inked.adjusted(-30, -30, 30, 30)).scaledToWidth(width, Qt.SmoothTransformation)
+    return image.copy(0, 0, width, min(height or image.height(), image.height()))
+
+
+def side_by_side(tiles, width, height):
+    """Four pictures, two by two."""
+    whole = QImage(2 * width + 3 * _GAP, 2 * height + 3 * _GAP, QImage.Format.Format_RGB32)
+    whole.fill(QColor("#D5DAE0"))
+    with QPainter(whole) as painter:
+        for index, tile in enumerate(tiles):
+            left, top = _GAP + index % 2 * (width + _GAP), _GAP + index // 2 * (height + _GAP)
+            painter.fillRect(left, top, width, height, QColor("white"))
+            painter.drawImage(left, top, tile)
+    return whole
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        tree = printed(folder, "classify", "churn", "--target", "Status")
+        shown = ["Summary", "Decision Tree", "Dependency Network", "Attribute Profiles"]
+        save(side_by_side([sheet(tree, title, 860, 490) for title in shown], 860, 490), "sheets")
+        save(sheet(tree, "Summary", 900, 510), "sheet-summary")
+        save(sheet(tree, "Decision Tree", 1300, 720), "sheet-decision-tree")
+        save(sheet(tree, "Dependency Network", 1100), "sheet-dependency-network")
+        explored = printed(folder, "explore", "campaign", "--column", "SMS", "--bins", "4", "--target", "Response")
+        save(sheet(explored, "Explore"), "sheet-explore")
+
+
+if __name__ == "__main__":
+    main()
