@@ -39,7 +39,7 @@ def associate(
         transaction=transaction,
         items=items or (),
         inputs=inputs,
-        ignore=ignore,
+        ignore=ignore or (),
         options={
             "support": support,
             "confidence": confidence,

@@ -14,6 +14,7 @@ import numpy as np
 
 from xlmine.data.area import Area, cell_name
 from xlmine.reports import layout, theme
+from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.sheet import Chart, Formula, Input, Series, Sheet
 
 CENTRE = -1
@@ -24,6 +25,7 @@ MAX_ARROWS = 150
 WIDTH = 800
 _LABEL_LENGTH = 26
 _NODE_RADIUS = 9
+_TABLE = LEFT + 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,33 @@ class Arrow:
     start: int
     end: int
     strength: float
+
+
+def network_sheet(
+    role: str,
+    title: str,
+    sentence: str,
+    nodes: Sequence[str],
+    arrows: Sequence[Arrow],
+    fields: Sequence[Field],
+    centre: str | None = None,
+    edited: Mapping[str, Any] | None = None,
+) -> Sheet:
+    """The picture of `arrows`, strongest first, beside a table whose first rows are theirs."""
+    last = _TABLE + len(fields)
+    sheet = layout.new_sheet(role, title, sentence, last)
+    sheet.widths |= {LEFT: 13, LEFT + 1: 8, LEFT + 2: (WIDTH + 20) / 7 - 23}
+    shown_cell, shown = links_shown_cell(sheet, TOP, LEFT + 1, len(arrows), edited or {})
+    sheet.charts.append((TOP + 2, LEFT, graph_chart(sheet, nodes, arrows, shown_cell, shown, last + 3, centre)))
+    ranks = [rank if rank <= len(arrows) else None for rank in range(1, len(fields[0].values) + 1)]
+    body = layout.table(sheet, TOP + 2, [Field("Rank", ranks, "0"), *fields], _TABLE).body
+    if ranks:
+        rank = "$" + cell_name(body.top, _TABLE)
+        faded = {"type": "formula", "criteria": f'=OR({rank}="",{rank}>{shown_cell})'}
+        text = Area(body.top, body.left, body.bottom, body.right - 1)
+        sheet.rules.append((text, faded | {"format": theme.PLAIN.but(color=theme.GREY)}))
+    sheet.one_page = True
+    return sheet
 
 
 def links_shown_cell(sheet: Sheet, row: int, column: int, count: int, edited: Mapping[str, Any]) -> tuple[str, int]:

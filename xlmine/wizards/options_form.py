@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QTabWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QTabWidget, QWidget
 
 from xlmine.errors import XlmineError
 from xlmine.options import Option
 from xlmine.wizards.editors import CostEditor, ParentsEditor
-from xlmine.wizards.widgets import Choice, Entry, Text, caption, column, number_text, row, scrolling
+from xlmine.wizards.widgets import Choice, Entry, Text, caption, column, number_text, row, scrolling, tip
 
 _WIDTH = 170
+_NARROW = 80
 _LAST_GROUPS = ("Decision", "Preparation", "General")
 """The tabs that all algorithms share stand after an algorithm's own."""
 
@@ -64,24 +65,11 @@ def _written(value: Any) -> str:
 Control = _Switch | _Listed | _Typed | CostEditor | ParentsEditor
 
 
-class OptionsForm(QTabWidget):
-    def __init__(self, declared: Mapping[str, Option], classes: Sequence[str] = (), inputs: Sequence[str] = ()) -> None:
-        super().__init__()
-        self.setAccessibleName("Options")
-        self.declared = declared
-        self.controls: dict[str, Control] = {}
-        groups = dict.fromkeys(map(_group, declared.values()))
-        self._groups = sorted(groups, key=lambda group: _LAST_GROUPS.index(group) if group in _LAST_GROUPS else -1)
-        for group in self._groups:
-            tab = column(spacing=14)
-            tab.setContentsMargins(0, 12, 8, 0)
-            for option in declared.values():
-                if _group(option) == group:
-                    self.controls[option.name] = _control(option, classes, inputs)
-                    tab.addLayout(_line(option, self.controls[option.name]), 1000 * (option.name == "parents"))
-            tab.addStretch(1)
-            self.addTab(scrolling(tab), group)
-        self.show_values({name: option.default for name, option in declared.items()})
+class _Controls:
+    """A control for each declared option."""
+
+    declared: Mapping[str, Option]
+    controls: dict[str, Control]
 
     def given(self) -> dict[str, Any]:
         """What the controls hold, unchecked."""
@@ -101,13 +89,56 @@ class OptionsForm(QTabWidget):
                     control.check()
                 value = replace(option, name=f'"{option.label}"').check(control.given())
             except XlmineError:
-                self.setCurrentIndex(self._groups.index(_group(option)))
-                self.currentWidget().ensureWidgetVisible(control)  # type: ignore[attr-defined]
+                self._reveal(option)
                 control.setFocus(Qt.FocusReason.TabFocusReason)
                 raise
             if value != option.default:
                 values[name] = value
         return values
+
+    def _reveal(self, option: Option) -> None:
+        """For controls that may be out of sight."""
+
+
+class OptionsForm(QTabWidget, _Controls):
+    def __init__(self, declared: Mapping[str, Option], classes: Sequence[str] = (), inputs: Sequence[str] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName("Options")
+        self.declared = declared
+        self.controls = {}
+        groups = dict.fromkeys(map(_group, declared.values()))
+        self._groups = sorted(groups, key=lambda group: _LAST_GROUPS.index(group) if group in _LAST_GROUPS else -1)
+        for group in self._groups:
+            tab = column(spacing=14)
+            tab.setContentsMargins(0, 12, 8, 0)
+            for option in declared.values():
+                if _group(option) == group:
+                    self.controls[option.name] = _control(option, classes, inputs)
+                    tab.addLayout(_line(option, self.controls[option.name]), 1000 * (option.name == "parents"))
+            tab.addStretch(1)
+            self.addTab(scrolling(tab), group)
+        self.show_values({name: option.default for name, option in declared.items()})
+
+    def _reveal(self, option: Option) -> None:
+        self.setCurrentIndex(self._groups.index(_group(option)))
+        self.currentWidget().ensureWidgetVisible(self.controls[option.name])  # type: ignore[attr-defined]
+
+
+class OptionsRow(QWidget, _Controls):
+    """A few typed options side by side, for a page that needs its room. Their help is in tool tips."""
+
+    def __init__(self, declared: Mapping[str, Option]) -> None:
+        super().__init__()
+        self.declared, self.controls = declared, {}
+        named = []
+        for name, option in declared.items():
+            control = self.controls[name] = _Typed(option)
+            label = caption(option.label, control)
+            control.setFixedWidth(max(label.sizeHint().width(), _NARROW))
+            control.setToolTip(tip(option.help))
+            control.setAccessibleDescription(option.help)
+            named.append(column(label, control, spacing=3))
+        self.setLayout(row(*named))
 
 
 def _group(option: Option) -> str:

@@ -1,0 +1,131 @@
+"""The rules that frequent itemsets give, and how far each can be trusted."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import combinations
+
+import numpy as np
+from scipy.special import ndtr, xlogy
+
+from xlmine.models.association.itemsets import Itemsets
+
+RISK = 0.05
+"""The chance, at most, that baskets of unrelated items give any strong rule at all."""
+
+
+class Evidence(IntEnum):
+    STRONG = 0
+    MAY_BE_CHANCE = 1
+    ADDS_LITTLE = 2
+    """It beats chance, but a rule with one condition fewer does about as well."""
+    NEGATIVE = 3
+    """Its two sides are together no more often than unrelated items would be."""
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    itemsets: Itemsets
+    ifs: np.ndarray
+    thens: np.ndarray
+    wholes: np.ndarray
+    """Each rule's two sides, and both together, as positions in `itemsets`."""
+    evidence: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.wholes)
+
+    def take(self, index: np.ndarray | slice) -> "Rules":
+        return Rules(self.itemsets, self.ifs[index], self.thens[index], self.wholes[index], self.evidence[index])
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.itemsets.counts[self.wholes]
+
+    @property
+    def support(self) -> np.ndarray:
+        return self.itemsets.supports[self.wholes]
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.counts / self.itemsets.counts[self.ifs]
+
+    @property
+    def usual(self) -> np.ndarray:
+        """The share of all baskets that hold what the rule predicts."""
+        return self.itemsets.supports[self.thens]
+
+    @property
+    def expected(self) -> np.ndarray:
+        """How many baskets would hold both sides if they were unrelated."""
+        return self.itemsets.counts[self.ifs] * self.usual
+
+    @property
+    def lift(self) -> np.ndarray:
+        counts = self.itemsets.counts
+        return self.counts * counts[0] / (counts[self.ifs] * counts[self.thens])
+
+    @property
+    def p_values(self) -> np.ndarray:
+        counts = self.itemsets.counts
+        return excess_p_value(self.counts, counts[self.ifs], counts[self.thens], counts[0])
+
+    @property
+    def strong(self) -> np.ndarray:
+        return self.evidence == Evidence.STRONG
+
+    def one_per_itemset(self) -> "Rules":
+        """The first of the rules that are made of the same items."""
+        return self.take(np.sort(np.unique(self.wholes, return_index=True)[1]))
+
+
+def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int) -> Rules:
+    """The rules of at least this confidence and more than this lift: by evidence, then lift, then confidence."""
+    largest, items = int(itemsets.sizes.max()), int((itemsets.sizes == 1).sum())
+    found = [np.empty((4, 0), np.intp)]
+    for size in range(2, largest + 1):
+        sets = np.flatnonzero(itemsets.sizes == size)
+        for then_size in range(1, min(max_then, size - 1) + 1):
+            # Webb's layered critical values: each size of rule gets an equal part of the risk.
+            limit = RISK / ((largest - 1) * max_then * math.comb(items, size) * math.comb(size, then_size))
+            for then in combinations(range(size), then_size):
+                conditions = [place for place in range(size) if place not in then]
+                ifs, thens = itemsets.without(sets, then), itemsets.without(sets, conditions)
+                rules = Rules(itemsets, ifs, thens, sets, np.zeros(len(sets), np.intp))
+                rules = rules.take((rules.confidence >= confidence - 1e-12) & (rules.lift > lift))
+                found.append(np.array([rules.ifs, rules.thens, rules.wholes, _evidence(rules, conditions, limit)]))
+    rules = Rules(itemsets, *np.concatenate(found, axis=1))
+    # Among rules that may be chance, the highest lifts are those of the fewest baskets, so the least doubtful go first.
+    doubt = np.where(rules.evidence == Evidence.MAY_BE_CHANCE, np.log(rules.p_values + 1e-300).round(6), 0)
+    keys = rules.evidence, doubt, -rules.lift, -rules.confidence, -rules.counts, rules.ifs
+    return rules.take(np.lexsort(keys[::-1]))
+
+
+def _evidence(rules: Rules, conditions: list[int], limit: float) -> np.ndarray:
+    """A rule is strong if it beats chance, and also each rule that has one condition fewer."""
+    itemsets, counts = rules.itemsets, rules.itemsets.counts
+    real = rules.p_values <= limit
+    evidence = np.where(rules.lift <= 1, Evidence.NEGATIVE, np.where(real, Evidence.STRONG, Evidence.MAY_BE_CHANCE))
+    for in_if, in_whole in enumerate(conditions):
+        open_ = np.flatnonzero(evidence == Evidence.STRONG)
+        ifs, wholes = rules.ifs[open_], rules.wholes[open_]
+        shorter = counts[itemsets.smaller[wholes, in_whole]], counts[itemsets.smaller[ifs, in_if]]
+        evidence[open_[excess_p_value(counts[wholes], counts[ifs], *shorter) > limit]] = Evidence.ADDS_LITTLE
+    return evidence
+
+
+def excess_p_value(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray | int) -> np.ndarray:
+    """The chance that unrelated things, in `first` and `second` of `total` baskets, share `both` or more.
+
+    A one-sided G-test with continuity correction: close to Fisher's exact test, and far quicker.
+    """
+    expected = first * second / total
+    shared = np.maximum(both - 0.5, expected)
+    cells = np.maximum([shared, first - shared, second - shared, total - first - second + shared], 0)
+    margins = np.array([first, total - first, second, total - second])
+    half_g = xlogy(cells, cells).sum(axis=0) - xlogy(margins, margins).sum(axis=0) + xlogy(total, total)
+    return ndtr(-np.sqrt(2 * np.maximum(half_g, 0)))

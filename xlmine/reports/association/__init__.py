@@ -1,0 +1,1 @@
+"""Associate's sheets."""
