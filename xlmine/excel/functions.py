@@ -193,13 +193,13 @@ def _bin(model: Model, encoded: Encoded, wanted: str | None) -> Columns:
         bins = Bins(column, levels=np.arange(len(column.levels)))
         if column.is_numeric and model.baseline and (spread := model.baseline[index]).extent.size:
             bins = Bins(column, np.append(np.unique([spread.extent[0], *spread.cuts]), spread.extent[1]))
-        if column.name in features.names:
-            position = features.names.index(column.name)
+        if index in model.pipeline.origins:
+            position = model.pipeline.origins.index(index)
             feature = features.columns[position]
             node = model.predictor.nodes[position] if isinstance(model.predictor, Network) else None
             if isinstance(node, Table):
                 bins, values = node.bins, features.values[position]
-            elif column.is_numeric and not feature.is_numeric:
+            elif not feature.is_numeric:
                 bins, values = Bins(feature, levels=np.arange(len(feature.levels))), features.values[position]
         labels = [*bins.labels, BLANK]
         columns.append((f"{column.name} (binned)", [labels[code] for code in bins.codes(values).tolist()]))

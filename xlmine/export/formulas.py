@@ -74,7 +74,9 @@ class FormulaPrinter(Printer):
         return super().__call__(node)
 
     def function(self, name: str, arguments: Sequence[str]) -> str:
-        return f'{arguments[0]}=""' if name == "blank" else f"{name.upper()}({','.join(arguments)})"
+        if name == "blank":
+            return f'{arguments[0]}=""'
+        return f"{'INT' if name == 'floor' else name.upper()}({','.join(arguments)})"
 
     def _read(self, index: int, column: Column) -> str:
         """An error value in the cell counts as a blank, as it does everywhere else."""

@@ -12,7 +12,7 @@ from xlmine.data.columns import Column
 from xlmine.data.rows import Rows
 from xlmine.models.costs import parse_costs
 from xlmine.options import Options, option
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import ClassStepOptions
 
 MAX_NESTING = 4
 """How deep predictors may stand inside one another in a saved model."""
@@ -84,7 +84,7 @@ class Learner:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifierOptions(StepOptions):
+class ClassifierOptions(ClassStepOptions):
     """What every classifier accepts. The model applies these around the predictor."""
 
     costs: Any = option(

@@ -1,36 +1,137 @@
 """Preparation steps as a model's options: fitted on its training rows, and replayed on every row it scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Self
 
+import numpy as np
+
+from xlmine import progress, saved
 from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
-from xlmine.options import Options
+from xlmine.errors import XlmineError
+from xlmine.prepare import cleaning, reducing, sampling
+from xlmine.prepare.options import ClassStepOptions, InputOptions, StepOptions
+from xlmine.prepare.steps import STEPS, Step
+from xlmine.prepare.work import Record, Work, followed
 
+__all__ = ["InputOptions", "Pipeline", "StepOptions", "finished", "fit_pipeline", "fit_steps", "run_steps"]
 
-@dataclass(frozen=True, kw_only=True)
-class StepOptions(Options):
-    pass
+_STEPS_PER_INPUT = 10
+"""More than any options give."""
+_BALANCED = (
+    "The probabilities are corrected to the real mix of classes. Unless you set costs or a cut-off, the prediction "
+    "still treats the classes as equally common, which finds more of the rare ones and lowers plain accuracy."
+)
+_REPEATED = (
+    "Oversampling repeats rows, which misleads pruning and tuning and can make the probabilities too sure. The test "
+    "results use no repeated row; compare them with those of undersampling."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
     outputs: tuple[Column, ...]
     """The columns that come out, which are the ones the predictor sees."""
-    steps: tuple[Any, ...] = ()
+    steps: tuple[Step, ...] = ()
+    moved: tuple[int | None, ...] | None = None
+    """`origins`, where there are steps."""
+    record: Record = field(default_factory=Record)
+    """What fitting found. Like the two below, it is not saved."""
+    learned_from: np.ndarray | None = None
+    """The positions of the training rows that were kept, with any repeats; None for all."""
+    class_weights: np.ndarray | None = None
+    """After balancing: how many times each row of a class counts."""
+
+    @property
+    def origins(self) -> Sequence[int | None]:
+        """The position of the input that each output is, changed or not; None for a column that a step made."""
+        return range(len(self.outputs)) if self.moved is None else self.moved
 
     def apply(self, rows: Rows) -> Rows:
-        return rows
+        return reduce(lambda given, step: step.apply(given), self.steps, rows)
+
+    def training(self, examples: Examples) -> Examples:
+        """The examples that this was fitted on, as the predictor learned from them."""
+        kept = examples if self.learned_from is None else examples.take(self.learned_from)
+        return kept.with_rows(self.apply(kept.rows))
+
+    def notes(self) -> list[str]:
+        """What the steps did to the training rows, in sentences."""
+        return self.record.sentences
 
     def to_list(self) -> list[Any]:
-        return []
+        return [step.to_dict() for step in self.steps]
 
     @classmethod
     def from_list(cls, data: Any, inputs: Sequence[Column]) -> Self:
-        return cls(tuple(inputs))
+        saved.require(len(saved.typed(data, list)) <= _STEPS_PER_INPUT * len(inputs), "it has too many steps")
+        rows, steps = Rows.blanks(inputs, 0), []
+        origins: list[int | None] = list(range(len(inputs)))
+        for each in data:
+            steps.append(STEPS[saved.typed(each, dict)["step"]].from_dict(each, rows.columns))
+            rows = steps[-1].apply(rows)
+            origins = followed(origins, steps[-1], len(rows.columns))
+        saved.require(not steps or len(set(rows.names)) == len(rows.columns), "its steps repeat a column's name")
+        return cls(rows.columns, tuple(steps), tuple(origins))
 
 
-def fit_pipeline(examples: Examples, options: StepOptions) -> tuple[Pipeline, Examples]:
+def fit_pipeline(examples: Examples, options: InputOptions) -> tuple[Pipeline, Examples]:
     """The fitted steps, and the examples as the predictor should learn from them."""
-    return Pipeline(examples.rows.columns), examples
+    if not options.asks_for_steps:
+        return Pipeline(examples.rows.columns), examples
+    work = Work(examples.rows)
+    work.aim(examples.target, examples.y)
+    _fit(work, options)
+    weights = None
+    if isinstance(options, ClassStepOptions) and options.balance:
+        sampling.balance(work, options.balance, options.seed)
+        before, after = examples.class_counts(), work.examples().class_counts()
+        weights = np.where(after > 0, after / np.maximum(before, 1), 1.0)
+        work.record.sentences.append(_BALANCED)
+        work.record.warnings += [_REPEATED] * (options.balance == "oversample")
+    return replace(finished(work), class_weights=weights), work.examples()
+
+
+def fit_steps(rows: Rows, options: InputOptions) -> tuple[Pipeline, Rows]:
+    """As `fit_pipeline`, for rows that have no target."""
+    if not options.asks_for_steps:
+        return Pipeline(rows.columns), rows
+    work = Work(rows)
+    _fit(work, options)
+    return finished(work), work.rows
+
+
+def finished(work: Work) -> Pipeline:
+    return Pipeline(work.rows.columns, tuple(work.steps), tuple(work.origins), work.record, work.positions)
+
+
+def _fit(work: Work, options: InputOptions) -> None:
+    if options.relabel:
+        cleaning.relabel(work, options.relabel)
+    run_steps(work, options)
+
+
+def run_steps(work: Work, options: InputOptions) -> None:
+    """The steps between relabelling and balancing: those that learn from the rows."""
+    progress.report("Preparing the rows")
+    if not options.outliers and (options.outlier_limit or options.outlier_rule != InputOptions.outlier_rule):
+        raise XlmineError("A rule or limit for outliers is set. Also choose whether to flag, cap or remove them.")
+    if options.pca:
+        reducing.check_components(work)
+    if options.outliers or options.rare:
+        cleaning.outliers(work, options)
+    if options.fill:
+        cleaning.fill(work, options.fill)
+    if options.blanks:
+        cleaning.blanks(work, options.blanks)
+    if isinstance(options, StepOptions) and (options.select or options.select_by != StepOptions.select_by):
+        if not work.target:
+            raise XlmineError("The best inputs are those that say most about a target, and there is none here.")
+        reducing.select(work, options.select or len(work.origins), options.select_by)
+    if options.pca:
+        # Components are of z-scores in any case, so normalising first would only rename their columns.
+        reducing.components(work, options.pca)
+    elif options.normalise:
+        reducing.normalise(work, options.normalise)

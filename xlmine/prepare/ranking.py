@@ -6,6 +6,7 @@ import numpy as np
 
 from xlmine import progress
 from xlmine.data.rows import Examples
+from xlmine.prepare.design import fit_scale
 from xlmine.stats import information
 
 MEASURES = {
@@ -14,6 +15,10 @@ MEASURES = {
     "gini": "Gini improvement",
     "chi-square": "Chi-square",
 }
+SELECTORS = MEASURES | {"signal-to-noise": "Signal-to-noise ratio"}
+"""What feature selection can rank by."""
+_NOISELESS = 1e6
+"""The signal-to-noise ratio of an input that separates two classes and varies within neither."""
 _MOST_CUTS = 4_096
 """A number with more distinct values than this is cut only at so many of its quantiles."""
 
@@ -62,6 +67,37 @@ def measures(table: np.ndarray, rows: float) -> tuple[float, float, float]:
     gain = information.mutual_information(table) * known
     spread = information.entropy(np.append(table.sum(axis=1), rows - table.sum()))
     return gain, gain / max(spread, 1e-12), information.gini_improvement(table) * known
+
+
+def signal_to_noise(examples: Examples) -> np.ndarray:
+    """Per input: the gap between a class's mean and the rest's, over the sum of their standard deviations.
+
+    That is for the class with the highest. A category counts as the best of its values, each taken as 1 or 0. Blanks
+    are left out, and the ratio scaled by the share known.
+    """
+    rows, classes = examples.rows, len(examples.classes)
+    ratios = np.zeros(len(rows.columns))
+    for index, column in enumerate(rows.columns):
+        known = ~rows.blank(index)
+        values, y = rows.values[index][known], examples.y[known]
+        if column.is_numeric:
+            values = fit_scale(values).standard(values)
+            sums, squares = (np.bincount(y, part, classes)[None] for part in (values, values * values))
+        else:
+            sums = squares = information.contingency(values, y, max(len(column.levels), 1), classes).astype(float)
+        inside = np.bincount(y, minlength=classes)[None], sums, squares
+        outside = (part.sum(axis=1, keepdims=True) - part for part in inside)
+        (mean, spread), (other_mean, other_spread) = _moments(*inside), _moments(*outside)
+        gap = np.round(np.abs(mean - other_mean), 12)
+        ratio = np.minimum(gap / np.maximum(spread + other_spread, 1e-300), _NOISELESS)
+        ratios[index] = np.nan_to_num(ratio).max() * known.mean()
+    return ratios
+
+
+def _moments(count: np.ndarray, total: np.ndarray, squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the sample standard deviation; NaN for fewer than two values."""
+    count = np.where(count > 1, count, np.nan)
+    return total / count, np.sqrt(np.maximum(squares - total * total / count, 0) / (count - 1))
 
 
 def _candidate_tables(examples: Examples, index: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from xlmine.reports.trained import Trained
 ROLE = "Attribute Weights"
 P_VALUE = "[<0.0001]0.0E+00;0.0000"
 
-_NOTES = (
+NOTES = (
     "A number is measured at its best cut in two, and a category with each of its values apart. Blanks are left out, "
     "which scales the gains down.",
     "Information gain and Gini improvement favour inputs with many categories; gain ratio and the p-value allow for "
@@ -53,6 +53,6 @@ def build(trained: Trained) -> Sheet:
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, len(fields))
     row = layout.table(sheet, layout.TOP, fields, main=True).next_row + 1
-    for note in _NOTES:
+    for note in NOTES:
         row = layout.paragraph(sheet, row, note, len(fields), theme.NOTE)
     return sheet

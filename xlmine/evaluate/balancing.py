@@ -1,0 +1,23 @@
+"""Undoing what training on balanced classes does to a model's probabilities."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from xlmine.models.classifier import Calibration, Classifier
+
+
+def corrected(model: Classifier) -> Classifier:
+    """With probabilities for the real mix of classes, but still predicting as if the classes were equal.
+
+    The user's own calibration, costs or cut-off stand.
+    """
+    weights = model.pipeline.class_weights
+    if weights is None:
+        return model
+    model = replace(model, calibration=model.calibration or Calibration(1.0, -np.log(weights)))
+    if model.costs is not None or model.cutoff is not None:
+        return model
+    if len(weights) == 2:
+        return replace(model, cutoff=float(1 - weights[model.positive] / weights.sum()))
+    return replace(model, costs=(1 - np.eye(len(weights))) * (weights / weights.min())[:, None])

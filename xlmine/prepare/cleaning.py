@@ -1,0 +1,235 @@
+"""Fitting the steps that clean values: relabelling, outliers and blanks."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.columns import BLANK, Column
+from xlmine.data.encoding import encode
+from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.prepare.design import fit_scale
+from xlmine.prepare.options import InputOptions, Relabelling
+from xlmine.prepare.steps import Cap, Fill, Flag, Relabel, Replace
+from xlmine.prepare.work import Work, counted, shown
+
+POOLED = "Other"
+_LIMITS = {"iqr": 1.5, "z-score": 3.0}
+_NAMED = 5
+"""The most names that a sentence lists."""
+
+
+def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
+    """As Excel's AVERAGE and STDEV.S, of values that vary."""
+    scaled, count = fit_scale(values), np.count_nonzero(~np.isnan(values))
+    return scaled.centre, min(scaled.scale * math.sqrt(count / max(count - 1, 1)), 1e308)
+
+
+def read_values(column: Column, texts: list[str]) -> np.ndarray:
+    """Typed values as the column holds them."""
+    return encode(pd.DataFrame({column.name: texts}, dtype=object), [column]).rows.values[0]
+
+
+def relabel(work: Work, relabelling: Relabelling) -> None:
+    total, names = 0, []
+    for name, changes in relabelling.items():
+        index = _named(work, name, "to relabel")
+        total += (_replace if work.rows.columns[index].is_numeric else _rename)(work, index, changes)
+        names.append(work.rows.names[index])
+    work.record.sentences.append(f"Relabelled {counted(total, 'value')} of {listing(names, _NAMED)}.")
+
+
+def _named(work: Work, name: str, purpose: str) -> int:
+    return work.rows.names.index(find("column", name, work.rows.names, purpose))
+
+
+def _rename(work: Work, index: int, changes: dict[str, str]) -> int:
+    column = work.rows.columns[index]
+    olds = [*column.levels, BLANK]
+    wanted = {find("category", old, olds, f'in "{column.name}"'): new for old, new in changes.items()}
+    news = [wanted.get(old, old) for old in column.levels] + [wanted.get(BLANK, "")]
+    step = _relabelled(index, news, list(wanted.values()))
+    altered = np.array([old != (new or BLANK) for old, new in zip(olds, news, strict=True)])
+    return work.alter(step, index, altered[work.rows.values[index]], "Relabel", _arrows(wanted))
+
+
+def _relabelled(index: int, news: list[str], preferred: list[str]) -> Relabel:
+    """`news` has a label for each level and for a blank. Labels that differ only in case take a `preferred` one."""
+    spelling = {fold(text): text for text in reversed(preferred)}
+    news = [spelling.get(fold(new), new) for new in news]
+    codes = {level: code for code, level in enumerate(dict.fromkeys(filter(None, news)))}
+    return Relabel(index, tuple(codes), np.array([codes.get(new, -1) for new in news]))
+
+
+def _replace(work: Work, index: int, changes: dict[str, str]) -> int:
+    column, texts = work.rows.columns[index], [*changes, *changes.values()]
+    numbers = read_values(column, texts)
+    if odd := [text for text, number in zip(texts, numbers, strict=True) if text and not np.isfinite(number)]:
+        raise XlmineError(
+            f'"{column.name}" holds {_noun(column)}s, and "{odd[0]}" is not one. To relabel its values as text, read '
+            f"it as categorical (--kind)."
+        )
+    old, first = np.unique(numbers[: len(changes)], return_index=True)
+    step = Replace(index, old, numbers[len(changes) :][first])
+    return work.alter(step, index, np.isin(work.rows.values[index], old), "Relabel", _arrows(changes))
+
+
+def _arrows(changes: dict[str, str]) -> str:
+    texts = [f"{old} → {new or BLANK}" for old, new in changes.items()]
+    return "; ".join(texts[:12]) + f" and {len(texts) - 12:,} more" * (len(texts) > 12)
+
+
+def _noun(column: Column) -> str:
+    return "date" if column.kind == "date" else "number"
+
+
+def outliers(work: Work, options: InputOptions) -> None:
+    """Every column's limits come from the same rows, before any is removed."""
+    action, counts = options.outliers or "cap", {}
+    marked, skipped = np.zeros(len(work.rows), bool), []
+    limit = options.outlier_limit or _LIMITS[options.outlier_rule]
+    for index in work.inputs("numeric") if options.outliers else ():
+        column, values = work.rows.columns[index], work.rows.values[index]
+        known = values[~np.isnan(values)]
+        if not len(known) or np.all((known == known.min()) | (known == known.max())):
+            continue
+        low, high = _limits(known, options.outlier_rule, limit)
+        if not -math.inf < low < high < math.inf:
+            skipped.append(column.name)
+            continue
+        found = (values < low) | (values > high)
+        what = f"values outside {shown(column, low)} to {shown(column, high)}"
+        if action == "cap":
+            work.alter(Cap(index, low, high), index, found, "Outliers", f"Capped {what}")
+        else:
+            _single_out(work, index, found, action, what, limits=(low, high))
+        marked |= found
+        counts[column.name] = int(found.sum())
+    unit = "interquartile ranges beyond the quartiles" if options.outlier_rule == "iqr" else "standard deviations out"
+    if options.outliers:
+        _report(work, counts, {"cap": "Capped", "flag": "Flagged"}, action, "outlier", f"over {limit:g} {unit}")
+    if skipped:
+        work.record.warnings.append(
+            f"Outliers were not looked for in {listing(skipped, _NAMED)}: over half of the values are the same, so "
+            "all the others would count. The z-score rule can judge such a column."
+        )
+    if options.rare:
+        marked |= _rare(work, options.rare, action)
+    if action == "remove" and marked.any():
+        work.record.sentences.append(f"Removed the {counted(int(marked.sum()))} with an outlier.")
+        work.remove(marked, "Removing outliers", "Cap them instead, or widen the limits.")
+
+
+def _limits(known: np.ndarray, rule: str, limit: float) -> tuple[float, float]:
+    with np.errstate(all="ignore"):
+        if rule == "iqr":
+            low, high = np.quantile(known, [0.25, 0.75]).tolist()
+            reach = high - low
+        else:
+            low, reach = mean_and_deviation(known)
+            high = low
+    return _as_in_excel(low - limit * reach), _as_in_excel(high + limit * reach)
+
+
+def _as_in_excel(value: float) -> float:
+    return float(f"{value:.15g}")
+
+
+def _single_out(
+    work: Work, index: int, found: np.ndarray, action: str, what: str, limits: tuple = (), rare: tuple = ()
+) -> None:
+    if action == "remove":
+        work.single_out(index, found, "Outliers", f"Removed the rows of {what}", "Row removed")
+    elif found.any():
+        name = work.name(f"{work.rows.columns[index].name} outlier")
+        work.single_out(index, found, "Outliers", f'Flagged {what}, in "{name}"', "Flagged")
+        work.add(Flag(index, name, np.array(limits, float), np.array(rare, int)))
+
+
+def _rare(work: Work, least: float, action: str) -> np.ndarray:
+    """Deal with rare categories, and return the rows that had one."""
+    marked, counts, skipped = np.zeros(len(work.rows), bool), {}, []
+    for index in work.inputs("categorical"):
+        column, values = work.rows.columns[index], work.rows.values[index]
+        sizes = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
+        rare = (sizes > 0) & (sizes < (least if least >= 1 else _as_in_excel(least * sizes.sum())))
+        if work.origins[index] is None or not rare.any():
+            continue
+        if sizes[rare].sum() == sizes.sum():
+            skipped.append(column.name)
+            continue
+        found, codes = np.append(rare, False)[values], tuple(np.flatnonzero(rare).tolist())
+        what = f"the rare {listing((column.levels[code] for code in codes), _NAMED)}"
+        if action == "cap":
+            news = [POOLED if r else level * bool(n) for level, r, n in zip(column.levels, rare, sizes, strict=True)]
+            step = _relabelled(index, [*news, ""], [*(new for new in column.levels if fold(new) == fold(POOLED))])
+            work.alter(step, index, found, "Outliers", f'Pooled {what} as "{POOLED}"')
+        else:
+            _single_out(work, index, found, action, what, rare=codes)
+        marked |= found
+        counts[column.name] = int(found.sum())
+    rule = f"under {counted(int(least)) if least >= 1 else f'{least * 100:g}% of the rows'} each"
+    _report(work, counts, {"cap": "Pooled", "flag": "Flagged"}, action, "rare value", rule)
+    if skipped:
+        work.record.warnings.append(f"Every category of {listing(skipped, _NAMED)} is rare, so none was singled out.")
+    return marked
+
+
+def _report(work: Work, counts: dict[str, int], verbs: dict[str, str], action: str, noun: str, rule: str) -> None:
+    names, total = [name for name, count in counts.items() if count], sum(counts.values())
+    found = f"{verbs.get(action, 'Found')} {counted(total, noun)} ({rule}) in {listing(names, _NAMED)}."
+    work.record.sentences.append(found if total else f"Found no {noun}s ({rule}).")
+
+
+def fill(work: Work, values: dict[str, str]) -> None:
+    """Fill blanks with the user's own values."""
+    for name, text in values.items():
+        column = work.rows.columns[index := _named(work, name, "to fill")]
+        value = read_values(column, [text])[0].item()
+        if column.is_numeric and not math.isfinite(value):
+            raise XlmineError(f'"{column.name}" holds {_noun(column)}s, so its blanks cannot be filled with "{text}".')
+        new = not column.is_numeric and value < 0
+        step = _relabelled(index, [*column.levels, text], list(column.levels)) if new else Fill(index, value)
+        words = f'"{text}"' if new else shown(column, value)
+        count = work.alter(step, index, work.rows.blank(index), "Blanks", f"Filled with {words}")
+        work.record.sentences.append(f'Filled {counted(count, "blank")} of "{column.name}" with {words}.')
+
+
+def blanks(work: Work, method: str) -> None:
+    """A column without blanks gets its step too, for the blanks of new rows."""
+    if method == "drop":
+        return _drop(work)
+    counts, filled = {}, {step.column for step in work.steps if isinstance(step, Fill)}
+    for index in work.inputs():
+        column, blank = work.rows.columns[index], work.rows.blank(index)
+        if not (blank.all() or index in filled or work.origins[index] is None):
+            value, how = _typical(column, work.rows.values[index][~blank], method)
+            what = f"Filled with the {how}, {shown(column, value)}"
+            counts[column.name] = work.alter(Fill(index, value), index, blank, "Blanks", what)
+    names = [name for name, count in counts.items() if count]
+    numeric = {column.is_numeric for column in work.rows.columns if column.name in names}
+    how = " or ".join(words for kind, words in ((True, method), (False, "commonest category")) if kind in numeric)
+    done = f"Filled {counted(sum(counts.values()), 'blank')} of {listing(names, _NAMED)} with the {how}."
+    return work.record.sentences.append(done if names else "Found no blanks to fill.")
+
+
+def _typical(column: Column, known: np.ndarray, method: str) -> tuple[float, str]:
+    if not column.is_numeric:
+        return int(np.bincount(known).argmax()), "commonest category"
+    value = fit_scale(known).centre if method == "mean" else 2 * float(np.median(known / 2))
+    return float(math.floor(value)) if column.kind == "date" and column.whole else _as_in_excel(value), method
+
+
+def _drop(work: Work) -> None:
+    gone, counts = np.zeros(len(work.rows), bool), {}
+    for index in work.inputs():
+        blank = work.rows.blank(index)
+        work.single_out(index, blank, "Blanks", "Removed the rows where it is blank", "Row removed")
+        gone |= blank
+        counts[work.rows.columns[index].name] = int(blank.sum())
+    names = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
+    if not names:
+        return work.record.sentences.append("Found no rows with blanks.")
+    work.record.sentences.append(f"Removed the {counted(int(gone.sum()))} with a blank in {listing(names, _NAMED)}.")
+    remedy = f'Fill the blanks instead, or leave out "{names[0]}", which has most of them.'
+    return work.remove(gone, "Dropping rows with blanks", remedy)

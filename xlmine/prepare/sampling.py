@@ -1,0 +1,71 @@
+"""The steps that choose rows: balancing, sampling, and setting rows aside to test on."""
+
+import numpy as np
+
+from xlmine.errors import XlmineError
+from xlmine.prepare.work import Change, Work, counted
+from xlmine.stats.folds import holdout, stratified_sample
+
+MAX_BALANCED_ROWS = 5_000_000
+
+
+def balance(work: Work, method: str, seed: int) -> None:
+    """Give every class the rows of the smallest or, by repeating its rows as evenly as can be, of the largest."""
+    assert work.target
+    y, random, before = work.y, np.random.default_rng(seed), len(work.rows)
+    sizes = np.bincount(y[y >= 0])
+    classes = np.flatnonzero(sizes)
+    size = int(sizes[classes].min() if method == "undersample" else sizes.max())
+    if size * len(classes) > MAX_BALANCED_ROWS:
+        raise XlmineError(
+            f"Oversampling would make {size * len(classes):,} rows, over the limit of {MAX_BALANCED_ROWS:,}. "
+            "Undersample instead."
+        )
+    work.take(np.sort(np.concatenate([np.resize(random.permutation(np.flatnonzero(y == k)), size) for k in classes])))
+    how = "leaving rows out" if method == "undersample" else "repeating rows"
+    what = f'Balanced the classes of "{work.target.name}" at {counted(size)} each, by {how}'
+    _note(work, "Balance", what, abs(len(work.rows) - int(sizes.sum())))
+    if unlabelled := before - int(sizes.sum()):
+        _note(work, "Balance", f'Removed the {counted(unlabelled)} with no "{work.target.name}"', unlabelled)
+    if method == "undersample" and size < 10 and sizes.max() > 2 * size:
+        work.record.warnings.append(
+            f"The smallest class has only {counted(size)}, so undersampling leaves little to learn from. Oversample "
+            "instead, or merge the small classes."
+        )
+
+
+def sample(work: Work, amount: float, stratified: bool, seed: int) -> None:
+    """Keep a number or a share of the rows, in their order."""
+    before = len(work.rows)
+    size = int(amount) if amount >= 1 else max(round(amount * before), 1)
+    if size > before:
+        work.record.warnings.append(f"There are only {counted(before)}, so a sample of {size:,} holds them all.")
+    work.take(stratified_sample(_strata(work, stratified), size, seed))
+    what = f"Drew a random sample of {len(work.rows):,} of the {counted(before)}{_keeping(work, stratified)}"
+    _note(work, "Sample", what, len(work.rows))
+
+
+def set_aside(work: Work, share: float, stratified: bool, seed: int) -> np.ndarray:
+    """Take a share of the rows out of the work, and return their positions."""
+    held = holdout(_strata(work, stratified), share, seed)
+    if not held.any():
+        raise XlmineError("There are too few rows to set any aside for testing.")
+    positions = work.positions[held]
+    what = f"Set {len(positions):,} of the {counted(len(held))} aside for testing{_keeping(work, stratified)}"
+    work.take(~held)
+    _note(work, "Split", what, len(positions))
+    return positions
+
+
+def _strata(work: Work, stratified: bool) -> np.ndarray:
+    """Rows without a class are one more stratum."""
+    return work.y + 1 if stratified else np.zeros(len(work.rows), np.int32)
+
+
+def _keeping(work: Work, stratified: bool) -> str:
+    return f', keeping the shares of "{work.target.name}"' if stratified and work.target else ""
+
+
+def _note(work: Work, step: str, what: str, count: int) -> None:
+    work.record.sentences.append(what + ".")
+    work.record.changes.append(Change(step, "", what, count))

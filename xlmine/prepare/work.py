@@ -1,0 +1,182 @@
+"""Rows on their way through the steps, and the record of what each step did to them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError, fold, listing
+from xlmine.prepare.steps import Step, free_name
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some cells of one column, each as `Rows` holds it."""
+
+    column: Column
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    step: str
+    column: str
+    """Empty where whole rows are meant."""
+    what: str
+    count: int
+    """How many rows it touched."""
+    positions: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """Which rows, where it singled some out."""
+    before: Cells | None = None
+    after: Cells | None = None
+    """None where the cells were not altered; `verdict` then says what became of them."""
+    verdict: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    target: str
+    names: list[str]
+    merits: dict[str, np.ndarray]
+    """By each measure; higher is better."""
+    chi_square: np.ndarray
+    measure: str
+    order: np.ndarray
+    """The inputs' positions, best first."""
+    kept: int
+    binned: bool
+    """The target is a number, and was cut into classes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What principal component analysis found."""
+
+    columns: list[str]
+    names: tuple[str, ...]
+    """Of the components that were kept."""
+    weights: np.ndarray
+    loadings: np.ndarray
+    """Columns x kept components: their correlations."""
+    variances: np.ndarray
+    """Of every component."""
+    rows: int
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.variances / self.variances.sum()
+
+
+@dataclass(eq=False)
+class Record:
+    sentences: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    ranking: Ranking | None = None
+    analysis: Analysis | None = None
+
+
+class Work:
+    def __init__(self, rows: Rows, spared: Collection[int] = (), taken: Collection[str] = ()) -> None:
+        """The `spared` columns change only where they are named. New columns avoid the `taken` names."""
+        self.rows = rows
+        self.positions = np.arange(len(rows))
+        """Where each row was at the start."""
+        self.origins: list[int | None] = list(range(len(rows.columns)))
+        """Where each column was; None for one that a step made."""
+        self.steps: list[Step] = []
+        self.record = Record()
+        self.target: Column | None = None
+        self._answers = np.empty(0)
+        self._spared = set(spared)
+        self._taken = {fold(name) for name in (*rows.names, *taken)}
+
+    def aim(self, target: Column, answers: np.ndarray) -> None:
+        """`answers` has one for each of the rows at the start, and may have blanks."""
+        self.target, self._answers = target, answers
+        self._taken.add(fold(target.name))
+
+    @property
+    def y(self) -> np.ndarray:
+        return self._answers[self.positions]
+
+    def examples(self) -> Examples:
+        """The rows that have an answer."""
+        assert self.target
+        every = Examples(self.rows, self.target, self.y)
+        known = ~np.isnan(every.y) if self.target.is_numeric else every.y >= 0
+        return every if known.all() else every.take(known)
+
+    def inputs(self, *kinds: str) -> list[int]:
+        """The positions of the columns that steps apply to, of these kinds or of any."""
+        pairs = enumerate(zip(self.rows.columns, self.origins, strict=True))
+        return [i for i, (c, origin) in pairs if origin not in self._spared and (not kinds or c.kind in kinds)]
+
+    def name(self, wanted: str) -> str:
+        """A name for a new column."""
+        return free_name(wanted, self._taken)
+
+    def add(self, step: Step) -> None:
+        self.rows = step.apply(self.rows)
+        self.origins = followed(self.origins, step, len(self.rows.columns))
+        self.steps.append(step)
+
+    def alter(self, step: Step, index: int, touched: np.ndarray, name: str, what: str) -> int:
+        """Add a step that alters the `touched` cells of one column. Returns their number."""
+        before = self._cells(index, touched)
+        self.add(step)
+        if count := len(before.values):
+            positions, after = self.positions[touched], self._cells(index, touched)
+            self.record.changes.append(Change(name, before.column.name, what, count, positions, before, after))
+        return count
+
+    def single_out(self, index: int, touched: np.ndarray, name: str, what: str, verdict: str) -> None:
+        """Record that these cells were flagged, or are why their rows will go."""
+        cells = self._cells(index, touched)
+        if count := len(cells.values):
+            positions = self.positions[touched]
+            self.record.changes.append(Change(name, cells.column.name, what, count, positions, cells, None, verdict))
+
+    def take(self, index: np.ndarray) -> None:
+        self.rows, self.positions = self.rows.take(index), self.positions[index]
+
+    def remove(self, gone: np.ndarray, doing: str, remedy: str) -> None:
+        """Leave rows out, unless too little would remain."""
+        target = self.target if self.target and self.target.levels else None
+        before = self._classes()
+        self.take(~gone)
+        after = self._classes()
+        if gone.any() and (len(self.rows) < 2 or len(after) < min(len(before), 2)):
+            left = f'only one class of "{target.name}"' if target and len(self.rows) > 1 else counted(len(self.rows))
+            raise XlmineError(f"{doing} would leave {left}. {remedy}")
+        if target and (lost := [target.levels[code] for code in sorted(before - after)]):
+            self.record.warnings.append(f"{doing} left no row of the class {listing(lost)}.")
+        elif gone.mean() > 0.25:
+            self.record.warnings.append(
+                f"{doing} took away {gone.mean():.0%} of the rows, so the rest may not be typical. {remedy}"
+            )
+
+    def _classes(self) -> set[int]:
+        return set(np.unique(self.y).tolist()) - {-1} if self.target and self.target.levels else set()
+
+    def _cells(self, index: int, touched: np.ndarray) -> Cells:
+        return Cells(self.rows.columns[index], self.rows.values[index][touched])
+
+
+def followed(origins: Sequence[int | None], step: Step, count: int) -> list[int | None]:
+    """The origins of the `count` columns that come out of a step."""
+    kept = [origins[index] for index in step.survivors(len(origins))]
+    return kept + [None] * (count - len(kept))
+
+
+def counted(count: int, noun: str = "row") -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shown(column: Column, value: float) -> str:
+    """A value in a sentence."""
+    if not column.is_numeric:
+        return f'"{column.show(value)}"'
+    return column.show(value if column.kind == "date" or value % 1 == 0 else float(f"{value:.6g}"))
