@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, xlogy
 
 from xlmine.models.association.itemsets import Itemsets
+from xlmine.stats.information import x_log_x
 
 RISK = 0.05
 """The chance, at most, that baskets of unrelated items give any strong rule at all."""
@@ -70,9 +71,9 @@ class Rules:
         return self.counts * counts[0] / (counts[self.ifs] * counts[self.thens])
 
     @property
-    def p_values(self) -> np.ndarray:
+    def z_scores(self) -> np.ndarray:
         counts = self.itemsets.counts
-        return excess_p_value(self.counts, counts[self.ifs], counts[self.thens], counts[0])
+        return excess_z_score(self.counts, counts[self.ifs], counts[self.thens], counts[0])
 
     @property
     def strong(self) -> np.ndarray:
@@ -91,7 +92,8 @@ def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int
         sets = np.flatnonzero(itemsets.sizes == size)
         for then_size in range(1, min(max_then, size - 1) + 1):
             # Webb's layered critical values: each size of rule gets an equal part of the risk.
-            limit = RISK / ((largest - 1) * max_then * math.comb(items, size) * math.comb(size, then_size))
+            possible = math.comb(items, size) * math.comb(size, then_size)
+            limit = -NormalDist().inv_cdf(RISK / ((largest - 1) * max_then * possible))
             for then in combinations(range(size), then_size):
                 conditions = [place for place in range(size) if place not in then]
                 ifs, thens = itemsets.without(sets, then), itemsets.without(sets, conditions)
@@ -100,7 +102,7 @@ def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int
                 found.append(np.array([rules.ifs, rules.thens, rules.wholes, _evidence(rules, conditions, limit)]))
     rules = Rules(itemsets, *np.concatenate(found, axis=1))
     # Among rules that may be chance, the highest lifts are those of the fewest baskets, so the least doubtful go first.
-    doubt = np.where(rules.evidence == Evidence.MAY_BE_CHANCE, np.log(rules.p_values + 1e-300).round(6), 0)
+    doubt = np.where(rules.evidence == Evidence.MAY_BE_CHANCE, -rules.z_scores.round(6), 0)
     keys = rules.evidence, doubt, -rules.lift, -rules.confidence, -rules.counts, rules.ifs
     return rules.take(np.lexsort(keys[::-1]))
 
@@ -108,18 +110,18 @@ def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int
 def _evidence(rules: Rules, conditions: list[int], limit: float) -> np.ndarray:
     """A rule is strong if it beats chance, and also each rule that has one condition fewer."""
     itemsets, counts = rules.itemsets, rules.itemsets.counts
-    real = rules.p_values <= limit
+    real = rules.z_scores >= limit
     evidence = np.where(rules.lift <= 1, Evidence.NEGATIVE, np.where(real, Evidence.STRONG, Evidence.MAY_BE_CHANCE))
     for in_if, in_whole in enumerate(conditions):
         open_ = np.flatnonzero(evidence == Evidence.STRONG)
         ifs, wholes = rules.ifs[open_], rules.wholes[open_]
         shorter = counts[itemsets.smaller[wholes, in_whole]], counts[itemsets.smaller[ifs, in_if]]
-        evidence[open_[excess_p_value(counts[wholes], counts[ifs], *shorter) > limit]] = Evidence.ADDS_LITTLE
+        evidence[open_[excess_z_score(counts[wholes], counts[ifs], *shorter) < limit]] = Evidence.ADDS_LITTLE
     return evidence
 
 
-def excess_p_value(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray | int) -> np.ndarray:
-    """The chance that unrelated things, in `first` and `second` of `total` baskets, share `both` or more.
+def excess_z_score(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray | int) -> np.ndarray:
+    """How unusual it is for unrelated things, in `first` and `second` of `total` baskets, to share `both` or more.
 
     A one-sided G-test with continuity correction: close to Fisher's exact test, and far quicker.
     """
@@ -127,5 +129,5 @@ def excess_p_value(both: np.ndarray, first: np.ndarray, second: np.ndarray, tota
     shared = np.maximum(both - 0.5, expected)
     cells = np.maximum([shared, first - shared, second - shared, total - first - second + shared], 0)
     margins = np.array([first, total - first, second, total - second])
-    half_g = xlogy(cells, cells).sum(axis=0) - xlogy(margins, margins).sum(axis=0) + xlogy(total, total)
-    return ndtr(-np.sqrt(2 * np.maximum(half_g, 0)))
+    bits = x_log_x(cells).sum(axis=0) - x_log_x(margins).sum(axis=0) + x_log_x(total)
+    return np.sqrt(2 * math.log(2) * np.maximum(bits, 0))

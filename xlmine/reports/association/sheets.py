@@ -33,8 +33,7 @@ _EVIDENCE = {
     Evidence.NEGATIVE: "The two sides are together no more often than unrelated items.",
 }
 _COMMONEST = 10
-_WRAPPED = 2_000
-"""Longer tables are written in bulk, which cannot wrap a long label."""
+_WIDEST = 200
 _NODES, _ARROWS, _ENOUGH_ARROWS = 28, 30, 5
 
 
@@ -123,17 +122,14 @@ def _itemsets(mined: Mined) -> Sheet:
 
 
 def _labels(header: str, mined: Mined, sets: np.ndarray) -> Field:
-    """As wide as its longest label, or wrapped."""
+    """As wide as its longest label. Wrapped ones would be cut off after a sort, which leaves row heights behind."""
     labels = {itemset: mined.label(itemset) for itemset in set(sets.tolist())}
     longest = max(map(layout.text_width, sorted(labels.values(), key=len)[-50:]))
-    width = min(longest + 3, 60 if len(sets) <= _WRAPPED else 120)
-    return Field(header, [labels[itemset] for itemset in sets.tolist()], width=width, max_width=width)
+    return Field(header, [labels[itemset] for itemset in sets.tolist()], width=min(longest + 3, _WIDEST))
 
 
 def _sortable(role: str, sentence: str, fields: Sequence[Field]) -> tuple[Sheet, Area]:
     sheet = layout.new_sheet(role, role, sentence, len(fields))
-    if len(fields[0].values) <= _WRAPPED:
-        return sheet, layout.table(sheet, TOP, fields, main=True).body
     return sheet, layout.data_table(sheet, TOP, fields).body
 
 
