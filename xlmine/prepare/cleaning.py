@@ -21,7 +21,7 @@ _NAMED = 5
 
 def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
     """As Excel's AVERAGE and STDEV.S, of values that vary."""
-    scaled, count = fit_scale(values), np.count_nonzero(~np.isnan(values))
+    scaled, count = fit_scale(values), int((~np.isnan(values)).sum())
     return scaled.centre, min(scaled.scale * math.sqrt(count / max(count - 1, 1)), 1e308)
 
 
@@ -110,7 +110,7 @@ def outliers(work: Work, options: InputOptions) -> None:
         _report(work, counts, {"cap": "Capped", "flag": "Flagged"}, action, "outlier", f"over {limit:g} {unit}")
     if skipped:
         work.record.warnings.append(
-            f"Outliers were not looked for in {listing(skipped, _NAMED)}: over half of the values are the same, so "
+            f"Outliers were not looked for in {listing(skipped, _NAMED)}: the middle half of the values are equal, so "
             "all the others would count. The z-score rule can judge such a column."
         )
     if options.rare:
@@ -139,11 +139,11 @@ def _single_out(
     work: Work, index: int, found: np.ndarray, action: str, what: str, limits: tuple = (), rare: tuple = ()
 ) -> None:
     if action == "remove":
-        work.single_out(index, found, "Outliers", f"Removed the rows of {what}", "Row removed")
+        work.blame(index, found, "Outliers", f"Removed the rows with {what}")
     elif found.any():
         name = work.name(f"{work.rows.columns[index].name} outlier")
-        work.single_out(index, found, "Outliers", f'Flagged {what}, in "{name}"', "Flagged")
-        work.add(Flag(index, name, np.array(limits, float), np.array(rare, int)))
+        step = Flag(index, name, np.array(limits, float), np.array(rare, int))
+        work.alter(step, index, found, "Outliers", f'Flagged {what}, in "{name}"')
 
 
 def _rare(work: Work, least: float, action: str) -> np.ndarray:
@@ -181,13 +181,19 @@ def _report(work: Work, counts: dict[str, int], verbs: dict[str, str], action: s
     work.record.sentences.append(found if total else f"Found no {noun}s ({rule}).")
 
 
+def filler(column: Column, text: str) -> float:
+    """What the user typed for a column's blanks: a number, or a category's code, which is -1 for a new one."""
+    value = read_values(column, [text])[0].item()
+    if column.is_numeric and not math.isfinite(value):
+        raise XlmineError(f'"{column.name}" holds {_noun(column)}s, so its blanks cannot be filled with "{text}".')
+    return value
+
+
 def fill(work: Work, values: dict[str, str]) -> None:
     """Fill blanks with the user's own values."""
     for name, text in values.items():
         column = work.rows.columns[index := _named(work, name, "to fill")]
-        value = read_values(column, [text])[0].item()
-        if column.is_numeric and not math.isfinite(value):
-            raise XlmineError(f'"{column.name}" holds {_noun(column)}s, so its blanks cannot be filled with "{text}".')
+        value = filler(column, text)
         new = not column.is_numeric and value < 0
         step = _relabelled(index, [*column.levels, text], list(column.levels)) if new else Fill(index, value)
         words = f'"{text}"' if new else shown(column, value)
@@ -224,7 +230,7 @@ def _drop(work: Work) -> None:
     gone, counts = np.zeros(len(work.rows), bool), {}
     for index in work.inputs():
         blank = work.rows.blank(index)
-        work.single_out(index, blank, "Blanks", "Removed the rows where it is blank", "Row removed")
+        work.blame(index, blank, "Blanks", "Removed the rows where it is blank")
         gone |= blank
         counts[work.rows.columns[index].name] = int(blank.sum())
     names = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])

@@ -12,14 +12,6 @@ from xlmine.prepare.steps import Step, free_name
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """Some cells of one column, each as `Rows` holds it."""
-
-    column: Column
-    values: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Change:
     step: str
     column: str
@@ -27,12 +19,8 @@ class Change:
     what: str
     count: int
     """How many rows it touched."""
-    positions: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    """Which rows, where it singled some out."""
-    before: Cells | None = None
-    after: Cells | None = None
-    """None where the cells were not altered; `verdict` then says what became of them."""
-    verdict: str = ""
+    removed: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """The positions of the rows that were removed for their value in this column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +62,8 @@ class Record:
     sentences: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    purposes: dict[Step, str] = field(default_factory=dict)
+    """For each step that alters or flags single cells: its `Change.step`."""
     ranking: Ranking | None = None
     analysis: Analysis | None = None
 
@@ -123,21 +113,18 @@ class Work:
         self.origins = followed(self.origins, step, len(self.rows.columns))
         self.steps.append(step)
 
-    def alter(self, step: Step, index: int, touched: np.ndarray, name: str, what: str) -> int:
-        """Add a step that alters the `touched` cells of one column. Returns their number."""
-        before = self._cells(index, touched)
+    def alter(self, step: Step, index: int, touched: np.ndarray, purpose: str, what: str) -> int:
+        """Add a step that alters or flags the `touched` cells of one column. Returns their number."""
         self.add(step)
-        if count := len(before.values):
-            positions, after = self.positions[touched], self._cells(index, touched)
-            self.record.changes.append(Change(name, before.column.name, what, count, positions, before, after))
+        self.record.purposes[step] = purpose
+        if count := int(touched.sum()):
+            self.record.changes.append(Change(purpose, self.rows.columns[index].name, what, count))
         return count
 
-    def single_out(self, index: int, touched: np.ndarray, name: str, what: str, verdict: str) -> None:
-        """Record that these cells were flagged, or are why their rows will go."""
-        cells = self._cells(index, touched)
-        if count := len(cells.values):
-            positions = self.positions[touched]
-            self.record.changes.append(Change(name, cells.column.name, what, count, positions, cells, None, verdict))
+    def blame(self, index: int, cells: np.ndarray, purpose: str, what: str) -> None:
+        """Record that these cells are why their rows will be removed."""
+        if len(removed := self.positions[cells]):
+            self.record.changes.append(Change(purpose, self.rows.columns[index].name, what, len(removed), removed))
 
     def take(self, index: np.ndarray) -> None:
         self.rows, self.positions = self.rows.take(index), self.positions[index]
@@ -160,9 +147,6 @@ class Work:
 
     def _classes(self) -> set[int]:
         return set(np.unique(self.y).tolist()) - {-1} if self.target and self.target.levels else set()
-
-    def _cells(self, index: int, touched: np.ndarray) -> Cells:
-        return Cells(self.rows.columns[index], self.rows.values[index][touched])
 
 
 def followed(origins: Sequence[int | None], step: Step, count: int) -> list[int | None]:

@@ -1,0 +1,42 @@
+"""Which cells a pipeline alters or flags, found by replaying it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.data.rows import Rows
+from xlmine.prepare.pipeline import Pipeline
+from xlmine.prepare.steps import Flag
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    purpose: str
+    positions: np.ndarray
+    """The rows that one step touched."""
+    column: Column
+    values: np.ndarray | None
+    """Their new values; None where they were only flagged."""
+
+
+def edits(pipeline: Pipeline, rows: Rows) -> Iterator[Edit]:
+    """For a pipeline that was just fitted. Steps that rescale or replace a whole column give none."""
+    for step in pipeline.steps:
+        before, rows = rows, step.apply(rows)
+        if step not in pipeline.record.purposes:
+            return
+        index = step.column  # type: ignore[attr-defined]
+        column, values = rows.columns[index], rows.values[index]
+        if isinstance(step, Flag):
+            changed = rows.values[-1] > 0
+        elif column.is_numeric:
+            changed = (values != before.values[index]) & ~(rows.blank(index) & before.blank(index))
+        else:
+            codes = {level: code for code, level in enumerate(column.levels)}
+            same = np.array([*(codes.get(level, -2) for level in before.columns[index].levels), -1])
+            changed = values != same[before.values[index]]
+        if changed.any():
+            new = None if isinstance(step, Flag) else values[changed]
+            yield Edit(pipeline.record.purposes[step], np.flatnonzero(changed), column, new)

@@ -1,0 +1,112 @@
+"""Prepare's data sheets, and the list of the cells that it changed."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.columns import BLANK, EPOCH, Column
+from xlmine.data.encoding import label
+from xlmine.reports import layout, theme
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.prepare.result import Prepared
+from xlmine.reports.sheet import Sheet
+
+CHANGES = "Changed Cells"
+CHANGES_SHOW = "Each cell that was altered or flagged, or whose row was removed"
+MAX_CHANGES = 10_000
+_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+_LAST_SERIAL = 2_958_465
+"""31 December 9999."""
+
+
+def data_sheets(prepared: Prepared) -> list[Sheet]:
+    """A cell that no step changed is repeated as it was."""
+    columns = [_column(prepared, name) for name in prepared.headers]
+    return [
+        layout.data_sheet(role, [Field(name, values[rows], format) for name, values, format in columns])
+        for role, rows in prepared.parts.items()
+    ]
+
+
+def _column(prepared: Prepared, name: str) -> tuple[str, Any, str | None]:
+    after, source = prepared.after, prepared.table.cells
+    index = prepared.outputs.get(name) if name in source else after.names.index(name)
+    if index is not None and (name not in source or after.columns[index].name != name):
+        column, values = after.columns[index], after.values[index]
+        if column.is_numeric:
+            return name, values, theme.PRECISE
+        return name, pd.Categorical.from_codes(values, column.levels), None
+    cells = _objects(source[name])
+    for edit in prepared.edits:
+        if edit.column.name == name and edit.values is not None:
+            cells[edit.positions] = _cells(edit.column, edit.values)
+    return name, cells, None
+
+
+def _objects(values: Any) -> np.ndarray:
+    return np.fromiter(values, object, len(values))
+
+
+def _cells(column: Column, values: np.ndarray) -> np.ndarray:
+    distinct, position = np.unique(values, return_inverse=True)
+    return _objects([_cell(column, value) for value in distinct.tolist()])[position]
+
+
+def _cell(column: Column, value: float) -> Any:
+    """A value as a person would type it: the new label 1 is a number."""
+    if value != value or (not column.is_numeric and value < 0):
+        return None
+    if column.is_numeric:
+        return EPOCH + timedelta(days=value) if column.kind == "date" and 0 < value <= _LAST_SERIAL else value
+    text = column.levels[int(value)]
+    if _NUMBER.fullmatch(text) and label(float(text)) == text:
+        return float(text)
+    return {"TRUE": True, "FALSE": False}.get(text, text)
+
+
+def changed_cells(prepared: Prepared) -> Sheet | None:
+    """In the order of the source's rows, and within a row in the order of the steps."""
+    table, written = prepared.table, np.zeros(len(prepared.rows), bool)
+    for rows in prepared.parts.values():
+        written[rows] = True
+    groups: list[tuple[np.ndarray, str, str, Any]] = []
+    for edit in prepared.edits:
+        kept = written[edit.positions]
+        now = "(flagged)" if edit.values is None else _cells(edit.column, edit.values[kept][:MAX_CHANGES])
+        groups.append((edit.positions[kept], edit.column.name, edit.purpose, now))
+    groups += [
+        (change.removed, change.column, change.step, "(row removed)") for change in prepared.pipeline.record.changes
+    ]
+    if not (total := sum(len(positions) for positions, *_ in groups)):
+        return None
+    last = np.sort(np.concatenate([positions for positions, *_ in groups]))[min(total, MAX_CHANGES) - 1]
+    lines = [
+        (row, name, purpose, now if isinstance(now, str) else now[at])
+        for positions, name, purpose, now in groups
+        for at, row in enumerate(positions[positions <= last].tolist())
+    ]
+    lines = sorted(lines, key=lambda line: line[0])[:MAX_CHANGES]
+    left = theme.BODY.but(align="left")
+    fields = [
+        Field("Source row", [int(table.row_numbers[row]) for row, *_ in lines], "0"),
+        Field("Column", [name for _, name, _, _ in lines], width=18),
+        Field("Step", [purpose for _, _, purpose, _ in lines], width=12),
+        Field("In the source", [_said(table.cells[name][row]) for row, name, _, _ in lines], width=20, style=left),
+        Field("Became", [_said(now) for *_, now in lines], width=20, style=left),
+    ]
+    sentence = (
+        f'{CHANGES_SHOW}, by its row on the sheet "{table.sheet}". Columns that changed as a whole are not listed.'
+    )
+    if total > MAX_CHANGES:
+        sentence += f" These are the first {MAX_CHANGES:,} of {total:,}."
+    sheet = layout.new_sheet(CHANGES, CHANGES, sentence, LEFT + len(fields) - 1)
+    layout.data_table(sheet, TOP, fields)
+    sheet.landscape = False
+    return sheet
+
+
+def _said(cell: Any) -> Any:
+    return BLANK if cell is None or (isinstance(cell, str) and not cell.strip()) else cell

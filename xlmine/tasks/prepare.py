@@ -1,0 +1,230 @@
+"""Prepare: clean, reduce or sample a copy of a table, and record what changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.data.columns import Column
+from xlmine.data.encoding import describe, encode, label
+from xlmine.data.selection import select_inputs
+from xlmine.data.table import Reading, Table
+from xlmine.errors import XlmineError, find
+from xlmine.prepare import cleaning, sampling
+from xlmine.prepare.options import ClassStepOptions, parse_amount
+from xlmine.prepare.pipeline import finished, run_steps
+from xlmine.prepare.work import Work, counted
+from xlmine.reports.prepare import components, data, ranking, record
+from xlmine.reports.prepare.result import PREPARED, TEST, TRAINING, Prepared
+from xlmine.reports.sheet import Sheet
+from xlmine.tasks.outcome import Outcome
+from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store import Store
+
+MAX_CLASSES = 100
+_FEW_NUMBERS = 12
+"""A target of numbers with at most so many different values is taken as classes."""
+_NAMED_ONLY = {"seed", "balance", "relabel", "fill"}
+"""The options that do not apply to every chosen column."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareRequest:
+    source: Source = field(default_factory=Source)
+    reading: Reading = field(default_factory=Reading)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Those of `ClassStepOptions`."""
+    inputs: Sequence[str] | None = None
+    """The columns that the steps apply to. None: all but the target, keys and constants. The rest are copied."""
+    ignore: Sequence[str] | str = ()
+    target: str | None = None
+    sample: str | float | None = None
+    """A number of rows, or a share."""
+    stratify: bool = False
+    holdout: str | float | None = None
+    """The share of the rows for a test sheet."""
+
+
+def prepare(book: Workbook, request: PrepareRequest) -> Outcome:
+    options = checked(request)
+    wanted = [*(request.inputs or ()), *filter(None, [request.target]), *(options.relabel or ()), *(options.fill or ())]
+    prepared = work_out(read(book, request.source, request.reading, wanted), request)
+    progress.report("Writing the sheets")
+    warnings = [*prepared.table.warnings, *prepared.pipeline.record.warnings]
+    changes = Store(book).add(_sheets(prepared, warnings))
+    book.apply(changes)
+    names = {new.sheet.role: new.name for new in changes.add}
+    sizes = {names[role]: len(rows) for role, rows in prepared.parts.items()}
+    lines = [
+        *prepared.pipeline.notes(),
+        *(f'"{name}" has {counted(n)} and {counted(len(prepared.headers), "column")}.' for name, n in sizes.items()),
+    ]
+    return Outcome(lines, warnings, _facts(prepared, sizes), changes.results)
+
+
+def checked(request: PrepareRequest) -> ClassStepOptions:
+    """The request's options, once all that can be has been checked without the table."""
+    options = ClassStepOptions.of(request.options, "Prepare")
+    if request.sample is not None:
+        parse_amount("The sample", request.sample)
+    elif request.stratify and request.holdout is None:
+        raise XlmineError("Say how large the stratified sample should be (--sample).")
+    if request.holdout is not None:
+        _holdout_share(request.holdout)
+    elif not (options.asks_for_steps or request.sample):
+        raise XlmineError(
+            "There is nothing to do. Choose at least one step, such as filling blanks (--blanks median), capping "
+            "outliers (--outliers cap) or drawing a sample (--sample 20%)."
+        )
+    needs = {"Selecting inputs": _selects(options), "Balancing": options.balance, "Stratifying": request.stratify}
+    for doing, asked in needs.items():
+        if asked and request.target is None:
+            raise XlmineError(f"{doing} needs a target: the column that a model would predict. Choose one (--target).")
+    return options
+
+
+def _selects(options: ClassStepOptions) -> bool:
+    return bool({"select", "select_by"} & options.changed().keys())
+
+
+def _holdout_share(given: str | float) -> float:
+    try:
+        if (share := parse_amount("", given)) < 1:
+            return share
+    except XlmineError:
+        pass
+    raise XlmineError(f'The rows to test on must be a share, such as 30% or 0.3, not "{given}".')
+
+
+def work_out(table: Table, request: PrepareRequest) -> Prepared:
+    """Run the steps, and write nothing."""
+    options = checked(request)
+    target = None if request.target is None else _find(table, request.target)
+    work, untouched = _start(table, request, options, target)
+    rows = work.rows
+    if options.relabel:
+        cleaning.relabel(work, options.relabel)
+    classes = None if target is None else _aim(work, target, bool(options.balance or request.stratify))
+    held = None
+    if request.holdout is not None:
+        held = sampling.set_aside(work, _holdout_share(request.holdout), classes is not None, options.seed)
+    run_steps(work, options)
+    if held is not None and (len(work.steps) > len(options.relabel or ()) or len(work.rows) + len(held) < len(rows)):
+        work.record.sentences.append(
+            "The steps learned from the training rows only. The test rows got the same changes, but none was removed."
+        )
+    if options.balance:
+        sampling.balance(work, options.balance, options.seed)
+        work.record.warnings.append(_balance_warning(options.balance, held is not None))
+    if request.sample is not None:
+        stratified = request.stratify or bool(options.balance)
+        sampling.sample(work, parse_amount("The sample", request.sample), stratified, options.seed)
+    parts = {PREPARED: work.positions} if held is None else {TRAINING: work.positions, TEST: held}
+    if held is None and (ranked := work.record.ranking) and ranked.kept < len(ranked.names):
+        work.record.warnings.append(
+            "The inputs were chosen with every row's answer, so a test on these same rows will look a little too "
+            "good. Set test rows aside (--holdout), or use the model's own option to keep the best inputs."
+        )
+    return Prepared(table, rows, finished(work), parts, classes, untouched, options.seed)
+
+
+def _find(table: Table, name: str) -> str:
+    return find("column", name, table.frame.columns, f"in {table.address}")
+
+
+def _start(
+    table: Table, request: PrepareRequest, options: ClassStepOptions, target: str | None
+) -> tuple[Work, dict[str, str]]:
+    """The work on the chosen columns and any others that are named, and why each remaining column is passed over."""
+    frame, chosen, reasons = table.frame, set[str](), dict[str, str]()
+    if options.changed().keys() - _NAMED_ONLY:
+        inputs = None if request.inputs is None else [name for name in request.inputs if _find(table, name) != target]
+        picked, reasons = select_inputs(frame, inputs, request.ignore, target)
+        chosen = set(picked.names)
+        if not chosen:
+            raise XlmineError("No column is left to prepare. Choose some (--column).")
+        reasons = ({target: "The target"} if target else {}) | reasons
+    relabelled = {_find(table, name): changes for name, changes in (options.relabel or {}).items()}
+    filled = {_find(table, name) for name in options.fill or ()}
+    if target in filled:
+        raise XlmineError(f'Filling the blanks of the target, "{target}", would invent answers. Leave them blank.')
+    named = {*relabelled, *filled}
+    columns = [_described(table, n, relabelled.get(n, {})) for n in frame if n in chosen or n in named or n == target]
+    spared = [index for index, column in enumerate(columns) if column.name not in chosen]
+    work = Work(encode(frame, columns).rows, spared, list(frame))
+    return work, {name: why for name, why in reasons.items() if name not in named}
+
+
+def _described(table: Table, name: str, changes: Mapping[str, str]) -> Column:
+    """Numbers that are given words for labels (1=Yes) are categories."""
+    column, news = describe(table.frame[name]), list(filter(None, changes.values()))
+    if column.kind == "numeric" and news and np.isnan(cleaning.read_values(column, news)).any():
+        return describe(table.frame[name], categorical=True)
+    return column
+
+
+def _aim(work: Work, name: str, needs_classes: bool) -> tuple[Column, np.ndarray] | None:
+    """Set the target, as relabelling left it. Returns its classes and their codes, unless it is an amount."""
+    index = work.rows.names.index(name)
+    column, y, known = work.rows.columns[index], work.rows.values[index], ~work.rows.blank(index)
+    distinct = np.unique(y[known])
+    if len(distinct) < 2:
+        raise XlmineError(f'"{name}" cannot be the target: it has {counted(len(distinct), "different value")}.')
+    most = _FEW_NUMBERS if column.is_numeric and not needs_classes else MAX_CLASSES
+    if len(distinct) > most and (needs_classes or not column.is_numeric):
+        raise XlmineError(
+            f'"{name}" has {len(distinct):,} different values, too many to be classes. Choose a target with at most '
+            f"{MAX_CLASSES} (--target)."
+        )
+    if len(distinct) > most:
+        work.aim(column, y)
+        return None
+    if column.is_numeric:
+        show = column.show if column.kind == "date" else label
+        column = replace(column, kind="ordered", levels=tuple(map(show, distinct.tolist())))
+        y = np.where(known, np.searchsorted(distinct, y), -1).astype(np.int32)
+    work.aim(column, y)
+    return column, y
+
+
+def _balance_warning(method: str, split: bool) -> str:
+    text = "A model of the balanced rows overstates the chances of the rare classes"
+    if method == "oversample" and not split:
+        text += ", and a test on them meets rows that it has learned from"
+    return text + '. The model\'s own option "Balance the classes" corrects for that.'
+
+
+def _sheets(prepared: Prepared, warnings: Sequence[str]) -> list[Sheet]:
+    found, sheets = prepared.pipeline.record, data.data_sheets(prepared)
+    width = counted(len(prepared.headers), "column")
+    sisters = {role: f"{counted(len(rows))} and {width}" for role, rows in prepared.parts.items()}
+    extras = [
+        (data.changed_cells(prepared), data.CHANGES_SHOW),
+        (found.ranking and ranking.sheet_of(found.ranking), ranking.SHOWS),
+        (found.analysis and components.sheet_of(found.analysis), components.SHOWS),
+    ]
+    for sheet, shows in extras:
+        if sheet:
+            sheets.append(sheet)
+            sisters[sheet.role] = shows
+    return [record.build(prepared, warnings, sisters), *sheets]
+
+
+def _facts(prepared: Prepared, sizes: Mapping[str, int]) -> dict[str, Any]:
+    found = prepared.pipeline.record
+    changes = [{"step": c.step, "column": c.column or None, "change": c.what, "rows": c.count} for c in found.changes]
+    facts = {
+        "source": prepared.table.address,
+        "rows": len(prepared.rows),
+        "tables": dict(sizes),
+        "columns": prepared.headers,
+        "changes": changes,
+    }
+    if found.ranking:
+        facts["ranking"] = [found.ranking.names[index] for index in found.ranking.order]
+    if found.analysis:
+        facts["variance"] = dict(zip(found.analysis.names, found.analysis.shares.tolist(), strict=False))
+    return facts

@@ -1,0 +1,58 @@
+"""Prepare: source, columns, a page for each kind of step, and a look at what they will do."""
+
+from collections.abc import Callable
+
+from xlmine.prepare.work import counted
+from xlmine.reports.prepare.result import Prepared
+from xlmine.tasks.prepare import PrepareRequest, checked, prepare, work_out
+from xlmine.wizards.flows.prepare.cleaning import BlanksPage, ChoosePage, OutliersPage, RelabelPage
+from xlmine.wizards.flows.prepare.reducing import ReducePage, RowsPage
+from xlmine.wizards.page import Flow, Page
+from xlmine.wizards.pages.source import SourcePage
+from xlmine.wizards.widgets import Text, clear, column, scrolling
+from xlmine.wizards.window import Wizard
+from xlmine.wizards.worker import without_flags
+
+
+class PreviewPage(Page):
+    step = "Finish"
+    title = "Check and finish"
+    intro = "Nothing is written until you finish. The result goes on new sheets, with a record of what changed."
+
+    def __init__(self, source: SourcePage, request: Callable[[], PrepareRequest]) -> None:
+        super().__init__(source.wizard)
+        self.source, self._request = source, request
+        self._said = column(spacing=10)
+        page = column(self._said, None)
+        page.setContentsMargins(0, 0, 6, 0)
+        self.setLayout(column(scrolling(page)))
+
+    def enter(self) -> None:
+        clear(self._said)
+        table, request = self.source.data, self._request()
+        self.wizard.work("Trying the steps", lambda: work_out(table, request), self._tell)
+
+    def check(self) -> None:
+        checked(self._request())
+
+    def _tell(self, prepared: Prepared) -> None:
+        record, width = prepared.pipeline.record, counted(len(prepared.headers), "column")
+        sizes = [f"{role} will have {counted(len(rows))} and {width}." for role, rows in prepared.parts.items()]
+        self._said.addWidget(Text(" ".join(sizes), "good"))
+        self._said.addWidget(Text("In a trial run, the steps:", "section"))
+        for role, lines in (("", record.sentences), ("warning", record.warnings)):
+            for line in lines:
+                self._said.addWidget(Text(without_flags(line), role))
+
+
+def build(wizard: Wizard) -> Flow:
+    source = SourcePage(wizard)
+    columns = ChoosePage(source)
+    steps = [RelabelPage(source), OutliersPage(wizard), BlanksPage(columns), ReducePage(columns)]
+    rows = RowsPage(columns)
+
+    def request() -> PrepareRequest:
+        options = {name: value for page in (*steps, rows) for name, value in page.options().items()}
+        return PrepareRequest(**columns.answers(), **rows.answers(), options=options)
+
+    return Flow([source, columns, *steps, rows, PreviewPage(source, request)], prepare, request)
