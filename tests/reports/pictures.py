@@ -61,6 +61,8 @@ def main():
         save(sheet(tree, "Dependency Network", 1100), "sheet-dependency-network")
         explored = printed(folder, "explore", "campaign", "--column", "SMS", "--bins", "4", "--target", "Response")
         save(sheet(explored, "Explore"), "sheet-explore")
+        rules = printed(folder, "associate", "baskets", "--transaction", "Order", "--item", "Item")
+        save(sheet(rules, "Rule Network", 1200), "sheet-rule-network")
 
 
 if __name__ == "__main__":

@@ -93,6 +93,13 @@ def models(path):
     user.close()
 
 
+def associate(path):
+    user = wizard("associate", path)
+    user.next(2)
+    picture(user, "associate")
+    user.close()
+
+
 def main():
     application().setFont(QFont("Carlito", 10))
     style.apply(application())
@@ -103,6 +110,7 @@ def main():
         user.close()
         for walk in (explore, classify, compare, score, models):
             walk(churn)
+        associate(shutil.copy(ROOT / "workbooks" / "baskets.xlsx", folder))
 
 
 if __name__ == "__main__":

@@ -31,5 +31,6 @@ TOURS = {
     "explore": _tour(),
     "classify": _tour(Columns=_aim("Response"), Finish=_few_sheets),
     "compare": _tour(Columns=_aim("Response"), Algorithms=_two_algorithms),
+    "associate": _tour(Baskets=lambda user: user.click("All")),
     "score": _tour(),
 }
