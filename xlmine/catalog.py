@@ -10,10 +10,11 @@ import pandas as pd
 
 from xlmine import saved
 from xlmine.data.rows import Rows
-from xlmine.data.selection import select
+from xlmine.data.selection import select, select_inputs
 from xlmine.errors import XlmineError, find
+from xlmine.evaluate.clustering import fit_clusters
+from xlmine.evaluate.estimation import AmountTrainer, require_estimable
 from xlmine.evaluate.training import Trainer, class_of_interest
-from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Learner, Predictor
 from xlmine.models.model import FORMAT, VERSION, Model
 
@@ -73,17 +74,37 @@ def learner(name: str, task: str = "classify") -> Learner:
 
 def fit(
     frame: pd.DataFrame,
-    target: str,
+    target: str | None = None,
     algorithm: str = "cart",
     *,
+    task: str | None = None,
     inputs: Sequence[str] | None = None,
     ignore: Sequence[str] = (),
     positive: object = None,
     **options: Any,
-) -> Classifier:
-    """Train a classifier on every row of `frame` that has a `target`."""
-    chosen = learner(algorithm)
+) -> Any:
+    """Train a model on every row of `frame` that has a `target` or, for clustering, on every row.
+
+    `task` is "classify", "estimate" or "cluster". By default it is the first of them that has this algorithm.
+    """
+    if task is None:
+        name = find("algorithm", algorithm, dict.fromkeys(name for names in LEARNERS.values() for name in names))
+        task = next(each for each, names in LEARNERS.items() if name in names)
+    task = find("task", task, LEARNERS)
+    chosen = learner(algorithm, task)
     checked = chosen.options.of(options, chosen.name)
+    if positive is not None and task != "classify":
+        raise XlmineError("Only a classifier has a class of interest. Leave out positive.")
+    if task == "cluster":
+        if target is not None:
+            raise XlmineError(f'Clustering has no target. To keep "{target}" out of the inputs, name it in ignore.')
+        return fit_clusters(chosen, checked, select_inputs(frame, inputs, ignore)[0])
+    if target is None:
+        raise XlmineError('Name the target: the column to predict. To cluster without one, use algorithm="k-means".')
+    if task == "estimate":
+        examples = select(frame, target, inputs, ignore, numeric_target=True).examples
+        require_estimable(examples)
+        return AmountTrainer(chosen, checked).fit(examples, keep=True)
     selection = select(frame, target, inputs, ignore)
     trainer = Trainer(chosen, checked, class_of_interest(selection.examples, positive), selection.class_values)
     return trainer.fit(selection.examples, keep=True)

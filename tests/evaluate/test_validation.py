@@ -48,7 +48,7 @@ def test_tiny_tables_and_classes_can_be_validated(algorithm, labels, plan):
     examples = examples_of(pd.DataFrame({"x": np.linspace(0.5, 2, len(labels)), "y": list(labels)}))
     validation = validate(trainer(algorithm, calibrate=True), examples, plan)
     assert validation.probabilities.sum(axis=1) == pytest.approx(1)
-    assert np.isfinite(permutation_importance(validation)).all()
+    assert np.isfinite(permutation_importance(validation.parts)).all()
 
 
 @pytest.mark.parametrize("given", [{"holdout": 1.0}, {"holdout": float("nan")}, {"folds": 1}, {"method": "guess"}])
@@ -100,6 +100,6 @@ def test_naive_bayes_expects_too_many_churners_until_it_is_calibrated():
 @pytest.mark.parametrize("size", [120, 1500])
 def test_shuffling_finds_the_inputs_that_matter(size):
     strong, weak, unrelated = permutation_importance(
-        validate(trainer("logistic"), examples_of(customers(size)), Plan())
+        validate(trainer("logistic"), examples_of(customers(size)), Plan()).parts
     )
     assert strong > 2 * weak > 4 * unrelated >= 0

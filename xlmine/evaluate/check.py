@@ -10,6 +10,7 @@ from xlmine.data.rows import Examples, Rows
 from xlmine.errors import listing
 from xlmine.evaluate.duplicates import repeats
 from xlmine.evaluate.leaks import leak
+from xlmine.evaluate.validation import strata
 from xlmine.stats.folds import stratified_sample
 from xlmine.stats.information import entropy
 
@@ -21,12 +22,14 @@ _LEAST_ROWS = 30
 _RARE = 10
 _ALIKE = 0.98
 _MOST_OF_A_KIND = 5
+_FAR_OUT = 6
+"""In standard deviations of the other rows."""
 
 
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """"leak", "key", "twin", "blank", "duplicates", "rare" or "imbalance"."""
+    """"leak", "key", "twin", "blank", "duplicates", "rare", "imbalance", "two values" or "extreme"."""
     column: str | None
     """None where it is about whole rows."""
     message: str
@@ -34,18 +37,37 @@ class Finding:
 
 def check_data(examples: Examples, excluded: Mapping[str, str] | None = None) -> list[Finding]:
     """The findings, gravest first. `excluded` gives the reason for each column that is not an input."""
-    sample = examples.take(stratified_sample(examples.y, _SAMPLE))
+    sample = examples.take(stratified_sample(strata(examples), _SAMPLE))
     states = [_states(sample.rows, index) for index in range(len(sample.rows.columns))]
     findings = _capped(list(_leaks(sample, states)), "may be leaks too: check them in the same way")
     if len(examples) >= _LEAST_ROWS:
         keyed = any(reason.startswith("Key") for reason in (excluded or {}).values())
-        findings += _capped(list(_keys(examples.rows)), "look like keys too")
-        findings += _duplicates(examples, states, keyed)
-        findings += _class_sizes(examples)
-        findings += _capped(list(_twins(sample.rows, states)), "nearly repeat other inputs too")
-        named = {finding.column for finding in findings}
-        findings += _capped([f for f in _mostly_blank(examples.rows) if f.column not in named], "are mostly blank too")
+        whole_rows = [
+            *_duplicates(examples, states, keyed),
+            *(_class_sizes if examples.classes else _amounts)(examples),
+        ]
+        twice = "Naive Bayes counts them twice, and other models split" if examples.classes else "they only split"
+        findings = _of_inputs(examples.rows, sample.rows, states, findings, whole_rows, f"{twice} the credit")
     return findings
+
+
+def check_inputs(rows: Rows) -> list[Finding]:
+    """As `check_data`, for rows that are to be clustered."""
+    if len(rows) < _LEAST_ROWS or not rows.columns:
+        return []
+    sample = rows.take(stratified_sample(np.zeros(len(rows), np.int32), _SAMPLE))
+    states = [_states(sample, index) for index in range(len(rows.columns))]
+    return _of_inputs(rows, sample, states, [], [], "together they count twice in how alike two rows are")
+
+
+def _of_inputs(
+    rows: Rows, sample: Rows, states: Sequence[np.ndarray], leaks: list[Finding], others: list[Finding], twice: str
+) -> list[Finding]:
+    """Keys, twins and blanks, in their places among the findings so far. `twice` is the harm that twins do."""
+    findings = [*leaks, *_capped(list(_keys(rows)), "look like keys too"), *others]
+    findings += _capped(list(_twins(sample, states, twice)), "nearly repeat other inputs too")
+    named = {finding.column for finding in findings}
+    return findings + _capped([f for f in _mostly_blank(rows) if f.column not in named], "are mostly blank too")
 
 
 def _states(rows: Rows, index: int) -> np.ndarray:
@@ -126,7 +148,34 @@ def _class_sizes(examples: Examples) -> Iterator[Finding]:
         )
 
 
-def _twins(rows: Rows, states: Sequence[np.ndarray]) -> Iterator[Finding]:
+def _amounts(examples: Examples) -> Iterator[Finding]:
+    y, target = np.sort(examples.y), examples.target
+    if np.count_nonzero(np.diff(y)) == 1:
+        yield Finding(
+            "two values",
+            target.name,
+            f'"{target.name}" has only two values, {target.show(y[0])} and {target.show(y[-1])}. If they stand for '
+            "two outcomes, Classify suits it better: it gives each row's probability.",
+        )
+        return
+    order = np.argsort(-np.abs(y - np.median(y)), kind="stable")
+    few, rest = np.split(y[order], [int(np.clip(len(y) // 100, 1, _MOST_OF_A_KIND))])
+    far = few[np.abs(few - rest.mean()) > _FAR_OUT * rest.std()]
+    if rest.std() and (share := np.square(far - y.mean()).sum() / np.square(y - y.mean()).sum()) > 0.5:
+        which = (
+            f"The value {target.show(far[0])} makes"
+            if len(far) == 1
+            else f"{len(far)} values, such as {target.show(far[0])}, make"
+        )
+        yield Finding(
+            "extreme",
+            target.name,
+            f'{which} up {min(share, 0.99):.0%} of all the variation in "{target.name}", and will dominate the model '
+            "and its RMSE. Check for typing errors or codes that mean unknown; Prepare can cap or remove outliers.",
+        )
+
+
+def _twins(rows: Rows, states: Sequence[np.ndarray], harm: str) -> Iterator[Finding]:
     """Numbers that rise and fall together, and columns of any kind that group the rows alike."""
     picked = np.random.default_rng(0).permutation(len(rows))[:_PAIR_ROWS]
     others = np.concatenate([np.roll(picked, shift) for shift in range(1, 1 + min(_PAIR_ROWS // len(picked), 10))])
@@ -138,7 +187,7 @@ def _twins(rows: Rows, states: Sequence[np.ndarray]) -> Iterator[Finding]:
         for first in np.flatnonzero(together[index, :index] | suspect[index, :index])[:_MOST_OF_A_KIND]:
             if together[index, first] or _same_groups(states[index][picked], states[first][picked]):
                 name = rows.names[index]
-                advice = "Leave one of them out: Naive Bayes counts them twice, and other models split the credit."
+                advice = f"Leave one of them out: {harm}."
                 yield Finding("twin", name, f'"{name}" is nearly a duplicate of "{rows.names[first]}". {advice}')
                 break
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from xlmine.data.rows import Examples
 from xlmine.evaluate import importance
-from xlmine.evaluate.validation import Validation, assess
+from xlmine.evaluate.estimation import AmountValidation
+from xlmine.evaluate.validation import Validation
 from xlmine.models.bayes.network import Network
 from xlmine.models.classifier import Classifier
+from xlmine.models.estimator import Estimator
 from xlmine.options import Options
 from xlmine.prepare.binning import fit_bins
 from xlmine.prepare.distribution import Distribution, distribution
@@ -29,7 +31,9 @@ class Influence:
     """The strengths add up to 1."""
 
 
-def influence(model: Classifier, examples: Examples, validation: Validation | None, seed: int) -> Influence:
+def influence(
+    model: Classifier | Estimator, examples: Examples, validation: Validation | AmountValidation | None, seed: int
+) -> Influence:
     """From the model's own structure where that tells, and otherwise by shuffling each input."""
     predictor, names = model.predictor, [column.name for column in model.features]
     if isinstance(predictor, Network):
@@ -40,9 +44,11 @@ def influence(model: Classifier, examples: Examples, validation: Validation | No
         return Influence(names, predictor.importance(), links, measure)
     if (own := predictor.importance()) is not None:
         return _toward_target(names, shares(own), "the input's share of all the improvement that splits make", True)
-    tested = validation or assess(model, examples, 0, "")
-    measure = importance.MEASURE if validation else importance.MEASURE.replace("held-out", "training")
-    return _toward_target(examples.rows.names, importance.permutation_importance(tested, seed), measure)
+    measure = importance.MEASURE if examples.classes else importance.AMOUNT_MEASURE
+    strengths = importance.permutation_importance(validation.parts if validation else [(model, examples)], seed)
+    return _toward_target(
+        examples.rows.names, strengths, measure if validation else measure.replace("held-out", "training")
+    )
 
 
 def _toward_target(names: list[str], strengths: np.ndarray, measure: str, is_share: bool = False) -> Influence:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from xlmine.data.columns import Column
 from xlmine.data.rows import Examples
 from xlmine.stats.information import contingency
 
@@ -11,10 +12,15 @@ _LEAST_MISTAKES = 5
 """With fewer rows than this outside the largest class, any input may fit by luck."""
 _LUCK = math.log(1e-9)
 _BINS = 64
+_LEAST_AMOUNTS = 20
+_EXPLAINED = 0.95
+"""An input that alone explains this share of an amount's variation is suspect."""
 
 
 def leak(examples: Examples, index: int, states: np.ndarray) -> str | None:
     """How input `index` tells the target, if it does so suspiciously well. `states` numbers its values in order."""
+    if not examples.classes:
+        return _of_amount(examples, index, states)
     counts = examples.class_counts()
     mistakes = len(examples) - counts.max()
     if mistakes < _LEAST_MISTAKES:
@@ -29,6 +35,47 @@ def leak(examples: Examples, index: int, states: np.ndarray) -> str | None:
     if wrong > allowed:
         return None
     return f'it alone predicts "{examples.target.name}" in {_share(1 - wrong / len(examples))} of rows'
+
+
+def _of_amount(examples: Examples, index: int, states: np.ndarray) -> str | None:
+    y, target, known = examples.y, examples.target, states >= 0
+    amounts, place, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(y) < _LEAST_AMOUNTS or len(y) - counts.max() < _LEAST_MISTAKES:
+        return None
+    if counts.max() >= len(y) / 10:
+        # A column that is filled in only when there was a sale, say.
+        usual = target.show(amounts[counts.argmax()])
+        sides = Examples(
+            examples.rows, Column(target.name, "categorical", (usual, f"not {usual}")), place != counts.argmax()
+        )
+        blank, filled = (np.bincount(sides.y[part], minlength=2) for part in (~known, known))
+        if told := _by_blank(sides, blank, filled):
+            return told
+    explained = _left_out_explained(states + 1, y)
+    if examples.rows.columns[index].is_numeric and known.sum() >= max(_LEAST_AMOUNTS, len(y) / 2):
+        values = examples.rows.values[index][known]
+        explained = max(explained, _squared_correlation(values / (np.abs(values).max() or 1), y[known]))
+        ranks = (np.cumsum(counts) - counts / 2)[place[known]]
+        tally = np.bincount(states[known])
+        if (
+            explained < _EXPLAINED
+            and _squared_correlation((np.cumsum(tally) - tally / 2)[states[known]], ranks) >= 0.98
+        ):
+            return f'it alone puts the rows in almost exactly the order of "{target.name}"'
+    if explained < _EXPLAINED:
+        return None
+    return f'it alone explains {_share(round(explained, 9))} of the variation in "{target.name}"'
+
+
+def _left_out_explained(states: np.ndarray, y: np.ndarray) -> float:
+    """The R-squared of giving each row the mean of the other rows of its state."""
+    centred = y - y.mean()
+    others = (np.bincount(states, centred)[states] - centred) / np.maximum(np.bincount(states)[states] - 1, 1)
+    return float(1 - np.square(centred - others).sum() / (centred @ centred))
+
+
+def _squared_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.corrcoef(first, second)[0, 1] ** 2) if first.std() and second.std() else 0.0
 
 
 def _by_blank(examples: Examples, blank: np.ndarray, filled: np.ndarray) -> str | None:

@@ -9,9 +9,10 @@ import numpy as np
 
 from xlmine import progress
 from xlmine.data.encoding import label
-from xlmine.data.rows import Examples
+from xlmine.data.rows import Examples, Rows
 from xlmine.data.selection import Scalar
 from xlmine.errors import find
+from xlmine.evaluate.balancing import corrected
 from xlmine.evaluate.calibration import fit_calibration
 from xlmine.evaluate.prior import fit_prior
 from xlmine.models.baseline import spreads
@@ -32,6 +33,17 @@ def class_of_interest(examples: Examples, wanted: object = None) -> int:
     if wanted is not None:
         return classes.index(find("class", label(wanted), classes, f'in "{examples.target.name}"'))
     return len(classes) - 1 - int(np.argmin(examples.class_counts()[::-1]))
+
+
+def model_fields(learner: Learner, options: Any, rows: Rows, keep: bool) -> dict[str, Any]:
+    """What every kind of model records of its training."""
+    return {
+        "algorithm": learner.name,
+        "options": options.changed(),
+        "inputs": rows.columns,
+        "baseline": spreads(rows) if keep else (),
+        "trained_on": len(rows),
+    }
 
 
 @dataclass(frozen=True)
@@ -55,14 +67,10 @@ class Trainer:
         """A model of these examples. One to `keep` also remembers how its inputs were spread."""
         costs = cost_matrix(self.options.costs, examples.classes)
         pipeline, prepared = fit_pipeline(examples, self.options)
-        return Classifier(
-            algorithm=self.learner.name,
-            options=self.options.changed(),
-            inputs=examples.rows.columns,
+        model = Classifier(
+            **model_fields(self.learner, self.options, examples.rows, keep),
             pipeline=pipeline,
             predictor=self._predictor(prepared),
-            baseline=spreads(examples.rows) if keep else (),
-            trained_on=len(examples),
             target=examples.target,
             class_values=self.class_values or examples.classes,
             positive=self.positive,
@@ -70,6 +78,7 @@ class Trainer:
             cutoff=self.options.cutoff,
             calibration=self._calibration(examples) if self.options.calibrate and len(examples) > 1 else None,
         )
+        return corrected(model)
 
     @property
     def searches(self) -> bool:
@@ -95,6 +104,6 @@ class Trainer:
         for fold in range(needed):
             with progress.stage("Calibrating", fold, needed):
                 unseen = examples.take(folds == fold)
-                probabilities.append(plain.fit(examples.take(folds != fold)).probabilities(unseen.rows))
+                probabilities.append(plain.fit(examples.take(folds != fold)).outputs(unseen.rows))
                 y.append(unseen.y)
         return fit_calibration(np.concatenate(y), np.vstack(probabilities))

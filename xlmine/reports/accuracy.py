@@ -1,6 +1,7 @@
 """The Accuracy sheet: every measure of a classifier on rows that it did not learn from."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -80,15 +81,27 @@ def _overall(sheet: Sheet, row: int, validation: Validation) -> int:
     ]
     if model.costs is not None:
         cost = measures.cost(model.costs)
-        lines.append(("Cost per row", cost, "#,##0.000", "The mean of your misclassification costs."))
-    names, values, formats, meanings = zip(*(line for line in lines if line[1] is not None), strict=True)
-    row = layout.section(sheet, row, "Overall")
-    body = layout.table(sheet, row, [Field("Measure", names), Field("Value", values, theme.SCORE)]).body
-    sheet.merge(Area(row, LEFT + 2, row, LAST), "Meaning", theme.HEADER.but(align="left", indent=2))
-    for at, (number_format, meaning) in enumerate(zip(formats, meanings, strict=True), body.top):
-        value, style = sheet.cells[at, LEFT + 1]
-        sheet.put(at, LEFT + 1, value, style.but(format=number_format, bold=True))
-        layout.paragraph(sheet, at, meaning, LAST, theme.BODY.but(color=theme.MUTED, align="left", indent=2), LEFT + 2)
+        lines.append(("Cost per row", cost, "#,##0.000", "The mean of the misclassification costs."))
+    return explained(sheet, layout.section(sheet, row, "Overall"), ["Value"], lines, LAST)
+
+
+def explained(sheet: Sheet, row: int, headers: Sequence[str], lines: Sequence[Sequence[Any]], last: int) -> int:
+    """A table of measures. A line is a name, a value per header, a number format and a meaning.
+
+    A line whose first value is missing is left out. Returns the next row.
+    """
+    names, *columns, formats, meanings = zip(
+        *(line for line in lines if line[1] is not None and line[1] == line[1]), strict=True
+    )
+    fields = [Field("Measure", names, max_width=36), *(Field(h, [None] * len(names), "0") for h in headers)]
+    body = layout.table(sheet, row, fields).body
+    sheet.merge(Area(row, body.right + 1, row, last), "Meaning", theme.HEADER.but(align="left", indent=2))
+    note = theme.BODY.but(color=theme.MUTED, align="left", indent=2)
+    for at, (*values, number_format, meaning) in enumerate(zip(*columns, formats, meanings, strict=True), body.top):
+        for column, value in enumerate(values, LEFT + 1):
+            sheet.put(at, column, value, sheet.cells[at, column][1].but(format=number_format, bold=column == LEFT + 1))
+            sheet.widen(column, layout.text_width(layout.shown(value, number_format), bold=True) + 3)
+        layout.paragraph(sheet, at, meaning, last, note, body.right + 1)
     return body.bottom + 1
 
 

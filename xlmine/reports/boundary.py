@@ -4,19 +4,17 @@ It is one native scatter chart: pale dots stipple the regions, and dark ones tra
 No series may hide another, because Excel and LibreOffice stack them in opposite orders.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from xlmine.data.area import Area
-from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
 from xlmine.models.classifier import Classifier
 from xlmine.models.linear import Linear
 from xlmine.models.model import Model
 from xlmine.models.svm import Svm, within_margin
-from xlmine.reports import layout, theme
+from xlmine.reports import layout, scatter, theme
 from xlmine.reports.layout import LEFT, TOP
 from xlmine.reports.sheet import Chart, Series, Sheet
 from xlmine.reports.trained import Trained
@@ -32,7 +30,6 @@ _FINER = 4
 _MAX_DOTS = 5_000
 _WIDTH, _HEIGHT, _PLOT_LEFT, _PLOT_TOP = 920, 505, 80, 16
 _LAST = LEFT + 12
-_SHAPES = ("circle", "triangle", "diamond", "square")
 
 Layer = tuple[str, np.ndarray, dict[str, Any]]
 """A series' name, points and marker."""
@@ -44,7 +41,7 @@ def applies(model: Model) -> bool:
 
 def build(trained: Trained) -> Sheet:
     model, examples = trained.model, trained.examples
-    ranges = [_range(values) for values in examples.rows.values]
+    ranges = [scatter.round_range(values, MAX_POINTS) for values in examples.rows.values]
     low, high = np.array([ends[:2] for ends in ranges]).T
     points = np.column_stack(examples.rows.values)
     drawn = np.flatnonzero(((points >= low) & (points <= high)).all(axis=1))
@@ -72,18 +69,20 @@ def build(trained: Trained) -> Sheet:
         (
             f"Predicted {model.classes[k]}",
             tiles[regions == k],
-            _marker("circle", 2, theme.tint(trained.colors[k], 0.38)),
+            scatter.marker("circle", 2, theme.tint(trained.colors[k], 0.38)),
         )
         for k in classes
     ]
-    backdrop = [layer for layer in [*backdrop, ("Boundary", dots, _marker("circle", 2, theme.INK))] if len(layer[1])]
+    backdrop = [
+        layer for layer in [*backdrop, ("Boundary", dots, scatter.marker("circle", 2, theme.INK))] if len(layer[1])
+    ]
     plot = {"x": _PLOT_LEFT / _WIDTH, "y": _PLOT_TOP / _HEIGHT}
     plot |= {"width": _TILES[0] * _TILE_PIXELS / _WIDTH, "height": _TILES[1] * _TILE_PIXELS / _HEIGHT}
     chart = Chart(
         "scatter",
         _series(sheet, [layer for layer in backdrop + layers if len(layer[1])]),
-        x_axis=_axis(model.inputs[0], *ranges[0]),
-        y_axis=_axis(model.inputs[1], *ranges[1]),
+        x_axis=scatter.axis(model.inputs[0].name, *ranges[0], model.inputs[0].kind == "date"),
+        y_axis=scatter.axis(model.inputs[1].name, *ranges[1], model.inputs[1].kind == "date"),
         legend={"position": "right", "delete_series": list(range(len(backdrop)))},
         width=_WIDTH,
         height=_HEIGHT,
@@ -99,25 +98,15 @@ def _points(trained: Trained, drawn: np.ndarray, points: np.ndarray, classes: np
     predictor, y = trained.model.predictor, trained.examples.y[drawn]
     size, support, layers = 7 if len(drawn) <= 200 else 5, np.zeros(len(drawn), bool), []
     if isinstance(predictor, Svm):
-        size, support = size - 1, _supporting(predictor, trained.prepared.take(drawn))
+        shown = trained.examples.take(drawn)
+        size, support = size - 1, _supporting(predictor, shown.with_rows(trained.model.pipeline.apply(shown.rows)))
     for k in classes:
         name = layout.shorten(trained.model.classes[k], 20)
-        marker = _marker(_SHAPES[k % len(_SHAPES)], size, trained.colors[k])
+        marker = scatter.marker(scatter.shape(k), size, trained.colors[k])
         marked = marker | {"size": size + 4, "border": {"color": theme.INK}}
         layers.append((name, points[(y == k) & ~support], marker))
         layers.append((f"{name}: support vector", points[(y == k) & support], marked))
     return layers
-
-
-def _range(values: np.ndarray) -> tuple[float, float, float]:
-    """Round ends and a tick step for an axis. A large table's few wildest values fall outside."""
-    known = np.clip(values[np.isfinite(values)], -1e300, 1e300)
-    tail = 0.002 if len(known) > MAX_POINTS else 0
-    low, high = np.quantile(known, [tail, 1 - tail]) if len(known) else (0.0, 1.0)
-    span = max(high - low, abs(high) * 1e-9) if high - low > 1e-300 else max(abs(high), 1.0)
-    power = 10.0 ** math.floor(math.log10(span / 10))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= span / 10)
-    return math.floor(low / step) * step, math.ceil(max(high, low + span) / step) * step, step
 
 
 def _map(model: Classifier, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -163,20 +152,3 @@ def _series(sheet: Sheet, layers: list[Layer]) -> list[Series]:
         series.append(Series(name, ys, xs, {"marker": marker}))
         top += len(points)
     return series
-
-
-def _marker(shape: str, size: int, color: str) -> dict[str, Any]:
-    return {"type": shape, "size": size, "fill": {"color": color}, "border": {"color": color}}
-
-
-def _axis(column: Column, low: float, high: float, step: float) -> dict[str, Any]:
-    shown = theme.DATE if step >= 1 else theme.DATE_TIME
-    return {
-        "name": column.name,
-        "min": low,
-        "max": high,
-        "major_unit": step,
-        "crossing": "min",
-        "num_format": shown if column.kind == "date" else layout.number_format([low, low + step, high]),
-        "major_gridlines": {"visible": False},
-    }

@@ -12,7 +12,7 @@ from xlmine.data.rows import Rows
 from xlmine.models.linear import Linear
 from xlmine.models.logistic import Logistic
 from xlmine.models.model import Model
-from xlmine.prepare.design import OneHot, Scaled
+from xlmine.prepare.design import Design, OneHot, Scaled
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.sheet import Sheet
@@ -25,7 +25,7 @@ _RATIO = '[>=100000]0.0E+00"×";[<0.001]0.0E+00"×";#,##0.000"×"'
 
 @dataclass(frozen=True)
 class Change:
-    """One row of the table: a change in one input, and what it adds to the log odds."""
+    """One row of the table: a change in one input, and what it adds to the log odds or the estimate."""
 
     name: str
     change: str
@@ -33,6 +33,8 @@ class Change:
     coefficient: float
     comparable: float
     """The same for a category; for a number, what one standard deviation adds."""
+    slot: int | None = None
+    """Its matrix column; None for the intercept."""
     deviation: float | None = None
 
 
@@ -54,24 +56,24 @@ def build(trained: Trained) -> Sheet:
     )
     last = LEFT + 8 + (len(compared) > 1)
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
-    listed = [(k, change) for k in compared for change in _changes(predictor.linear, trained.prepared.rows, k, base)]
+    listed = [(k, change) for k in compared for change in _of_class(predictor.linear, trained.prepared.rows, k, base)]
     total, listed = len(listed), listed[:MAX_ROWS]
-    changes = [change for _, change in listed]
-    deviations = [change.deviation for change in changes]
-    effects = [change.comparable for change in changes]
+    found = [change for _, change in listed]
+    deviations = [change.deviation for change in found]
+    effects = [change.comparable for change in found]
     fields = [
         *[Field("Class", [model.classes[k] for k, _ in listed])] * (len(compared) > 1),
-        Field("Input", [change.name for change in changes]),
-        Field("Change", [change.change for change in changes]),
-        Field("Rows", [change.rows for change in changes], theme.COUNT),
-        Field("Coefficient", [change.coefficient for change in changes], theme.PRECISE, width=13),
-        Field("Odds ratio", [_ratio(change.coefficient) for change in changes], _RATIO, width=13),
+        Field("Input", [change.name for change in found]),
+        Field("Change", [change.change for change in found]),
+        Field("Rows", [change.rows for change in found], theme.COUNT),
+        Field("Coefficient", [change.coefficient for change in found], theme.PRECISE, width=13),
+        Field("Odds ratio", [_ratio(change.coefficient) for change in found], _RATIO, width=13),
         Field("Standard deviation (SD)", deviations, layout.number_format(deviations)),
-        Field("Odds ratio per SD", [c.deviation and _ratio(c.comparable) for c in changes], _RATIO, width=13),
-        *bar_fields("Lowers the odds", "Raises the odds", len(changes)),
+        Field("Odds ratio per SD", [c.deviation and _ratio(c.comparable) for c in found], _RATIO, width=13),
+        *bar_fields("Lowers the odds", "Raises the odds", len(found)),
     ]
     placed = layout.table(sheet, TOP, fields, main=True)
-    for row, change in enumerate(changes, placed.body.top):
+    for row, change in enumerate(found, placed.body.top):
         if 0 < abs(change.coefficient) < 0.001:
             place = (row, placed.body.right - 5)
             sheet.put(*place, change.coefficient, sheet.cells[place][1].but(format="0.00E+00"))
@@ -96,13 +98,15 @@ def bar_fields(left: str, right: str, rows: int) -> list[Field]:
     return [Field(header, [None] * rows, width=20, style=theme.BODY.but(align=align)) for header, align in sides]
 
 
-def opposed_bars(sheet: Sheet, left: Area, values: Sequence[float], colors: tuple[str, str]) -> None:
+def opposed_bars(
+    sheet: Sheet, left: Area, values: Sequence[float], colors: tuple[str, str], shown: str = theme.SCORE
+) -> None:
     """Bars that grow left in `left` for negative values, and right in the next column for positive ones."""
     high = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
     for side, (sign, color) in enumerate(zip((-1, 1), colors, strict=True)):
         area = Area(left.top, left.left + side, left.bottom, left.left + side)
         for row, value in enumerate(values, left.top):
-            style = theme.BODY.but(format=theme.SCORE, align="left" if side else "right", indent=side)
+            style = theme.BODY.but(format=shown, align="left" if side else "right", indent=side)
             sheet.put(row, area.left, value if sign * value > 0 else None, style)
         ends = {"min_value": min(sign * high, 0), "max_value": max(sign * high, 0)}
         rule = {"type": "data_bar", "bar_color": theme.bar(color), "bar_solid": True, "bar_no_border": True}
@@ -110,36 +114,42 @@ def opposed_bars(sheet: Sheet, left: Area, values: Sequence[float], colors: tupl
         sheet.rules.append((area, rule | negative | ends | {"min_type": "num", "max_type": "num"}))
 
 
-def _changes(linear: Linear, rows: Rows, k: int, base: int) -> list[Change]:
-    """The intercept, then each input's changes, for class `k` against `base`."""
-    design, weights = linear.design, linear.weights[:, k] - linear.weights[:, base]
-    intercept, groups = float(linear.intercepts[k] - linear.intercepts[base]), []
-    for column, term, span, values in zip(design.columns, design.terms, design.spans, rows.values, strict=True):
-        offsets, entries = term.entries(values)
-        counts = np.bincount(offsets, minlength=term.width)
+def _of_class(linear: Linear, rows: Rows, k: int, base: int) -> list[Change]:
+    """For class `k` against `base`."""
+    pairs = zip(linear.design.terms, rows.values, strict=True)
+    counts = np.concatenate([np.bincount(term.entries(values)[0], minlength=term.width) for term, values in pairs])
+    weights, intercept = linear.weights[:, k] - linear.weights[:, base], linear.intercepts[k] - linear.intercepts[base]
+    return changes(linear.design, weights, float(intercept), counts, len(rows))
+
+
+def changes(design: Design, weights: np.ndarray, intercept: float, counts: np.ndarray, rows: int) -> list[Change]:
+    """The intercept, then each input's changes, the strongest input first. `counts` are each matrix column's rows."""
+    groups = []
+    for column, term, span in zip(design.columns, design.terms, design.spans, strict=True):
+        own, shares = weights[span], counts[span] / rows
         if isinstance(term, Scaled):
-            intercept -= weights[span][0] * term.centre / term.scale
-            changes = _number(column, term, weights[span], counts)
+            intercept -= own[0] * term.centre / term.scale
+            mean, found = own[1:] @ shares[1:], _number(column, term, own, counts[span], span.start)
         else:
-            intercept += weights[span][counts.argmax()]
-            changes = _category(column, term, weights[span], counts)
-        groups.append((np.std(weights[span][offsets.astype(np.intp)] * entries), list(changes)))
-    ranked = [change for _, changes in sorted(groups, key=lambda group: -group[0]) for change in changes]
-    return [Change("(intercept)", "", len(rows), intercept, math.nan), *ranked]
+            intercept += own[shares.argmax()]
+            mean, found = own @ shares, _category(column, term, own, counts[span], span.start)
+        groups.append((np.square(own) @ shares - mean**2, list(found)))
+    ranked = [change for _, found in sorted(groups, key=lambda group: -group[0]) for change in found]
+    return [Change("(intercept)", "", rows, intercept, math.nan), *ranked]
 
 
-def _number(column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray) -> Iterator[Change]:
+def _number(column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray, start: int) -> Iterator[Change]:
     step = "1 day later" if column.kind == "date" else "1 more"
-    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0], term.scale)
+    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0], start, term.scale)
     if term.flagged:
-        yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1])
+        yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1], start + 1)
 
 
-def _category(column: Column, term: OneHot, weights: np.ndarray, counts: np.ndarray) -> Iterator[Change]:
+def _category(column: Column, term: OneHot, weights: np.ndarray, counts: np.ndarray, start: int) -> Iterator[Change]:
     labels, usual = term.labels(column), counts.argmax()
     for slot, (label, weight) in enumerate(zip(labels, weights - weights[usual], strict=True)):
         if slot != usual:
-            yield Change(column.name, f"{label}  vs  {labels[usual]}", counts[slot], weight, weight)
+            yield Change(column.name, f"{label}  vs  {labels[usual]}", counts[slot], weight, weight, start + slot)
 
 
 def _ratio(coefficient: float) -> float | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,16 +52,20 @@ def series(sheet: Sheet, name: str, x: Any, y: Any, options: dict[str, Any]) -> 
 
 def draw(sheet: Sheet, row: int, last: int, lines: Sequence[Line], label: str) -> None:
     """The four charts, two abreast in columns `LEFT` to `last`. Call it once the columns have their widths."""
+    label = f'"{layout.shorten(label, 22)}"'
+    plots = (make(sheet, lines, label) for make in (_gains, _lift, _roc, _calibration))
+    abreast(sheet, row, last, [Chart("scatter straight", drawn, title, x, y, True) for title, drawn, x, y in plots])
+
+
+def abreast(sheet: Sheet, row: int, last: int, charts: Sequence[Chart]) -> None:
+    """Size and place charts in pairs across columns `LEFT` to `last`. Each pair covers half of `ROWS`."""
     whole = layout.column_pixels(sheet, LEFT, last)
     second = min(range(LEFT + 1, last + 1), key=lambda c: abs(layout.column_pixels(sheet, LEFT, c - 1) - whole / 2))
     first_width = layout.column_pixels(sheet, LEFT, second - 1)
     places = [(LEFT, first_width - 10), (second, whole - first_width - 2)]
-    label = f'"{layout.shorten(label, 22)}"'
-    for index, make in enumerate((_gains, _lift, _roc, _calibration)):
-        title, drawn, x_axis, y_axis = make(sheet, lines, label)
+    for index, chart in enumerate(charts):
         column, width = places[index % 2]
-        chart = Chart("scatter straight", drawn, title, x_axis, y_axis, True, width, HEIGHT + 10)
-        sheet.charts.append((row + index // 2 * ROWS // 2, column, chart))
+        sheet.charts.append((row + index // 2 * ROWS // 2, column, replace(chart, width=width, height=HEIGHT + 10)))
 
 
 _Plot = tuple[str, list[Series], dict[str, Any], dict[str, Any]]
@@ -96,8 +100,8 @@ def _lift(sheet: Sheet, lines: Sequence[Line], label: str) -> _Plot:
 def _roc(sheet: Sheet, lines: Sequence[Line], label: str) -> _Plot:
     drawn = []
     for line in lines:
-        rates = (rate[line.ranking.corners(_POINTS)] for rate in line.ranking.roc())
-        drawn.append(series(sheet, line.name, *rates, _look(line, lines)))
+        wrong, found = (rate[line.ranking.corners(_POINTS)] for rate in line.ranking.roc())
+        drawn.append(series(sheet, line.name, wrong, found, _look(line, lines)))
     drawn.append(series(sheet, "Random", [0, 1], [0, 1], CHANCE))
     title = "ROC curve" + (f" (AUC {lines[0].ranking.auc:.3f})" if len(lines) == 1 else "")
     x_axis = SHARE_AXIS | {"name": "Share of other rows wrongly taken (1 − specificity)"}

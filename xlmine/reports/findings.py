@@ -1,9 +1,11 @@
 """What a classifier found, in sentences. They claim no more than the test rows support."""
 
+from typing import Any
+
 import numpy as np
 
 from xlmine.errors import listing
-from xlmine.reports.trained import Trained
+from xlmine.reports.trained import Learned, Trained
 from xlmine.stats.metrics import Measures
 
 _TOP = 0.2
@@ -17,7 +19,7 @@ def findings(trained: Trained) -> list[str]:
         found += [_accuracy(trained, measures), *_ranking(trained, measures), *_never_predicted(trained, measures)]
     else:
         found.append("The model was not tested on unseen rows, so there is no honest figure for its accuracy.")
-    return [*found, *_strongest_inputs(trained), *_richest_state(trained)]
+    return [*found, *strongest_inputs(trained), *_richest_state(trained)]
 
 
 def calibration_warning(trained: Trained) -> list[str]:
@@ -70,7 +72,7 @@ def _never_predicted(trained: Trained, measures: Measures) -> list[str]:
     ]
 
 
-def _strongest_inputs(trained: Trained) -> list[str]:
+def strongest_inputs(trained: Learned[Any, Any, Any]) -> list[str]:
     strengths, names = trained.influence.strengths, trained.influence.names
     strongest = [names[i] for i in np.argsort(-strengths, kind="stable")[:3] if strengths[i] > 0]
     if not strongest:

@@ -1,6 +1,9 @@
 """The Attribute Profiles sheet: how each input's states are shared out, overall and within each class."""
 
+from collections.abc import Sequence
+
 from xlmine.data.area import Area
+from xlmine.prepare.distribution import Distribution
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import LEFT, TOP
 from xlmine.reports.sheet import Sheet
@@ -11,31 +14,34 @@ _POPULATION = LEFT + 3
 
 
 def build(trained: Trained) -> Sheet:
-    classes, sizes = trained.model.classes, trained.examples.class_counts()
-    last = _POPULATION + len(classes)
+    classes = trained.model.classes
+    groups = [f"{trained.model.target.name} = {c}" if len(classes) <= 4 else c for c in classes]
+    return sheet_of(ROLE, trained.title(ROLE), "class", groups, trained.colors, trained.profiles)
+
+
+def sheet_of(
+    role: str, title: str, noun: str, groups: Sequence[str], colors: Sequence[str], profiles: Sequence[Distribution]
+) -> Sheet:
+    """`noun` is what each of the `groups` is: a class, or a cluster."""
+    sizes = profiles[0].by_class.sum(axis=0)
     sentence = (
-        "Each block's bars add up to 100% in every column. Where a class's bars differ from the population's, that "
-        "attribute helps to tell the class apart; the most telling come first."
+        f"Each block's bars add up to 100% in every column. Where a {noun}'s bars differ from the population's, that "
+        f"attribute helps to tell the {noun} apart; the most telling come first."
     )
-    sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, min(last, _POPULATION + 6))
-    colors = [theme.GREY, *trained.colors]
-    groups = ["Population", *(f"{trained.model.target.name} = {c}" if len(classes) <= 4 else c for c in classes)]
-    _header(sheet, groups, [sizes.sum(), *sizes], colors)
+    sheet = layout.new_sheet(role, title, sentence, _POPULATION + min(len(groups), 6))
+    colors = [theme.GREY, *colors]
+    _header(sheet, ["Population", *groups], [sizes.sum(), *sizes], colors)
 
     row = TOP + 2
-    for profile in trained.profiles:
+    for profile in profiles:
         shares = profile.shares()
         for index, state in enumerate(profile.labels):
             line = theme.PLAIN.but(bottom=theme.GREY if index == len(profile.labels) - 1 else theme.PALE, indent=1)
             sheet.put(row + index, LEFT, None, line)
             sheet.put(row + index, LEFT + 1, state, line.but(wrap=True, align="left"))
-            sheet.put(
-                row + index, LEFT + 2, profile.counts[index], line.but(format=theme.COUNT, align="right", indent=0)
-            )
+            sheet.put(row + index, LEFT + 2, profile.counts[index], line.but(format=theme.COUNT, align="right"))
             for offset, share in enumerate([profile.counts[index] / sizes.sum(), *shares[index]]):
-                sheet.put(
-                    row + index, _POPULATION + offset, share, line.but(format=theme.PERCENT, align="right", indent=0)
-                )
+                sheet.put(row + index, _POPULATION + offset, share, line.but(format=theme.PERCENT, align="right"))
             sheet.widen(LEFT + 1, min(layout.text_width(state) + 3, 42))
         name = theme.BAND.but(wrap=True, valign="top", align="left", indent=1, bottom=theme.GREY)
         sheet.merge(Area(row, LEFT, row + len(profile.labels) - 1, LEFT), profile.column.name, name)
@@ -43,14 +49,14 @@ def build(trained: Trained) -> Sheet:
         row += len(profile.labels)
     for offset, color in enumerate(colors):
         sheet.bars(Area(TOP + 2, _POPULATION + offset, row - 1, _POPULATION + offset), theme.bar(color))
-    sheet.freeze = (TOP + 2, 0 if len(classes) <= 6 else LEFT + 2)
-    sheet.landscape = len(classes) > 3
+    sheet.freeze = (TOP + 2, 0 if len(groups) <= 6 else LEFT + 2)
+    sheet.landscape = len(groups) > 3
     return sheet
 
 
 def _header(sheet: Sheet, groups: list[str], sizes: list[int], colors: list[str]) -> None:
     for offset, (title, align) in enumerate([("Attribute", "left"), ("State", "left"), ("Rows", "right")]):
-        sheet.put(TOP, LEFT + offset, title, theme.HEADER.but(align=align, indent=int(align == "left")))
+        sheet.put(TOP, LEFT + offset, title, theme.HEADER.but(align=align, indent=1))
         sheet.put(TOP + 1, LEFT + offset, None, theme.BAND)
         sheet.widen(LEFT + offset, 12)
     for offset, (group, size, color) in enumerate(zip(groups, sizes, colors, strict=True)):

@@ -1,25 +1,23 @@
 """A classifier's Summary sheet."""
 
 from collections.abc import Mapping
-
-import numpy as np
+from typing import Any
 
 from xlmine.reports import layout, theme
 from xlmine.reports import summary_parts as parts
 from xlmine.reports.confusion import MAX_NAMED, commonest_mistakes, confusion_matrix
 from xlmine.reports.findings import findings
 from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.prepare import of_model
 from xlmine.reports.sheet import Sheet
-from xlmine.reports.trained import Trained
+from xlmine.reports.trained import Learned, Trained
 
 ROLE = "Summary"
 
 
 def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
     """`sisters` gives the role of each other sheet written, and what it shows."""
-    model, learner = trained.model, trained.trainer.learner
-    size = model.predictor.size()
-    algorithm = f"{learner.label}, {size}" if size else learner.label
+    model = trained.model
     sentence = (
         f'How well the model predicts "{model.target.name}", and from what. The class of interest is '
         f'"{trained.positive_label}".'
@@ -29,17 +27,13 @@ def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
     row = parts.warnings(sheet, row, trained.warnings)
     row = _test_results(sheet, row, trained)
     row = parts.links(sheet, row, sisters)
-    row = _inputs(sheet, row, trained)
+    row = inputs_used(sheet, row, trained)
     row = parts.left_out(sheet, row, trained.excluded)
     counts = zip(model.classes, trained.examples.class_counts(), strict=True)
     mix = "; ".join(f"{name}: {count:,}" for name, count in counts)
     mix = mix if len(model.classes) <= MAX_NAMED else f"{len(model.classes)} classes"
-    facts = [
-        ("Source", trained.address),
-        ("Training rows", f"{len(trained.examples):,} ({mix})"),
-        ("Algorithm", algorithm),
-    ]
-    sheet.one_page = parts.settings(sheet, row, facts, trained.trainer.options) < 90
+    facts = [("Source", trained.address), ("Training rows", f"{len(trained.examples):,} ({mix})")]
+    parts.finish(sheet, row, facts, model, trained.trainer.learner, trained.trainer.options)
     return sheet
 
 
@@ -48,9 +42,7 @@ def _test_results(sheet: Sheet, row: int, trained: Trained) -> int:
     if not validation:
         return row
     measures = validation.measures
-    row = layout.section(sheet, row, "How good it is")
-    note = f"Measured on {validation.description}. The stored model and the other sheets use all {size:,} rows."
-    row = layout.paragraph(sheet, row, note, parts.LAST, theme.NOTE)
+    row = parts.how_tested(sheet, row, validation.description, size)
     ranked = measures.auc is not None
     fields = [
         Field("Measure", ["Accuracy", f"AUC for {trained.positive_label}"][: 1 + ranked], max_width=36),
@@ -74,14 +66,7 @@ def _test_results(sheet: Sheet, row: int, trained: Trained) -> int:
     return confusion_matrix(sheet, row, measures.confusion, trained.model.classes, trained.colors)
 
 
-def _inputs(sheet: Sheet, row: int, trained: Trained) -> int:
-    rows, influence = trained.examples.rows, trained.influence
-    strength = dict(zip(influence.names, influence.strengths.tolist(), strict=True))
-    order = np.argsort([-strength.get(name, 0) for name in rows.names], kind="stable")
-    fields = [
-        Field("Input", [rows.names[i] for i in order], max_width=36),
-        Field("Kind", [rows.columns[i].kind.capitalize() for i in order]),
-        Field("Blanks", [int(rows.blank(i).sum()) for i in order], theme.COUNT),
-        Field("Strength", [strength.get(rows.names[i]) for i in order], trained.strength_format, theme.NAVY, None),
-    ]
-    return layout.table(sheet, layout.section(sheet, row, "Inputs used"), fields).next_row
+def inputs_used(sheet: Sheet, row: int, trained: Learned[Any, Any, Any]) -> int:
+    """And before them, any preparation steps."""
+    lines = of_model.input_lines(trained.model, trained.examples.rows, trained.influence)
+    return parts.inputs(sheet, of_model.section(sheet, row, trained.model), lines, "Strength", trained.strength_format)

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xlmine.data.area import Area
+from xlmine.models.contract import Learner
+from xlmine.models.model import Model
 from xlmine.options import Options
 from xlmine.reports import layout, theme
-from xlmine.reports.layout import LEFT
+from xlmine.reports.layout import LEFT, Field
 from xlmine.reports.sheet import Link, Sheet
 
 LAST = LEFT + 4
@@ -50,8 +52,34 @@ def links(sheet: Sheet, row: int, sheets: Mapping[str, str]) -> int:
     return pairs(sheet, row, "Sheets", [(Link(role, role), shows) for role, shows in sheets.items()])
 
 
+def how_tested(sheet: Sheet, row: int, description: str, rows: int) -> int:
+    """The heading of the test's results."""
+    note = f"Measured on {description}. The stored model, and the sheets that describe it, use all {rows:,} rows."
+    return layout.paragraph(sheet, layout.section(sheet, row, "How good it is"), note, LAST, theme.NOTE)
+
+
+def inputs(sheet: Sheet, row: int, lines: Sequence[Sequence[Any]], header: str, number_format: str) -> int:
+    """Each line is an input's name, kind, count of blanks, and the figure that `header` names."""
+    names, kinds, blanks, figures = zip(*lines, strict=True)
+    fields = [
+        Field("Input", names, max_width=36),
+        Field("Kind", kinds),
+        Field("Blanks", blanks, theme.COUNT),
+        Field(header, figures, number_format, theme.NAVY, None),
+    ]
+    return layout.table(sheet, layout.section(sheet, row, "Inputs used"), fields).next_row
+
+
 def left_out(sheet: Sheet, row: int, excluded: Mapping[str, str]) -> int:
     return pairs(sheet, row, "Columns left out", list(excluded.items()))
+
+
+def finish(
+    sheet: Sheet, row: int, facts: Sequence[tuple[str, Any]], model: Model, learner: Learner, options: Options
+) -> None:
+    """The last section, on how the model was made."""
+    algorithm = ", ".join(filter(None, [learner.label, model.predictor.size()]))
+    sheet.one_page = settings(sheet, row, [*facts, ("Algorithm", algorithm)], options) < 90
 
 
 def settings(sheet: Sheet, row: int, facts: Sequence[tuple[str, Any]], options: Options) -> int:

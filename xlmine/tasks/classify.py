@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from xlmine import catalog, progress, saved
-from xlmine.data.encoding import encode
 from xlmine.data.rows import Examples
 from xlmine.data.selection import Selection, select
 from xlmine.data.table import Reading, Table
@@ -16,7 +15,7 @@ from xlmine.reports import classifier_sheets
 from xlmine.reports.findings import calibration_warning, findings
 from xlmine.reports.trained import Trained
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.training import default_name, grown, recipe, restore
+from xlmine.tasks.training import again, announce, model_name, recipe, remarks, separate_test
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store import Store, Stored
@@ -38,7 +37,7 @@ class ClassifyRequest:
     test: Source | None = None
     """The labelled table to test on, when the plan's method is "test"."""
     sheets: Sequence[str] | None = None
-    """Roles from `classifier_sheets.roles`; None for all."""
+    """Roles from `classifier_sheets.SHEETS`; None for all."""
     name: str | None = None
     """A model of this name is replaced. None: `default_name`."""
 
@@ -73,9 +72,7 @@ def classify(book: Workbook, request: ClassifyRequest) -> Outcome:
 
 def retrain(book: Workbook, stored: Stored) -> Outcome:
     """Train a stored model again as it was made, on its source as that now stands."""
-    request = restore(ClassifyRequest, stored.recipe.get("request"))
-    test = request.test and grown(book, request.test)
-    return classify(book, replace(request, source=grown(book, request.source), test=test, name=stored.entry.name))
+    return classify(book, again(book, ClassifyRequest, stored))
 
 
 def gather(book: Workbook, request: ClassifyRequest) -> Material:
@@ -88,8 +85,8 @@ def gather(book: Workbook, request: ClassifyRequest) -> Material:
     warnings = [*table.warnings, *selection.warnings, *(f.message for f in check_data(examples, selection.excluded))]
     test = None
     if request.test:
-        test, remarks = _test_examples(book, request.test, request.reading, examples)
-        warnings += remarks
+        test, _, doubts = separate_test(book, request.test, request.reading, examples)
+        warnings += doubts
     return Material(table, selection, positive, test, warnings)
 
 
@@ -98,46 +95,22 @@ def train(name: str | None, material: Material, trainer: Trainer, validation: Va
     examples = material.selection.examples
     with progress.stage("Training on all rows"):
         model = trainer.fit(examples, keep=True)
-    name = (name or "").strip() or default_name(examples.target.name, model.algorithm)
+    name = model_name(name, examples.target.name, model.algorithm)
     trained = Trained(name, model, trainer, examples, validation, material.table.address, material.selection.excluded)
     tested = validation.warnings if validation else []
-    return replace(
-        trained, warnings=[*material.warnings, *tested, *calibration_warning(trained), *model.predictor.notes()]
-    )
+    return replace(trained, warnings=[*material.warnings, *tested, *calibration_warning(trained), *remarks(model)])
 
 
 def outcome(trained: Trained, sheets: list[str]) -> Outcome:
     model, validation = trained.model, trained.validation
-    size = model.predictor.size()
-    made = (
-        f'Trained "{trained.name}" ({trained.trainer.learner.label}{", " + size if size else ""}) on '
-        f"{model.trained_on:,} rows of {trained.address}."
-    )
-    left_out = [f'Left out "{name}". {reason}.' for name, reason in trained.excluded.items() if "by you" not in reason]
     facts: saved.Json = {
-        "model": trained.name,
-        "algorithm": model.algorithm,
-        "source": trained.address,
         "target": model.target.name,
         "positive": trained.positive_label,
-        "rows": model.trained_on,
         "classes": dict(zip(model.classes, trained.examples.class_counts().tolist(), strict=True)),
-        "inputs": {column.name: "numeric" if column.is_numeric else "categorical" for column in model.inputs},
-        "excluded": dict(trained.excluded),
         "validation": validation and validation.method,
         "accuracy": validation and validation.measures.accuracy,
         "baseline": validation and validation.measures.baseline,
         "auc": validation and validation.measures.auc,
         "leaves": getattr(model, "n_leaves", None),
     }
-    return Outcome([made, *left_out, *findings(trained)], list(trained.warnings), facts, sheets)
-
-
-def _test_examples(book: Workbook, source: Source, reading: Reading, like: Examples) -> tuple[Examples, list[str]]:
-    columns = [*like.rows.columns, like.target]
-    table = read(book, source, reading, wanted=[column.name for column in columns], like=columns)
-    rows = encode(table.frame, columns).rows
-    y = rows.values[-1]
-    known = Examples(rows.select(range(len(columns) - 1)), like.target, y).take(y >= 0)
-    skipped = f'{len(y) - len(known):,} test rows are left out: their "{like.target.name}" is blank or a new class.'
-    return known, [*table.warnings, *[skipped] * (len(known) < len(y))]
+    return announce(trained, trained.trainer.learner, findings(trained), facts, sheets)

@@ -71,7 +71,7 @@ def list_models(book: Workbook) -> Outcome:
     entries = [_checked(store, entry) for entry in store.entries()]
     lines = [line for entry in entries for line in _described(entry)]
     return Outcome(
-        lines or [f'"{book.name}" holds no models. Train one with Classify.'],
+        lines or [f'"{book.name}" holds no models. Train one with Classify, Estimate or Cluster.'],
         [entry.problem for entry in entries if entry.problem],
         {"models": [_facts(entry) for entry in entries]},
     )

@@ -1,20 +1,85 @@
-"""What the tasks that train a model share: its name, and the recipe that lets it be trained again."""
+"""What the tasks that train a model share: its name, its test table, what they say of it, and its recipe."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from xlmine import saved
 from xlmine.data.area import MAX_ROWS, Area
-from xlmine.data.table import Table
+from xlmine.data.encoding import encode
+from xlmine.data.rows import Examples
+from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError
+from xlmine.models.contract import Learner
+from xlmine.models.model import Model
 from xlmine.options import Options
+from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.trained import Learned
+from xlmine.tasks.outcome import Outcome
 from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store import Stored
 
 Request = TypeVar("Request")
 
 
 def default_name(target: str, algorithm: str) -> str:
     return f"{target} {algorithm}"
+
+
+def model_name(given: str | None, target: str, algorithm: str) -> str:
+    return (given or "").strip() or default_name(target, algorithm)
+
+
+def separate_test(
+    book: Workbook, source: Source, reading: Reading, like: Examples
+) -> tuple[Examples, np.ndarray, list[str]]:
+    """The examples of a table to test on, their rows on its sheet, and any warnings."""
+    columns = [*like.rows.columns, like.target]
+    table = read(book, source, reading, wanted=[column.name for column in columns], like=columns)
+    rows = encode(table.frame, columns).rows
+    known = ~rows.blank(-1)
+    examples = Examples(rows.select(range(len(columns) - 1)), like.target, rows.values[-1]).take(known)
+    otherwise = "a new class" if like.classes else "not a number"
+    skipped = (
+        f'{len(rows) - len(examples):,} test rows are left out: their "{like.target.name}" is blank or {otherwise}.'
+    )
+    return examples, table.row_numbers[known], [*table.warnings, *[skipped] * (len(examples) < len(rows))]
+
+
+def remarks(model: Model) -> list[str]:
+    """The warnings that fitting left in a model."""
+    return [*model.pipeline.record.warnings, *model.predictor.notes()]
+
+
+def announce(
+    trained: Learned[Any, Any, Any] | Clustered,
+    learner: Learner,
+    findings: Sequence[str],
+    facts: saved.Json,
+    sheets: list[str],
+) -> Outcome:
+    """What was trained and on what, and then the task's own `findings` and `facts`."""
+    model = trained.model
+    size = model.predictor.size()
+    made = (
+        f'Trained "{trained.name}" ({learner.label}{", " + size if size else ""}) on {model.trained_on:,} rows of '
+        f"{trained.address}."
+    )
+    left_out = [f'Left out "{name}". {reason}.' for name, reason in trained.excluded.items() if "by you" not in reason]
+    common = {
+        "model": trained.name,
+        "algorithm": model.algorithm,
+        "source": trained.address,
+        "rows": model.trained_on,
+        "inputs": {column.name: "numeric" if column.is_numeric else "categorical" for column in model.inputs},
+        "excluded": dict(trained.excluded),
+    }
+    return Outcome(
+        [made, *left_out, *model.pipeline.notes(), *findings], list(trained.warnings), common | facts, sheets
+    )
 
 
 def recipe(request: Any, table: Table, options: Options) -> saved.Json:
@@ -33,6 +98,13 @@ def restore(kind: type[Request], data: Any) -> Request:
         raise XlmineError(
             f"The model's stored settings cannot be read ({problem}). Use the wizard once more."
         ) from None
+
+
+def again(book: Workbook, kind: type[Request], stored: Stored) -> Request:
+    """The request that made a stored model, for its tables as they now stand."""
+    request: Any = restore(kind, stored.recipe.get("request"))
+    tables = {key: grown(book, source) for key in ("source", "test") if (source := getattr(request, key, None))}
+    return replace(request, **tables, name=stored.entry.name)
 
 
 def grown(book: Workbook, source: Source) -> Source:

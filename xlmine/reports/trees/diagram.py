@@ -1,16 +1,17 @@
 """The Decision Tree sheet: the upper levels drawn from left to right, and every node in an outline below."""
 
 import math
+from typing import Any
 
 from xlmine.data.area import Area
 from xlmine.reports import layout, theme
 from xlmine.reports.sheet import Sheet
 from xlmine.reports.theme import Style
-from xlmine.reports.trained import Trained
+from xlmine.reports.trained import Learned
 from xlmine.reports.trees import outline
 from xlmine.reports.trees.canvas import Canvas, fitted, lines
 from xlmine.reports.trees.placing import box_tops, drawn_nodes
-from xlmine.reports.trees.view import ClassView, TreeView, is_single
+from xlmine.reports.trees.view import TreeView, is_single, view_of
 
 ROLE = "Decision Tree"
 
@@ -34,8 +35,8 @@ _FIGURE = Style(size=9, align="right", right=_EDGE)
 _FOOT = Style(size=9, align="center", wrap=True).boxed(_EDGE)
 
 
-def build(trained: Trained) -> Sheet:
-    return draw(ClassView.of(trained))
+def build(trained: Learned[Any, Any, Any]) -> Sheet:
+    return draw(view_of(trained))
 
 
 def draw(view: TreeView) -> Sheet:

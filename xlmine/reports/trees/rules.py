@@ -1,14 +1,16 @@
 """The Rules sheet: one row per leaf."""
 
+from typing import Any
+
 import numpy as np
 
-from xlmine.models.classifier import Classifier
+from xlmine.models.model import Model
 from xlmine.models.trees.conditions import EVERY_ROW, Condition, leaf_conditions
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import Field
 from xlmine.reports.sheet import Rich, Sheet
-from xlmine.reports.trained import Trained
-from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single
+from xlmine.reports.trained import Learned
+from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single, view_of
 
 ROLE = "Rules"
 MOST_RULES = 5_000
@@ -21,13 +23,17 @@ _BLANKS = (
 )
 
 
-def applies(model: Classifier) -> bool:
+def applies(model: Model) -> bool:
     """The rules of one among several voting trees would not be the model's."""
     return is_single(model.predictor)
 
 
-def build(trained: Trained) -> Sheet:
-    view = ClassView.of(trained)
+def build(trained: Learned[Any, Any, Any]) -> Sheet:
+    view = view_of(trained)
+    return amounts(view) if isinstance(view, AmountView) else _classes(view)
+
+
+def _classes(view: ClassView) -> Sheet:
     tree, model, leaves = view.tree, view.model, _largest_leaves(view)
     chance = view.probabilities[:, model.positive]
     keys = (-chance[leaves],) if view.two_classes else (-tree.sizes[leaves], view.predicted[leaves])
@@ -89,10 +95,12 @@ def _coverage(view: TreeView, leaves: np.ndarray) -> list[Field]:
 
 def _adjustments(view: ClassView) -> str:
     model = view.model
+    balanced = model.options.get("balance") and not model.options.get("calibrate")
     said = {
         "Confidence is smoothed a little, so that a small leaf never claims certainty.": view.tree.smoothing,
-        "Probabilities are calibrated.": model.calibration,
-        "Predictions allow for your misclassification costs.": model.costs is not None,
+        "Probabilities are calibrated.": model.calibration and not balanced,
+        "Probabilities are corrected to the real mix of classes.": balanced,
+        "Predictions allow for the misclassification costs.": model.costs is not None,
         f"{view.positive_label} is predicted from a probability of {model.cutoff or 0:.4g}.": model.cutoff is not None,
     }
     return "".join(f" {sentence}" for sentence, true in said.items() if true)

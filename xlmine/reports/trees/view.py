@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import Field
-from xlmine.reports.trained import Trained
+from xlmine.reports.trained import Learned, Trained
 from xlmine.stats.information import shares
 
 _COUNTED_CLASSES = 4
@@ -234,3 +235,9 @@ class AmountView(TreeView):
     def _shown(self, amount: float) -> str:
         target = self.examples.target
         return target.show(amount) if target.kind == "date" else layout.shown(float(amount), self.format)
+
+
+def view_of(trained: Learned[Any, Any, Any]) -> ClassView | AmountView:
+    if isinstance(trained, Trained):
+        return ClassView.of(trained)
+    return AmountView(trained.name, trained.model.predictor, trained.prepared)

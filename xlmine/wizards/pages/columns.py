@@ -1,15 +1,18 @@
 """The target, the class of interest, and which columns are inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, Literal
 
 from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
 
 from xlmine.data.columns import KINDS
-from xlmine.data.selection import Selection, select
+from xlmine.data.rows import Examples
+from xlmine.data.selection import Selection, select, select_inputs
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
+from xlmine.evaluate.check import Finding, check_data, check_inputs
+from xlmine.evaluate.estimation import require_estimable
 from xlmine.evaluate.training import class_of_interest
 from xlmine.reports.theme import MUTED
 from xlmine.wizards.page import Page, Proceed
@@ -26,8 +29,9 @@ class ColumnsPage(Page):
         self.source, self.predicts = source, predicts
         self.step = "Columns"
         self.title = "Choose the target and the inputs" if predicts else "Choose the inputs"
+        aimed = "amount" if predicts == "number" else "column"
         self.intro = (
-            "The target is the column to predict. The model may use any ticked column to predict it."
+            f"The target is the {aimed} to predict. The model may use any ticked column to predict it."
             if predicts
             else "Rows count as alike when they are alike in the ticked columns."
         )
@@ -69,11 +73,30 @@ class ColumnsPage(Page):
         fields |= {"positive": self.positive.value} if self.predicts == "class" else {}
         return {"source": self.source.source, "reading": self.source.reading, **fields}
 
-    def selector(self) -> "partial[Selection]":
+    def selector(self) -> Callable[[], Selection]:
         """Gives the examples as now chosen; it touches no control, so the worker may call it."""
-        fields = self.answers()
-        chosen = fields["target"], fields["inputs"], fields["ignore"]
-        return partial(select, self.source.data.frame, *chosen, numeric_target=self.predicts == "number")
+        fields, frame, numeric = self.answers(), self.source.data.frame, self.predicts == "number"
+
+        def chosen() -> Selection:
+            selection = select(frame, fields["target"], fields["inputs"], fields["ignore"], numeric_target=numeric)
+            if numeric:
+                require_estimable(selection.examples)
+            return selection
+
+        return chosen
+
+    def checker(self) -> Callable[[], list[Finding]]:
+        """Likewise, gives what the data check finds in them."""
+        fields, frame = self.answers(), self.source.data.frame
+        if not self.predicts:
+            return lambda: check_inputs(select_inputs(frame, fields["inputs"], fields["ignore"])[0])
+        chosen = self.selector()
+
+        def check() -> list[Finding]:
+            selection = chosen()
+            return check_data(selection.examples, selection.excluded)
+
+        return check
 
     def leave_out(self, names: Iterable[str]) -> None:
         self._wish(self._wishes | dict.fromkeys(names, False))
@@ -137,12 +160,20 @@ class ColumnsPage(Page):
             self.positive.setEnabled(bool(self.classes))
             if not self.classes:
                 self.positive.offer([])
+        elif self.predicts == "number":
+            self.wizard.attempt(self._target_examples)
+
+    def _target_examples(self) -> Examples | None:
+        """With a single input, to be quick. Raises if the target will not do."""
+        if self.target.value is None:
+            return None
+        usable = [name for name, why in self._unfit.items() if not why and name != self.target.value]
+        numeric = self.predicts == "number"
+        return select(self.source.data.frame, self.target.value, usable[:1] or None, numeric_target=numeric).examples
 
     def _list_classes(self, before: tuple[str, ...]) -> None:
-        if self.target.value is None:
+        if (examples := self._target_examples()) is None:
             return
-        usable = [name for name, why in self._unfit.items() if not why and name != self.target.value]
-        examples = select(self.source.data.frame, self.target.value, usable[:1] or None).examples
         self.classes = examples.classes
         shares = examples.class_counts() / len(examples)
         self.positive.offer({name: f"{name} ({share:.1%})" for name, share in zip(self.classes, shares, strict=True)})

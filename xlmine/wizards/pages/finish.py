@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton
 
 from xlmine.errors import XlmineError
-from xlmine.evaluate.check import Finding, check_data
+from xlmine.evaluate.check import Finding
 from xlmine.tasks.models import Impact, impact
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
@@ -16,6 +16,11 @@ from xlmine.wizards.widgets import Entry, Part, Text, button, clear, column, for
 from xlmine.workbook.store import Store
 
 _ACROSS = 3
+_LOOKED_FOR = {
+    "class": "leaks, keys, duplicates or rare classes",
+    "number": "leaks, keys, duplicates or extreme values",
+    None: "keys, repeated inputs or mostly blank inputs",
+}
 
 
 class FinishPage(Page):
@@ -42,7 +47,7 @@ class FinishPage(Page):
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
         self._sheets_title = Text("", "section")
-        check: list[Part] = [Text("Data check", "section"), self._findings, 10] if columns.predicts == "class" else []
+        check: list[Part] = [Text("Data check", "section"), self._findings, 10]
         page = column(form(("Model n&ame", self.name)), 10, *check, self._sheets_title, self._grid, None)
         page.setContentsMargins(0, 0, 6, 0)
         self.setLayout(column(scrolling(page)))
@@ -88,13 +93,10 @@ class FinishPage(Page):
         self._sheets_title.say("Sheets to write, where they apply to the model" if offered else "")
 
     def _look(self) -> None:
-        book, usual = self.wizard.book, self._usual_name()
-        selector = self.columns.selector() if self.columns.predicts == "class" else None
+        book, usual, check = self.wizard.book, self._usual_name(), self.columns.checker()
 
         def look() -> tuple[str, list[Finding]]:
-            selection = selector() if selector else None
-            findings = check_data(selection.examples, selection.excluded) if selection else []
-            return Store(book).free_name(usual), findings
+            return Store(book).free_name(usual), check()
 
         clear(self._findings)
         self.wizard.work("Checking the data", look, lambda found: self._report(*found))
@@ -114,7 +116,7 @@ class FinishPage(Page):
                 line.addWidget(drop, 0, Qt.AlignmentFlag.AlignVCenter)
             self._findings.addWidget(panel(line))
         if not findings:
-            self._findings.addWidget(Text("No leaks, keys, duplicates or rare classes were found.", "good"))
+            self._findings.addWidget(Text(f"No {_LOOKED_FOR[self.columns.predicts]} were found.", "good"))
         self.wizard.order_tabs()
 
     def _drop(self, name: str) -> None:

@@ -1,0 +1,64 @@
+"""What sets each cluster apart from the whole table, one input at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.data.rows import Rows
+from xlmine.prepare.design import fit_scale
+from xlmine.stats.information import contingency, gini, gini_improvement, shares
+
+_LEAST_VARIANCE = 0.1
+"""A rare category's share is taken to vary at least this much, so that a handful of its rows does not stand out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traits:
+    """One input. Each array has an entry per cluster."""
+
+    column: Column
+    values: np.ndarray
+    """A number's mean (NaN if all are blank); for a category, the share of the state in `states`."""
+    usual: np.ndarray
+    """The same in the whole table."""
+    states: np.ndarray | None
+    """The code of the category that is most over-represented, or -1 for blanks."""
+    standing: np.ndarray
+    """The gap between `values` and `usual`, in standard deviations."""
+    separation: float
+    """The share of the input's variation (for a category, its Gini impurity) that lies between the clusters."""
+    table: np.ndarray | None = None
+    """For a category: rows by state (blanks first) and cluster."""
+
+
+def traits(rows: Rows, clusters: np.ndarray, count: int) -> list[Traits]:
+    """The input that separates the clusters most comes first."""
+    found = [
+        (_of_number if column.is_numeric else _of_category)(column, values, clusters, count)
+        for column, values in zip(rows.columns, rows.values, strict=True)
+    ]
+    return sorted(found, key=lambda each: -round(each.separation, 12))
+
+
+def share_standing(inside: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """How far a category's share in a cluster is from its usual one, in standard deviations."""
+    return (inside - usual) / np.sqrt(np.maximum(usual * (1 - usual), _LEAST_VARIANCE))
+
+
+def _of_number(column: Column, values: np.ndarray, clusters: np.ndarray, count: int) -> Traits:
+    scale, known = fit_scale(values), ~np.isnan(values)
+    sizes = np.bincount(clusters[known], minlength=count)
+    standing = np.bincount(clusters, scale.standard(values), count) / np.maximum(sizes, 1)
+    means = np.where(sizes > 0, scale.centre + standing * scale.scale, np.nan)
+    between = float(sizes @ np.square(standing) / max(sizes.sum(), 1))
+    return Traits(column, means, np.full(count, scale.centre if known.any() else np.nan), None, standing, between)
+
+
+def _of_category(column: Column, values: np.ndarray, clusters: np.ndarray, count: int) -> Traits:
+    table = contingency(values + 1, clusters, len(column.levels) + 1, count)
+    inside, usual = shares(table.T), shares(table.sum(axis=1))
+    states = (inside - usual).argmax(axis=1)
+    inside, usual = inside[np.arange(count), states], usual[states]
+    between = float(gini_improvement(table.T) / (gini(table.sum(axis=1)) or 1))
+    return Traits(column, inside, usual, states - 1, share_standing(inside, usual), between, table)

@@ -1,0 +1,141 @@
+"""Linear regression: the estimate is a starting point plus one effect per input."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xlmine import progress, saved
+from xlmine.data.columns import BLANK
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError, listing
+from xlmine.models.contract import Learner, Loading, Predictor
+from xlmine.models.linear import Linear
+from xlmine.options import option
+from xlmine.prepare.design import Design, OneHot, fit_design
+from xlmine.prepare.pipeline import StepOptions
+from xlmine.stats.least_squares import Solution, solve
+
+MAX_COEFFICIENTS = 3_000
+INFLATED = 10
+"""From this variance inflation factor, an input counts as nearly collinear."""
+_MAX_LEVELS = 250
+_ROWS_PER_COEFFICIENT = 5
+_MOST_NOTES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearOptions(StepOptions):
+    penalty: float = option(
+        0.0, "Penalty",
+        "Pulls the coefficients toward zero (ridge regression on standardised inputs), which steadies them when rows "
+        "are few or inputs overlap; try 1 to 100. 0 gives ordinary least squares, with standard errors and p-values.",
+        low=0, high=1e9, search=(0.01, 1000), log=True,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRegression(Predictor):
+    kind = "linear"
+
+    linear: Linear
+    solution: Solution | None = None
+    """The working, for the sheets. It is not saved."""
+    penalised: bool = False
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return self.linear.scores(rows)
+
+    def notes(self) -> list[str]:
+        design = self.linear.design
+        return design.notes() + (_cautions(design, self.solution) if self.solution and not self.penalised else [])
+
+    def size(self) -> str:
+        """Not counting the category of each input that the others are compared with."""
+        design = self.linear.design
+        count = 1 + design.width - sum(isinstance(term, OneHot) for term in design.terms)
+        return f"{count:,} coefficient{'s' * (count > 1)}"
+
+    def to_dict(self) -> saved.Json:
+        return self.linear.to_dict()
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        saved.require(not loading.classes, "a regression cannot have classes")
+        return cls(Linear.from_dict(data, loading, 1))
+
+
+def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
+    rows = examples.rows
+    design = fit_design(rows, _MAX_LEVELS)
+    if design.width > MAX_COEFFICIENTS:
+        raise XlmineError(
+            f"This regression would have {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+            "Use fewer inputs (--inputs), or a regression tree (--algorithm cart)."
+        )
+    wanted = np.ones(design.width, bool)
+    for term, span, values in zip(design.terms, design.spans, rows.values, strict=True):
+        if isinstance(term, OneHot) and not options.penalty:
+            wanted[span.start + np.bincount(term.entries(values)[0]).argmax()] = False
+
+    def blocks() -> Iterator[tuple[slice, np.ndarray]]:
+        for part, block in design.blocks(rows):
+            progress.report("Fitting the regression", part.start / len(rows))
+            yield part, block
+
+    solution = solve(blocks, examples.y, wanted, options.penalty)
+    linear = Linear(design, solution.weights[:, None], np.array([solution.intercept]))
+    return LinearRegression(linear, solution, bool(options.penalty))
+
+
+def _cautions(design: Design, solution: Solution) -> list[str]:
+    count, rows = len(solution.used) + len(solution.redundant) + 1, solution.rows
+    remedy = "Use fewer inputs or more rows, or set a penalty (--set penalty=1)."
+    if solution.freedom < 1:
+        return [
+            f"There are {count:,} coefficients and only {rows:,} rows, so the regression passes through every row "
+            f"whatever the truth, and has no standard errors. {remedy}"
+        ]
+    few = f"There are only {rows:,} rows for {count:,} coefficients, so these are easily swayed by chance. {remedy}"
+    cautions = [few] * (count > 2 and rows < _ROWS_PER_COEFFICIENT * count) + _collinear(design, solution)
+    labels, inflation = design.labels(), np.nan_to_num(solution.inflation)
+    inflated = [column for column in np.flatnonzero(inflation >= INFLATED) if labels[column][1] != BLANK]
+    if names := list(dict.fromkeys(labels[column][0] for column in inflated)):
+        cautions.append(
+            f"{listing(names)} {'are' if names[1:] else 'is'} nearly collinear with other inputs (variance inflation "
+            f"up to {inflation[inflated].max():,.0f}). The estimates stand, but the separate coefficients are "
+            "unsteady. To read them, leave out one of the inputs that overlap (--ignore)."
+        )
+    return cautions
+
+
+def _collinear(design: Design, solution: Solution) -> list[str]:
+    """A sentence for each input that has a redundant column. Inputs that are blank together are not worth one."""
+    labels = design.labels()
+    found: dict[str, list[int]] = {}
+    for column, others in solution.redundant.items():
+        if len(others) and any(labels[each][1] != BLANK for each in (column, *others)):
+            found.setdefault(labels[column][0], []).append(column)
+    sentences = []
+    for name, columns in list(found.items())[:_MOST_NOTES]:
+        sources = dict.fromkeys(labels[other][0] for column in columns for other in solution.redundant[column])
+        states = [labels[column][1] for column in columns]
+        what = "it" if states[0] == "" else f"which rows are {listing(states, 4)}"
+        sentences.append(
+            f'"{name}" is collinear with {listing([each for each in sources if each != name] or [name])}: {what} can '
+            "be worked out exactly from the other inputs, so it gets no coefficient of its own. The estimates are "
+            "unharmed. To choose which input takes the credit, leave another out (--ignore)."
+        )
+    rest = list(found)[_MOST_NOTES:]
+    return sentences + [f"Also collinear with other inputs: {listing(rest)}."] * bool(rest)
+
+
+LEARNER = Learner(
+    "linear",
+    "Linear regression",
+    "Adds up one effect per input. The one to start with: it is quick, and says how much each input raises or lowers "
+    "the amount, and how sure that is.",
+    LinearOptions,
+    fit,
+)

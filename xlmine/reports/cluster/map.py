@@ -1,0 +1,64 @@
+"""The Cluster Map sheet: the rows on their first two principal components, coloured by cluster."""
+
+import numpy as np
+
+from xlmine.errors import listing
+from xlmine.reports import curves, layout, scatter, theme
+from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.sheet import Chart, Sheet
+from xlmine.stats.folds import stratified_sample
+
+ROLE = "Cluster Map"
+MAX_POINTS = 1_000
+_LAST = LEFT + 5
+_HEIGHT = 500
+_LISTED = 10
+
+
+def build(clustered: Clustered) -> Sheet:
+    found, labels, rows = clustered.separation, clustered.model.labels, len(clustered.rows)
+    shown = stratified_sample(found.clusters, MAX_POINTS)
+    places, clusters, share = found.places[shown], found.clusters[shown], found.shown.sum()
+    sentence = "Each dot is a row, and rows that are alike lie close together. "
+    sentence += f"The two axes hold {share:.0%} of the differences between rows"
+    sentence += ", so clusters that overlap here may lie apart in other directions." if share < 0.9 else "."
+    sentence += f" The dots are a random {len(shown):,} of the {rows:,} rows." * (len(shown) < rows)
+    sheet = layout.new_sheet(ROLE, clustered.title(ROLE), sentence, _LAST)
+    sheet.widths |= {LEFT: 36} | dict.fromkeys(range(LEFT + 1, _LAST + 1), 18)
+    sheet.one_page = True
+
+    design, loadings = clustered.model.predictor.design, found.loadings
+    names = [f"{name} = {state}" if state else name for name, state in design.labels()]
+    listed = np.argsort(-np.abs(loadings).max(axis=1).round(9), kind="stable")[:_LISTED]
+    row = layout.section(sheet, TOP + layout.rows_under(_HEIGHT), "What the axes mean")
+    note = "The inputs that weigh most in the two principal components. A positive weight moves a row right, or up."
+    fields = [
+        Field("Input", [names[index] for index in listed]),
+        *(Field(header, loadings[listed, axis], "+0.00;-0.00;0.00") for axis, header in enumerate(("Across", "Up"))),
+    ]
+    layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, theme.NOTE.but(size=10)), fields)
+
+    size = 7 if len(shown) <= 200 else 5
+    series = []
+    for k in np.unique(clusters).tolist():
+        across, up = places[clusters == k].T
+        marker = scatter.marker(scatter.shape(k), size, clustered.colors[k])
+        series.append(curves.series(sheet, labels[k], across, up, {"marker": marker}))
+    numbers = {"value": True, "position": "center", "font": {"bold": True, "size": 10}}
+    numbers["custom"] = [{"value": str(number)} for number in range(1, len(labels) + 1)]
+    ring = scatter.marker("circle", 18, theme.WHITE) | {"border": {"color": theme.INK}}
+    across, up = found.centres.T
+    series.append(curves.series(sheet, "Centres", across, up, {"marker": ring, "data_labels": numbers}))
+    axes = []
+    for axis in (0, 1):
+        weight = np.array([np.square(loadings[span, axis]).sum() for span in design.spans])
+        main = [layout.shorten(design.columns[i].name, 20) for i in np.argsort(-weight)[:2] if weight[i] > 0.1]
+        name = f"Component {axis + 1} ({found.shown[axis]:.0%})" + f": mainly {listing(main)}" * bool(main)
+        low, high, step = scatter.round_range(np.append(places[:, axis], found.centres[:, axis]))
+        axes.append(scatter.axis(name, low, high, step))
+    width = layout.column_pixels(sheet, LEFT, _LAST) - 2
+    sheet.charts.append(
+        (TOP, LEFT, Chart("scatter", series, "", axes[0], axes[1], {"position": "right"}, width, _HEIGHT))
+    )
+    return sheet

@@ -1,0 +1,54 @@
+"""The Number of Clusters sheet: what the search for the best number tried."""
+
+from typing import Any
+
+from xlmine.models.clusterer import Clusterer
+from xlmine.reports import curves, layout, scatter, theme
+from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.stats.silhouette import MOST_ROWS
+
+ROLE = "Number of Clusters"
+_LAST = LEFT + 3
+
+
+def applies(model: Clusterer) -> bool:
+    return len(model.predictor.trials) > 1
+
+
+def build(clustered: Clustered) -> Sheet:
+    trials, chosen = clustered.model.predictor.trials, len(clustered.model.labels)
+    sentence = (
+        "The silhouette says how much nearer rows are to their own cluster than to the next: 1 is perfect, and below "
+        "0.25 the clusters overlap. The highest was chosen. Where others come close, take the number that is of most "
+        "use to you; a bend in the second chart is another hint."
+    )
+    sentence += " The figures come from a sample of the rows." * (len(clustered.rows) > MOST_ROWS)
+    sheet = layout.new_sheet(ROLE, clustered.title(ROLE), sentence, _LAST)
+    fields = [
+        Field("Clusters", [trial.k for trial in trials], "0", width=30),
+        Field("Silhouette", [trial.silhouette for trial in trials], theme.SCORE, width=30),
+        Field("Variation between clusters", [trial.explained for trial in trials], theme.PERCENT, width=30),
+        Field(
+            "Choice",
+            ["Chosen" * (trial.k == chosen) or None for trial in trials],
+            width=30,
+            style=theme.BODY.but(align="left"),
+        ),
+    ]
+    placed = layout.table(sheet, TOP + curves.ROWS // 2, fields)
+    row = placed.body.top + chosen - trials[0].k
+    for column in range(LEFT, _LAST + 1):
+        value, style = sheet.cells[row, column]
+        sheet.put(row, column, value, style.but(bold=True, fill=theme.tint(theme.ORANGE, 0.2)))
+    bars = {"points": [{"fill": {"color": theme.ORANGE}} if trial.k == chosen else None for trial in trials]}
+    line = {"marker": scatter.marker("circle", 6, theme.BLUE)}
+    plots: list[tuple[str, int, dict[str, Any], str]] = [("column", 1, bars, "0.00"), ("line", 2, line, "0%")]
+    charts = []
+    for kind, index, look, shown in plots:
+        series = [Series(fields[index].header, placed.column(index), placed.column(0), look)]
+        charts.append(Chart(kind, series, fields[index].header, {"name": "Clusters"}, {"min": 0, "num_format": shown}))
+    curves.abreast(sheet, TOP, _LAST, charts)
+    sheet.one_page = True
+    return sheet

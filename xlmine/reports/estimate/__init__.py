@@ -1,0 +1,1 @@
+"""The sheets of a model that estimates an amount."""

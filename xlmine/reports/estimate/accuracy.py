@@ -1,0 +1,126 @@
+"""An estimator's Accuracy sheet: its errors on rows that it did not learn from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xlmine.evaluate.estimation import AmountValidation
+from xlmine.reports import curves, layout, theme
+from xlmine.reports.accuracy import ROLE, explained, warn
+from xlmine.reports.amounts import Amounts
+from xlmine.reports.estimate import charts
+from xlmine.reports.estimate.estimated import Estimated
+from xlmine.reports.estimate.findings import FEW_ROWS
+from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.stats.residuals import AmountMeasures
+
+HEADERS = ("This model", "Always the mean")
+LAST = LEFT + 6
+_NOTE = theme.NOTE.but(size=10)
+
+
+def build(trained: Estimated) -> Sheet:
+    validation = trained.validation
+    assert validation
+    return sheet_of(ROLE, trained.title(ROLE), validation, trained.amounts, validation.division.warnings)
+
+
+def sheet_of(role: str, title: str, validation: AmountValidation, amounts: Amounts, warnings: Sequence[str]) -> Sheet:
+    measures = validation.measures
+    sentence = f'How well the model estimates "{amounts.column.name}", measured on {validation.description}.'
+    sentence += " With so few rows, every figure is rough." * (measures.rows < FEW_ROWS)
+    sheet = layout.new_sheet(role, title, sentence, LAST)
+    sheet.widths |= {LEFT: 28} | dict.fromkeys(range(LEFT + 1, LAST + 1), 17)
+    sheet.landscape, sheet.one_page = False, True
+    row = layout.section(sheet, warn(sheet, TOP, warnings, LAST), "Overall")
+    lines = [*main_measures(measures, amounts), *_other_measures(measures, amounts)]
+    row = layout.section(sheet, explained(sheet, row, HEADERS, lines, LAST), "Estimates against the truth")
+    note = "The nearer the dots are to the line, and the more alike each pair of bars, the better the model."
+    top = layout.paragraph(sheet, row, note + charts.sampling_note(measures.rows), LAST, _NOTE)
+    tenths = _tenths(sheet, top + charts.PAIR_ROWS, measures, amounts)
+    curves.abreast(sheet, top, LAST, [_scatter(sheet, measures, amounts), _bars(tenths, measures, amounts)])
+    return sheet
+
+
+def main_measures(measures: AmountMeasures, amounts: Amounts) -> list[tuple[Any, ...]]:
+    """Lines for `explained`, under `HEADERS`."""
+    model, guess, amount = measures.model, measures.guess, amounts.gap_format
+    unit = ", in days" * bool(amounts.unit)
+    absolute, squared = measures.relative_absolute_error, measures.root_relative_squared_error
+    return [
+        ("MAE", model.mae, guess.mae, amount, f"The average size of an error{unit}."),
+        ("RMSE", model.rmse, guess.rmse, amount, "Likewise, but large errors count more."),
+        ("R-squared", model.r_squared, guess.r_squared, theme.SCORE, "1 is perfect; 0 or less is useless."),
+        ("Relative absolute error", absolute, 1.0, theme.PERCENT, "MAE as a share of the mean's."),
+        ("Root relative squared error", squared, 1.0, theme.PERCENT, "RMSE as a share of the mean's."),
+    ]
+
+
+def _other_measures(measures: AmountMeasures, amounts: Amounts) -> list[tuple[Any, ...]]:
+    model, guess, amount = measures.model, measures.guess, amounts.gap_format
+    mape = None if amounts.unit else model.mape
+    return [
+        ("MAPE", mape, guess.mape, theme.PERCENT, "The average error as a share of the actual value."),
+        (
+            "Median error",
+            model.within(0.5),
+            guess.within(0.5),
+            amount,
+            "Half of the estimates are at least this close.",
+        ),
+        (
+            "90th percentile of error",
+            model.within(0.9),
+            guess.within(0.9),
+            amount,
+            "Nine in ten are at least this close.",
+        ),
+        (
+            "Bias",
+            model.bias,
+            guess.bias,
+            amounts.signed_format,
+            "The average of estimate minus actual: above 0, they run high.",
+        ),
+    ]
+
+
+def _tenths(sheet: Sheet, row: int, measures: AmountMeasures, amounts: Amounts) -> layout.Placed:
+    sizes, estimate, actual, miss = measures.tenths()
+    note = "The rows in up to ten groups, the highest estimates first. Rows with equal estimates stay together."
+    row = layout.paragraph(sheet, layout.section(sheet, row, "By size of estimate"), note, LAST, _NOTE)
+    total = None if amounts.unit or measures.model.y.min() < 0 else sizes @ actual
+    fields = [
+        Field("Group", [str(number) for number in range(1, len(sizes) + 1)]),
+        Field("Rows", sizes, theme.COUNT),
+        Field("Average estimate", estimate, amounts.format),
+        Field("Average actual", actual, amounts.format),
+        Field("MAE", miss, amounts.gap_format),
+        Field("Cumulative share of rows", np.cumsum(sizes) / measures.rows, theme.PERCENT),
+    ]
+    if total:
+        fields.append(Field("Cumulative share of the total", np.cumsum(sizes * actual) / total, theme.PERCENT))
+    return layout.table(sheet, row, fields)
+
+
+def _scatter(sheet: Sheet, measures: AmountMeasures, amounts: Amounts) -> Chart:
+    shown = charts.drawn(measures.rows)
+    estimates, y = measures.model.estimates[shown], measures.model.y[shown]
+    x_axis = charts.axis("Estimate", np.concatenate([estimates, y]), amounts)
+    ends = [x_axis["min"], x_axis["max"]]
+    series = [charts.dots(sheet, estimates, y), charts.guide(sheet, "Exact", ends, ends)]
+    return Chart("scatter straight", series, "Actual against estimate", x_axis, x_axis | {"name": "Actual"})
+
+
+def _bars(tenths: layout.Placed, measures: AmountMeasures, amounts: Amounts) -> Chart:
+    series = [
+        Series(name, tenths.column(column), tenths.column(0), {"fill": {"color": color}})
+        for name, column, color in (("Estimate", 2, theme.ORANGE), ("Actual", 3, theme.BLUE))
+    ]
+    _, estimate, actual, _ = measures.tenths()
+    y_axis = charts.axis("Average", np.concatenate([estimate, actual, [0] * (not amounts.unit)]), amounts)
+    x_axis = {"name": "Group, highest estimates first", "label_position": "low"}
+    del y_axis["crossing"]
+    return Chart("column", series, "By size of estimate", x_axis, y_axis, True)

@@ -1,0 +1,47 @@
+"""The steps of training a model that has a target: source, columns, algorithm, validation, finish."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+from xlmine.models.contract import Learner
+from xlmine.reports.sheet_set import SheetSet
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.training import default_name
+from xlmine.wizards.page import Flow
+from xlmine.wizards.pages.algorithm import AlgorithmPage
+from xlmine.wizards.pages.columns import ColumnsPage
+from xlmine.wizards.pages.finish import FinishPage
+from xlmine.wizards.pages.source import SourcePage
+from xlmine.wizards.pages.validation import ValidationPage
+from xlmine.wizards.window import Wizard
+
+
+def supervised(
+    wizard: Wizard,
+    predicts: Literal["class", "number"],
+    learners: Mapping[str, Learner],
+    sheets: SheetSet,
+    task: Callable[[Any, Any], Outcome],
+    request_type: Callable[..., Any],
+) -> Flow:
+    source = SourcePage(wizard)
+    columns = ColumnsPage(source, predicts)
+    algorithm = AlgorithmPage(columns, learners)
+    validation = ValidationPage(source, algorithm.textbook.isChecked)
+    finish = FinishPage(
+        columns,
+        lambda: default_name(columns.target.value, algorithm.algorithm),
+        lambda: sheets.offered(algorithm.algorithm, validation.method.value != "none"),
+    )
+
+    def request() -> Any:
+        return request_type(
+            **columns.answers(),
+            **validation.answers(),
+            algorithm=algorithm.algorithm,
+            options=algorithm.options(),
+            sheets=finish.chosen_sheets(),
+            name=finish.model_name,
+        )
+
+    return Flow([source, columns, algorithm, validation, finish], task, request)
