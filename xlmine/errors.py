@@ -21,6 +21,12 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return quoted[0] if len(quoted) == 1 else ", ".join(quoted[:-1]) + "".join(f" and {q}" for q in quoted[-1:])
 
 
+def near(wanted: str, names: Iterable[str]) -> str:
+    """' Did you mean "x"?', or nothing if no name is close."""
+    folded = {fold(name): name for name in reversed(list(names))}
+    return "".join(f' Did you mean "{folded[name]}"?' for name in get_close_matches(fold(wanted), folded, n=1))
+
+
 def find(what: str, wanted: object, names: Iterable[str], where: str = "") -> str:
     """The name that `wanted` means, or an error that suggests the nearest. `where` reads like 'on sheet "Data"'."""
     names, text = list(names), str(wanted)
@@ -29,7 +35,5 @@ def find(what: str, wanted: object, names: Iterable[str], where: str = "") -> st
     folded = {fold(name): name for name in reversed(names)}
     if fold(text) in folded:
         return folded[fold(text)]
-    message = f'There is no {what} "{text}"{" " + where if where else ""}.'
-    if near := get_close_matches(fold(text), folded, n=1):
-        message += f' Did you mean "{folded[near[0]]}"?'
+    message = f'There is no {what} "{text}"{" " + where if where else ""}.{near(text, names)}'
     raise XlmineError(f"{message} Choose from {listing(names, 30)}." if names else message)

@@ -8,6 +8,8 @@ from xlmine.errors import XlmineError
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
+MAX_CELLS = 100_000_000
+"""The most that xlmine reads of one sheet."""
 
 _CORNER = r"\$?([A-Z]{1,3})?\$?([0-9]{1,7})?"
 _RANGE = re.compile(f"{_CORNER}(?::{_CORNER})?")
@@ -65,6 +67,9 @@ class Area:
     @property
     def width(self) -> int:
         return self.right - self.left + 1
+
+    def holds(self, row: int, column: int) -> bool:
+        return self.top <= row <= self.bottom and self.left <= column <= self.right
 
     def a1(self, absolute: bool = False) -> str:
         first, last = cell_name(self.top, self.left, absolute), cell_name(self.bottom, self.right, absolute)

@@ -10,8 +10,11 @@ Kind = Literal["numeric", "date", "categorical", "ordered"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 EPOCH = datetime(1899, 12, 30)
 """Dates are held as Excel's serial numbers: days since this one."""
+FIRST_DAY, LAST_DAY = (datetime.min - EPOCH).days, (datetime.max - EPOCH).days
 BLANK = "(blank)"
 """How a blank is shown among a column's values."""
+NOTATIONS: dict[str, tuple[str, str]] = {"numeric": (".", ","), "date": ("mdy", "dmy")}
+"""The two ways in which text may spell each kind: decimal marks, and orders of day and month."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Column:
     """The categories' labels in display order; a value's code is its position here."""
     whole: bool = False
     """Every training value was a whole number (for dates: had no time of day)."""
+    notation: str = ""
+    """How training read text such as 1,234 or 01/02/2024: one of `NOTATIONS`, or "" if it met none."""
 
     @property
     def is_numeric(self) -> bool:
@@ -35,16 +40,19 @@ class Column:
         if value != value:
             return BLANK
         if self.kind == "date":
-            moment = EPOCH + timedelta(seconds=round(value * 86400))
+            moment = EPOCH + timedelta(seconds=round(min(max(value, FIRST_DAY), LAST_DAY) * 86400))
             return moment.strftime("%Y-%m-%d" if self.whole else "%Y-%m-%d %H:%M")
         return f"{value:,.15g}" if abs(value) >= 10_000 else f"{value:.15g}"
 
     def to_dict(self) -> saved.Json:
-        return {"name": self.name, "kind": self.kind, "levels": list(self.levels), "whole": self.whole}
+        data = {"name": self.name, "kind": self.kind, "levels": list(self.levels), "whole": self.whole}
+        return data | ({"notation": self.notation} if self.notation else {})
 
     @classmethod
     def from_dict(cls, data: saved.Json) -> Self:
         saved.require(data["kind"] in KINDS, "a column has an unknown kind")
         levels = saved.texts(data["levels"])
         saved.require(len(set(levels)) == len(levels), "a column repeats a category")
-        return cls(saved.typed(data["name"], str), data["kind"], levels, saved.typed(data["whole"], bool))
+        notation = data.get("notation", "")
+        saved.require(notation in ("", *NOTATIONS.get(data["kind"], ())), "a column has an unknown notation")
+        return cls(saved.typed(data["name"], str), data["kind"], levels, saved.typed(data["whole"], bool), notation)

@@ -1,6 +1,6 @@
-"""A block of cells as a typed table."""
+"""A block of cells, what the user says about it, and the typed table that it becomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,14 +10,31 @@ import pandas as pd
 from xlmine.data.area import Area
 
 
+@dataclass(frozen=True)
+class TextOrigin:
+    """The delimited text file that a grid came from."""
+
+    separator: str
+    lengths: np.ndarray
+    """How many values each of the file's rows has."""
+    on_read: Callable[["Table"], None]
+    """To be given the table, so that a workbook made of the file holds the values as they were read."""
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Raw cells: rows of equal length holding text, floats, ints, booleans, dates and times; None or "" is blank."""
 
-    rows: Sequence[Sequence[Any]]
+    rows: Any
+    """A sequence of sequences, or a two-dimensional array of objects."""
     top: int = 0
     left: int = 0
     """Where the first cell is on its sheet, counted from 0."""
+    unsaved: Sequence[tuple[int, int]] = ()
+    """The row and column on the sheet of each formula that was saved without its value."""
+    strays: Sequence[tuple[int, int]] = ()
+    """Likewise of some filled cells that lie too far off to be among `rows`."""
+    text: TextOrigin | None = None
 
 
 @dataclass(frozen=True)
@@ -36,7 +53,10 @@ class Reading:
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pd.DataFrame
-    """Typed: numbers, datetime64, or Categorical of text labels (ordered for the ordered kind); index 0, 1, ..."""
+    """Typed: numbers, datetime64, or Categorical of text labels (ordered for the ordered kind); index 0, 1, ...
+
+    A column read for a model holds objects if some of its cells are not the numbers or dates that the model expects.
+    """
     sheet: str
     area: Area
     """From the header row (if any) to the last data row."""

@@ -1,7 +1,7 @@
 """Explore: describe a table's columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -119,6 +119,8 @@ def _spread(
         return distribution(column, values, fit_bins(column, values, bins, method))
     teaching = np.array(classes.labels)[y] != BLANK if method == "entropy" else slice(None)
     fitted = fit_bins(column, values[teaching], bins, method, y[teaching])
+    if len(fitted.edges):
+        fitted = replace(fitted, edges=np.array([np.nanmin(values), *fitted.cuts, np.nanmax(values)]))
     return distribution(column, values, fitted, y, len(classes.labels))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from xlmine.data.labels import letters
 from xlmine.data.table import Reading
 from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.workbook.interface import Source
@@ -35,6 +36,7 @@ OUTPUTS = {
     "cluster": {
         "prediction": "Cluster",
         "distance": "Distance from the cluster's centre",
+        "reason": "Reason for the cluster",
         "notes": "Notes on blank, new and out-of-range inputs",
     },
 }
@@ -85,10 +87,6 @@ def top_count(top: str, rows: int) -> int:
     raise XlmineError(f'The top must be a number of rows or a share of them, such as 100 or 10%, not "{top}".')
 
 
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def match_columns(
     inputs: Sequence[str], headers: Sequence[str], given: Mapping[str, str | None] | None = None
 ) -> dict[str, str | None]:
@@ -100,7 +98,7 @@ def match_columns(
         find("input", name, inputs, "in this model"): find("column", column, headers) if column else None
         for name, column in (given or {}).items()
     }
-    forms: tuple[Callable[[str], str], ...] = (str, fold, _letters)
+    forms: tuple[Callable[[str], str], ...] = (str, fold, letters)
     taken: set[str] = set()
     for form in forms:
         free: dict[str, list[str]] = {}

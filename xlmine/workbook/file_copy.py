@@ -1,9 +1,9 @@
 """A file that cannot take new sheets (CSV, .xls, .xlsb, .ods), as an .xlsx with the same values in the same cells."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO
 
+from xlmine.data.block import as_array
 from xlmine.data.table import Grid
 from xlmine.reports import layout, theme
 from xlmine.reports.render import render
@@ -29,13 +29,9 @@ def copy_as_xlsx(source: ClosedFile, changes: Changes, file: IO[bytes]) -> Chang
 
 def _sheet(name: str, grid: Grid) -> Sheet:
     sheet = Sheet(name)
-    columns = _columns(grid.rows)
+    columns = as_array(grid.rows).T.tolist()
     sheet.blocks.append(Block(grid.top, grid.left, columns, [_CELL] * len(columns)))
     for index, column in enumerate(columns, grid.left):
         widest = max(layout.text_width(layout.shown(value)) for value in column[:_MEASURED])
         sheet.widths[index] = min(max(widest + 1.5, layout.DEFAULT_WIDTH), 40)
     return sheet
-
-
-def _columns(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-    return [[row[index] for row in rows] for index in range(len(rows[0]))] if rows else []

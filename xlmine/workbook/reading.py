@@ -1,45 +1,54 @@
 """Finding a table in a workbook and reading it."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from xlmine.data.area import Area
 from xlmine.data.columns import Column
-from xlmine.data.encoding import label
+from xlmine.data.frames import mark_scores
 from xlmine.data.table import Reading, Table
-from xlmine.errors import find
+from xlmine.data.tabulating import tabulate
 from xlmine.workbook.closed import ClosedFile
 from xlmine.workbook.interface import Readable, Source
+from xlmine.workbook.locating import locate
+from xlmine.workbook.store_names import score_columns
 
 
 def read(
     book: Readable,
     source: Source,
-    reading: Reading = Reading(),
+    reading: Reading | None = None,
     wanted: Sequence[str] = (),
     like: Sequence[Column] = (),
 ) -> Table:
-    sheet = find("sheet", source.sheet, book.sheet_names()) if source.sheet else book.sheet_names()[0]
-    grid = book.cells(sheet, Area.parse(source.range) if source.range else None)
-    filled = [sum(cell not in ("", None) for cell in row) for row in grid.rows[:30]]
-    top = next(i for i, count in enumerate(filled) if count > max(filled) / 2)
-    body = grid.rows[top + 1 :]
-    kept = {i: label(name) for i, name in enumerate(grid.rows[top]) if name not in ("", None)}
-    cells = {name: [row[i] for row in body] for i, name in kept.items()}
-    typed = {}
-    for name, values in cells.items():
-        series = pd.Series([None if v is None or not str(v).strip() else v for v in values]).infer_objects()
-        try:
-            typed[name] = series.map(label).astype("category") if series.dtype == bool else pd.to_numeric(series)
-        except (ValueError, TypeError):
-            typed[name] = series.map(label, na_action="ignore").astype("category")
-    area = Area(grid.top + top, grid.left + min(kept), grid.top + len(grid.rows) - 1, grid.left + max(kept))
-    numbers = np.arange(len(body)) + area.top + 2
-    return Table(pd.DataFrame(typed), sheet, area, numbers, tuple(grid.left + i for i in kept), cells, [])
+    """The table at `source`. The `wanted` names help to find it, and columns named as in `like` are read as those."""
+    reading = reading or Reading()
+    place = locate(book, source, wanted, reading.header, scoring=bool(like))
+    if place.table:
+        reading = replace(reading, header=place.table.header)
+    grid = book.cells(place.sheet, place.area)
+    table = tabulate(grid, place.sheet, reading, wanted, like, place.area if place.table else None)
+    scores = score_columns(book, place.sheet)
+    mark_scores(table.frame, [name for name, at in zip(table.frame, table.column_numbers, strict=True) if at in scores])
+    return replace(table, warnings=place.warnings + table.warnings)
 
 
-def read_table(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
-    return read(ClosedFile(path), Source(sheet)).frame
+def read_table(
+    path: Path | str,
+    sheet: str | None = None,
+    *,
+    table: str | None = None,
+    range: str | None = None,
+    header: bool = True,
+    kinds: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """A table from a workbook or CSV file: numbers, dates and Categoricals. Any doubt about it is a UserWarning."""
+    found = read(ClosedFile(path), Source(sheet, table, range), Reading(header, kinds or {}, date_order, decimal))
+    for warning in found.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return found.frame

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from xlmine import catalog
 from xlmine.errors import XlmineError
 from xlmine.models.model import Model
@@ -26,7 +28,7 @@ def to_cells(text: str) -> list[str]:
 
 def from_cells(cells: Iterable[Any]) -> str:
     """The text that `to_cells` stored. `cells` are values, or rows of one value."""
-    values = [cell[0] if isinstance(cell, list | tuple) and len(cell) == 1 else cell for cell in cells]
+    values = [cell[0] if isinstance(cell, list | tuple | np.ndarray) and len(cell) == 1 else cell for cell in cells]
     first, *pieces = [value for value in values if value not in (None, "")] or [None]
     text = "".join(map(str, pieces))
     if first != _hash(text):

@@ -1,0 +1,142 @@
+"""The filled rows and columns of a grid, and how usual a cell is in its column."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from xlmine.data.labels import heading
+from xlmine.data.table import Grid
+from xlmine.data.values import PLACEHOLDERS, READERS
+
+MEASURE = "\0"
+"""Stands for any number or date."""
+_SAMPLE_CELLS = 6_000
+_SAMPLE_ROWS = (60, 300)
+
+
+def token(cell: Any) -> str:
+    """A cell's folded label, `MEASURE`, or "" for a blank."""
+    if isinstance(cell, float | int | date | time | timedelta) and not isinstance(cell, bool):
+        return MEASURE
+    text = heading(cell)
+    if any(map(str.isdigit, text[:12])) and any(v == v for reader in READERS.values() for v in reader(text)):
+        return MEASURE
+    return text.casefold()
+
+
+def as_array(rows: Any) -> np.ndarray:
+    """Rows of equal length as a two-dimensional array of objects."""
+    if isinstance(rows, np.ndarray):
+        return rows
+    width = len(rows[0]) if rows else 0
+    return np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(len(rows), width)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a row compares with the rows of data."""
+
+    usual: int
+    """Its cells that are like their columns: a number among numbers, or a label that others have too."""
+    odd: int
+    """Its cells that are unlike their columns, where other rows' seldom are."""
+    chance: float
+    """How likely a row of data is to have all of those odd cells."""
+
+    @property
+    def is_heading(self) -> bool:
+        """Beyond reasonable doubt."""
+        return not self.usual and self.chance < 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    cells: np.ndarray
+    filled: np.ndarray
+    rows: np.ndarray
+    columns: np.ndarray
+    """Where each row and column is on the sheet."""
+
+    @classmethod
+    def of(cls, grid: Grid) -> Self:
+        rows, numbers = grid.rows, np.arange(len(grid.rows))
+        if not isinstance(rows, np.ndarray):
+            numbers = np.flatnonzero([row.count(None) < len(row) for row in rows])
+            rows = [rows[number] for number in numbers.tolist()]
+        cells = as_array(rows)
+        filled = cells.astype(bool)
+        zeros = cells[~filled]
+        filled[~filled] = (zeros != "") & np.not_equal(zeros, np.array(None))
+        _unfill_spaces(cells, filled)
+        whole = cls(cells, filled, numbers + grid.top, np.arange(cells.shape[1]) + grid.left)
+        return whole.take(filled.any(axis=1), filled.any(axis=0))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Any = slice(None), columns: Any = slice(None)) -> Self:
+        """Each is a slice or a mask."""
+        rows, columns = (slice(None) if isinstance(m, np.ndarray) and m.all() else m for m in (rows, columns))
+        cells, filled = (array[rows][:, columns] for array in (self.cells, self.filled))
+        return type(self)(cells, filled, self.rows[rows], self.columns[columns])
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        """How many cells each row fills."""
+        return self.filled.sum(axis=1)
+
+    def gap_before(self, row: int) -> bool:
+        return bool(row > 0 and self.rows[row] > self.rows[row - 1] + 1)
+
+    def tokens(self, row: int) -> list[str]:
+        return [token(cell) for cell in self.cells[row]]
+
+
+class Usage:
+    """What each column holds, from a sample of the rows from `start` on."""
+
+    def __init__(self, block: Block, start: int) -> None:
+        size = int(np.clip(_SAMPLE_CELLS // block.cells.shape[1], *_SAMPLE_ROWS))
+        near = range(start, min(start + size // 2, len(block)))
+        far = range(near.stop, len(block), max((len(block) - near.stop) // (size // 2), 1))
+        self._block, self._tokens = block, {row: block.tokens(row) for row in (*near, *far)}
+        by_column = zip(*self._tokens.values(), strict=True) if self._tokens else [()] * block.cells.shape[1]
+        self.counts = [Counter(filter(None, column)) for column in by_column]
+        self._sizes = [count.total() for count in self.counts]
+        self._singles = [sum(times == 1 for text, times in count.items() if text != MEASURE) for count in self.counts]
+
+    def is_measured(self, column: int) -> bool:
+        """Mostly numbers or dates."""
+        return 2 * self.counts[column][MEASURE] > self._sizes[column]
+
+    def judge(self, row: int) -> Verdict:
+        own = row in self._tokens
+        usual, odd, chance = 0, 0, 1.0
+        for column, text in enumerate(self._tokens.get(row) or self._block.tokens(row)):
+            count, size = self.counts[column], self._sizes[column] - own
+            if not text or size < 1 or (text in PLACEHOLDERS and self.is_measured(column)):
+                continue
+            if count[text] > own:
+                usual += 1
+                continue
+            # Good and Turing: a new value is as likely as the values that were seen only once.
+            novelty = (max(self._singles[column] - own, 0) + 1) / (size + 1)
+            odd, chance = odd + (novelty <= 0.5), chance * novelty
+        return Verdict(usual, odd, chance)
+
+
+def _unfill_spaces(cells: np.ndarray, filled: np.ndarray) -> None:
+    """A row or column that holds nothing but spaces and error values is empty."""
+    for lines, marks in ((cells, filled), (cells.T, filled.T)):
+        if not lines.size:
+            return
+        firsts = lines[np.arange(len(lines)), marks.argmax(axis=1)].tolist()
+        blank = {cell for cell in set(firsts) if type(cell) is str and not cell[:1].isalnum() and not heading(cell)}
+        for line in [index for index, cell in enumerate(firsts) if cell in blank] if blank - {""} else ():
+            if not any(map(heading, lines[line][marks[line]])):
+                marks[line] = False

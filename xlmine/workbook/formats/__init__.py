@@ -1,0 +1,1 @@
+"""The cells of a closed file: one module for each family of formats."""
