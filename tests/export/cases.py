@@ -29,6 +29,15 @@ LABELS = [
 CLASSES = ["=no", "o'k", 'Sí, "*"']
 NUMBERS = ["Age", "Net; 'worth'"]
 
+_NARROW = {"outlier_limit": 0.25, "rare": "7%"}
+_CLEANED = {
+    "relabel": {'Kind "x"': {"ab": "it's", "a*": ""}, "Age": {age: age % 2 or None for age in range(20, 30)}},
+    "outliers": "cap",
+    "fill": {"select": "Nowhere"},
+    "blanks": "mean",
+    **_NARROW,
+}
+
 MODELS = {
     "cart": ("cart", 2, {"prune": False, "max_depth": 5}),
     "500 leaves": ("cart", 3, {"prune": False, "min_leaf": 1, "max_depth": 60, "max_leaves": 5000}),
@@ -49,6 +58,13 @@ MODELS = {
     "logistic": ("logistic", 2, {}),
     "logistic with costs": ("logistic", 3, {"costs": [[0, 1, 1], [3, 0, 1], [1, 2, 0]], "calibrate": True}),
     "svm": ("svm", 3, {"kernel": "linear", "cutoff": 0.25}),
+    "cleaned and scaled tree": ("cart", 2, {**_CLEANED, "normalise": "z-score", "prune": False, "max_depth": 7}),
+    "scaled bins": (
+        "naive-bayes",
+        3,
+        {"normalise": "min-max", "outliers": "flag", **_NARROW, "balance": "undersample"},
+    ),
+    "components": ("logistic", 2, {"pca": 2, "select": 3, "select_by": "gini", "rare": "7%", "balance": "oversample"}),
 }
 ENSEMBLES = ("boosted", "forest")
 SINGLE = [name for name in MODELS if name not in ENSEMBLES]
@@ -82,10 +98,16 @@ def model(name):
 
 
 def edges(fitted, index):
-    """Every threshold and bin edge of an input."""
-    predictor = fitted.predictor
-    if fitted.pipeline.steps:
-        return []
+    """Every threshold and bin edge of an input, in its own units."""
+    found = _edges(fitted.predictor, fitted.pipeline.origins.index(index)) if index in fitted.pipeline.origins else []
+    for step in reversed([step for step in fitted.pipeline.steps if getattr(step, "column", None) == index]):
+        if step.kind == "scale":
+            found = [round(edge * step.scale + step.centre, 6) for edge in found]
+        found += list(getattr(step, "limits", ()))
+    return found
+
+
+def _edges(predictor, index):
     if hasattr(predictor, "nodes"):
         return predictor.nodes[index].bins.edges.tolist() if isinstance(predictor.nodes[index], Table) else []
     trees = getattr(predictor, "trees", [predictor] if hasattr(predictor, "splits") else [])

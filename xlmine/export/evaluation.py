@@ -10,7 +10,13 @@ import numpy as np
 from xlmine.data.rows import Rows
 from xlmine.export import expression as ex
 
-_UNARY: dict[str, Callable[..., Any]] = {"exp": np.exp, "ln": np.log, "floor": np.floor, "blank": np.isnan}
+_UNARY: dict[str, Callable[..., Any]] = {
+    "exp": np.exp,
+    "ln": np.log,
+    "floor": np.floor,
+    "sqrt": np.sqrt,
+    "blank": np.isnan,
+}
 _BINARY: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "max": np.maximum, "min": np.minimum,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "or": operator.or_,

@@ -70,7 +70,7 @@ class Step(Expr):
 @dataclass(frozen=True, eq=False)
 class Call(Expr):
     operator: str
-    """+ - * / < <= > >= = exp ln floor max min or, or blank."""
+    """+ - * / < <= > >= = exp ln sqrt floor max min or, or blank."""
     arguments: tuple[Expr, ...]
 
     def parts(self) -> Sequence[Expr]:

@@ -14,6 +14,7 @@ from xlmine.prepare.steps import Cap, Fill, Flag, Relabel, Replace
 from xlmine.prepare.work import Work, counted, shown
 
 POOLED = "Other"
+RELABEL = "Relabel"
 _LIMITS = {"iqr": 1.5, "z-score": 3.0}
 _NAMED = 5
 """The most names that a sentence lists."""
@@ -50,7 +51,7 @@ def _rename(work: Work, index: int, changes: dict[str, str]) -> int:
     news = [wanted.get(old, old) for old in column.levels] + [wanted.get(BLANK, "")]
     step = _relabelled(index, news, list(wanted.values()))
     altered = np.array([old != (new or BLANK) for old, new in zip(olds, news, strict=True)])
-    return work.alter(step, index, altered[work.rows.values[index]], "Relabel", _arrows(wanted))
+    return work.alter(step, index, altered[work.rows.values[index]], RELABEL, _arrows(wanted))
 
 
 def _relabelled(index: int, news: list[str], preferred: list[str]) -> Relabel:
@@ -71,7 +72,7 @@ def _replace(work: Work, index: int, changes: dict[str, str]) -> int:
         )
     old, first = np.unique(numbers[: len(changes)], return_index=True)
     step = Replace(index, old, numbers[len(changes) :][first])
-    return work.alter(step, index, np.isin(work.rows.values[index], old), "Relabel", _arrows(changes))
+    return work.alter(step, index, np.isin(work.rows.values[index], old), RELABEL, _arrows(changes))
 
 
 def _arrows(changes: dict[str, str]) -> str:

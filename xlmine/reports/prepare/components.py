@@ -52,6 +52,7 @@ def sheet_of(found: Analysis, title: str = ROLE) -> Sheet:
     if len(found.variances) > _MOST_LISTED:
         note = f"The sheet shows the first {_MOST_LISTED} of {len(found.variances):,} components."
         layout.paragraph(sheet, row + 1, note, _LAST, theme.NOTE)
+    sheet.one_page = row < 80
     sheet.charts.append((TOP, LEFT, _scree(placed, kept, layout.column_pixels(sheet, LEFT, _LAST) - 8)))
     return sheet
 

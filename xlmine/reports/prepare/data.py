@@ -9,6 +9,7 @@ import pandas as pd
 
 from xlmine.data.columns import BLANK, EPOCH, Column
 from xlmine.data.encoding import label
+from xlmine.prepare.cleaning import RELABEL
 from xlmine.reports import layout, theme
 from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.prepare.result import Prepared
@@ -73,7 +74,7 @@ def changed_cells(prepared: Prepared) -> Sheet | None:
     for rows in prepared.parts.values():
         written[rows] = True
     groups: list[tuple[np.ndarray, str, str, Any]] = []
-    for edit in prepared.edits:
+    for edit in (edit for edit in prepared.edits if edit.purpose != RELABEL):
         kept = written[edit.positions]
         now = "(flagged)" if edit.values is None else _cells(edit.column, edit.values[kept][:MAX_CHANGES])
         groups.append((edit.positions[kept], edit.column.name, edit.purpose, now))
@@ -97,9 +98,7 @@ def changed_cells(prepared: Prepared) -> Sheet | None:
         Field("In the source", [_said(table.cells[name][row]) for row, name, _, _ in lines], width=20, style=left),
         Field("Became", [_said(now) for *_, now in lines], width=20, style=left),
     ]
-    sentence = (
-        f'{CHANGES_SHOW}, by its row on the sheet "{table.sheet}". Columns that changed as a whole are not listed.'
-    )
+    sentence = f'{CHANGES_SHOW}, by its row on the sheet "{table.sheet}". Relabelled and rescaled cells are not listed.'
     if total > MAX_CHANGES:
         sentence += f" These are the first {MAX_CHANGES:,} of {total:,}."
     sheet = layout.new_sheet(CHANGES, CHANGES, sentence, LEFT + len(fields) - 1)

@@ -40,8 +40,10 @@ def _changes(sheet: Sheet, row: int, changes: Sequence[Change], split: bool) -> 
     if not changes:
         return row
     row = layout.section(sheet, row, "Column by column")
+    if split:
+        row = layout.paragraph(sheet, row, "Except for relabelling, these count training rows.", parts.LAST, theme.NOTE)
     lines = [
-        ("Column", "Change", "Training rows" if split else "Rows"),
+        ("Column", "Change", "Rows"),
         *((change.column, change.what, change.count) for change in changes),
     ]
     for index, (name, what, count) in enumerate(lines):

@@ -62,6 +62,7 @@ class _Answers(Rows):
         super().__init__(name, headers, numeric=(1,))
         self.answers: dict[str, str] = {}
         self._names: list[str] = []
+        self.setShowGrid(True)
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
         self.setEditTriggers(self.EditTrigger.AllEditTriggers)
         self.itemChanged.connect(self._typed)
@@ -175,10 +176,12 @@ class OutliersPage(StepPage):
     def __init__(self, wizard: Wizard) -> None:
         super().__init__(wizard)
         self.action_taken = Alternatives()
-        self.action_taken.add(None, "&Leave them")
+        self.action_taken.add(
+            None, "&Leave them", "Trees are little troubled by outliers; regressions and clusters are."
+        )
         self.action_taken.add("flag", "Fla&g them", "A column that has any gets a Yes or No column to go with it.")
         self.action_taken.add("cap", "&Cap them", "Each is moved in to the nearest limit.")
-        self.action_taken.add("remove", "&Remove their rows")
+        self.action_taken.add("remove", "&Remove their rows", "The Changed Cells sheet says which rows went, and why.")
         rules = {"iqr": "interquartile ranges beyond the quartiles", "z-score": "standard deviations from the mean"}
         self.rule = Choice(rules, characters=30)
         self.rule.setAccessibleName("Outlier rule")
@@ -227,12 +230,14 @@ class BlanksPage(StepPage):
         self.none = Text("", "note")
         layout = column(self.method, self.none, self.own, spacing=10)
         layout.setStretch(2, 1)
+        layout.addStretch(0)
         self.setLayout(layout)
 
     def enter(self) -> None:
         facts = self.columns.source.facts
         counts = {name: facts[name].blanks for name in self.columns.inputs if facts[name].blanks}
         self.own.ask(counts, {name: text for name, text in self.own.answers.items() if name in counts})
+        self.own.setVisible(bool(counts))
         self.none.say("" if counts else "None of the ticked columns has a blank in the source.")
 
     def options(self) -> dict[str, Any]:

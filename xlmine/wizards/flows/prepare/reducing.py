@@ -46,7 +46,7 @@ class ReducePage(StepPage):
         self.about = _note()
         self.components = Entry(prompt="90%", width=70)
         self.numbers = numbers = Alternatives()
-        numbers.add(None, "&Leave the numbers in their own units")
+        numbers.add(None, "&Leave the numbers", "Each column keeps its own units.")
         numbers.add("min-max", "&Min-max", "Each column runs from 0 to 1.")
         numbers.add("z-score", "&Z-score", "Each column has a mean of 0 and a standard deviation of 1.")
         fewer = (
@@ -95,7 +95,7 @@ class RowsPage(StepPage):
         self.split = ticked_entry("Set rows aside on a &test sheet", self.share)
         apart = "The steps then learn from the training rows only, and the choices below apply only to those."
         self.balance = Alternatives()
-        self.balance.add(None, "&Leave the classes as they are")
+        self.balance.add(None, "&Leave the classes", "Each keeps the share of the rows that it has.")
         self.balance.add(
             "undersample", "&Undersample", "Leaves rows out, until every class is the size of the smallest."
         )
@@ -109,7 +109,8 @@ class RowsPage(StepPage):
             *(row(self.split, self.share, None), _note(apart), 14),
             *(self.balance, 6),
             *(row(self.sample, self.amount, self.stratify, None), _note("A number of rows, or a share."), 14),
-            row(caption("See&d", self.seed), self.seed, Text("Another seed draws other rows.", "note"), None),
+            row(caption("See&d", self.seed), self.seed, None),
+            _note("Another seed draws other rows."),
             None,
             spacing=4,
         )
