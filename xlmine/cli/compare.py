@@ -59,13 +59,13 @@ def evaluate(
         str | None, text("--from", "BOOK", "The workbook or exported JSON file that holds the model.")
     ] = None,
     target: Annotated[
-        str | None, text("--target", "COL", "The column of true classes. Default: the one named as in training.")
+        str | None, text("--target", "COL", "The column of true answers. Default: the one named as in training.")
     ] = None,
     matches: Annotated[
         list[str] | None, text("--match", "INPUT=COL", "The column for an input that is named otherwise; repeatable.")
     ] = None,
 ) -> Any:
-    """Measure a stored model on a table that holds the true classes."""
+    """Measure a stored model on a table that holds the true classes or amounts."""
     from xlmine.tasks import evaluate as task
 
     matching = common.pairs(matches, "--match", '"Age=Age in years"')

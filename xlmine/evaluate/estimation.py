@@ -26,8 +26,6 @@ def require_estimable(examples: Examples) -> None:
         raise XlmineError(
             f'Estimating takes at least {_LEAST_ROWS} rows that have a "{name}", and the table has {len(y)}. Add rows.'
         )
-    if y.min() == y.max():
-        raise XlmineError(f'"{name}" is the same in every row, so there is nothing to estimate. Choose another target.')
     if not 1 / LARGEST_AMOUNT <= (largest := np.abs(y).max()) <= LARGEST_AMOUNT:
         raise XlmineError(
             f'"{name}" reaches {largest:.3g}, and Estimate handles sizes from {1 / LARGEST_AMOUNT:g} to '

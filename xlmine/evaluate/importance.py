@@ -10,10 +10,11 @@ from xlmine.evaluate.validation import KEPT_ROWS, strata
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
 from xlmine.stats.folds import stratified_sample
+from xlmine.stats.information import shares
 from xlmine.stats.metrics import brier
 
 MEASURE = "the rise in the model's error (Brier score) on held-out rows when that input is shuffled"
-AMOUNT_MEASURE = "the fall in the model's R-squared on held-out rows when that input is shuffled"
+AMOUNT_MEASURE = "the input's share of the squared error that is added on held-out rows by shuffling each in turn"
 
 _SCORED_ROWS = 40_000
 """Over all inputs together."""
@@ -35,9 +36,9 @@ def permutation_importance(parts: Sequence[tuple[Classifier | Estimator, Example
             repeated = sample.take(np.tile(np.arange(len(sample)), np.clip(budget // len(sample), 1, _MOST_REPEATS)))
             rises.append(_rises(model, repeated, pools, random))
     mean = np.average(rises, axis=0, weights=[len(sample) for sample in samples])
-    if not samples[0].classes:
-        mean /= np.concatenate([sample.y for sample in samples]).var() or np.inf
-    return np.where(mean > 1e-12, mean, 0.0)
+    if samples[0].classes:
+        return np.where(mean > 1e-12, mean, 0.0)
+    return shares(np.where(mean > 1e-12 * np.concatenate([sample.y for sample in samples]).var(), mean, 0.0))
 
 
 def _rises(

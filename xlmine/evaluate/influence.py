@@ -46,9 +46,8 @@ def influence(
         return _toward_target(names, shares(own), "the input's share of all the improvement that splits make", True)
     measure = importance.MEASURE if examples.classes else importance.AMOUNT_MEASURE
     strengths = importance.permutation_importance(validation.parts if validation else [(model, examples)], seed)
-    return _toward_target(
-        examples.rows.names, strengths, measure if validation else measure.replace("held-out", "training")
-    )
+    measure = measure if validation else measure.replace("held-out", "training")
+    return _toward_target(examples.rows.names, strengths, measure, is_share=not examples.classes)
 
 
 def _toward_target(names: list[str], strengths: np.ndarray, measure: str, is_share: bool = False) -> Influence:

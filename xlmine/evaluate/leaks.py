@@ -68,9 +68,13 @@ def _of_amount(examples: Examples, index: int, states: np.ndarray) -> str | None
 
 
 def _left_out_explained(states: np.ndarray, y: np.ndarray) -> float:
-    """The R-squared of giving each row the mean of the other rows of its state."""
+    """The R-squared of giving each row the mean of the other rows of its state, if most rows have any."""
+    shared = np.bincount(states)[states] > 1
+    if shared.mean() < 0.8 or not np.ptp(y[shared]):
+        return 0.0
+    states, y = states[shared], y[shared]
     centred = y - y.mean()
-    others = (np.bincount(states, centred)[states] - centred) / np.maximum(np.bincount(states)[states] - 1, 1)
+    others = (np.bincount(states, centred)[states] - centred) / (np.bincount(states)[states] - 1)
     return float(1 - np.square(centred - others).sum() / (centred @ centred))
 
 

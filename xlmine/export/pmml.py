@@ -24,6 +24,8 @@ from xlmine.models.trees.tree import Tree
 
 
 def to_pmml(program: Program, name: str, spss: bool = False) -> str:
+    if program.model.task == "cluster":
+        raise ex.Unsupported("xlmine writes a clustering only as SQL or JSON")
     try:
         document = _Writer(program, spss).document(name)
     except ValueError:

@@ -14,16 +14,18 @@ from xlmine.models import linear
 from xlmine.models.average import Average
 from xlmine.models.bayes.network import Network
 from xlmine.models.classifier import FLOOR, Classifier
+from xlmine.models.clusterer import Clusterer
 from xlmine.models.contract import Predictor
+from xlmine.models.kmeans import KMeans
 from xlmine.models.model import Model
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
+from xlmine.prepare.design import Scaled
 
 _KINDS = {
     "svm": "an SVM with a curved kernel",
     "knn": "a nearest-neighbours model",
     "neural-net": "a neural network",
-    "k-means": "a clustering",
 }
 
 
@@ -44,6 +46,7 @@ class Program:
     """How the answer comes about: a single tree's leaf, a network's likelihoods, or a linear model's sums."""
     prediction: Expr
     confidence: Expr | None = None
+    """For a clustering, the distance."""
     probabilities: Sequence[Expr] = ()
 
 
@@ -56,12 +59,14 @@ def program_of(model: Model) -> Program:
     """Raises `Unsupported` for a model that has no such form."""
     predictor = model.predictor
     for part in predictors(predictor):
-        if not (isinstance(part, Tree | TreeEnsemble | Network) or linear_part(part)):
+        if not (isinstance(part, Tree | TreeEnsemble | Network | KMeans) or linear_part(part)):
             raise ex.Unsupported(f"{_KINDS.get(part.kind, 'a model of its kind')} has no such form")
     inputs = [ex.step(column.name, ex.Read(index, column)) for index, column in enumerate(model.inputs)]
     features = prepared(model.pipeline, model.inputs, inputs)
     if isinstance(predictor, Tree):
         return _tree_program(model, predictor, features)
+    if isinstance(model, Clusterer):
+        return _cluster_program(model, features)
     labels = model.classes if isinstance(model, Classifier) else ("the estimate",)
     outputs, workings = _outputs(predictor, features, model.features, labels)
     if not isinstance(model, Classifier):
@@ -128,6 +133,28 @@ def _tree_program(model: Model, tree: Tree, features: list[Expr]) -> Program:
         ex.Lookup(ex.Table("Confidence at each leaf", np.take_along_axis(values, chosen[:, None], 1)), leaf),
         [ex.Lookup(shares, leaf, k) for k in range(len(model.classes))],
     )
+
+
+def _cluster_program(model: Clusterer, features: list[Expr]) -> Program:
+    """Each input adds its part to the squared distance from each centre."""
+    means, labels = model.predictor, model.labels
+    design, parts = means.design, []
+    for term, span, column, value in zip(design.terms, design.spans, design.columns, features, strict=True):
+        centres = means.centres[:, span]
+        if isinstance(term, Scaled):
+            scaled = ex.step(f"{column.name}, scaled", ex.unless_blank(value, (value - term.centre) / term.scale, 0.0))
+            parts.append([ex.call("*", scaled - centre, scaled - centre) for centre in centres[:, 0]])
+            continue
+        states = means.category_weight * np.vstack([np.eye(term.width), term.blank])
+        squares = np.square(states[:, None] - centres).sum(axis=2)[[-1, *term.slots]]
+        table = ex.Table(f"Squared distance in {column.name}", squares, labels, [BLANK, *column.levels])
+        parts.append([ex.Lookup(table, value, k) for k in range(len(labels))])
+    totals = ex.totals("Squared distance from", labels, parts)
+    least = ex.step("Least squared distance", ex.call("min", *totals))
+    # Not a chain of IFs, which Excel allows only 64 deep.
+    nearest = (ex.choose(ex.call("<=", total, least), k, len(labels)) for k, total in enumerate(totals, 1))
+    chosen, names = ex.step("Nearest cluster", ex.call("min", *nearest)), np.array(labels, object)[:, None]
+    return Program(model, features, None, ex.Lookup(ex.Table("Clusters", names), chosen), ex.call("sqrt", least))
 
 
 def _leaf(tree: Tree, features: list[Expr], label: str) -> Expr:

@@ -19,6 +19,10 @@ Layer = list[tuple[str, str]]
 
 def to_sql(program: Program, dialect: Dialect, table: str, spss: bool = False, ranks: bool = False) -> str:
     """The result has the table's own columns, then the scores. `ranks` adds Rank and Decile, at the cost of a sort."""
+    if ranks and program.model.task == "cluster":
+        raise XlmineError(
+            "Clusters have no order, so their rows cannot be ranked. Leave out Rank and Decile (--ranks)."
+        )
     names = headers.headers(program.model, spss)
     outputs = [(names.prediction, program.prediction)]
     if program.confidence:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from xlmine.data.columns import BLANK
 from xlmine.errors import listing
 from xlmine.reports.trained import Learned, Trained
 from xlmine.stats.metrics import Measures
@@ -20,6 +21,11 @@ def findings(trained: Trained) -> list[str]:
     else:
         found.append("The model was not tested on unseen rows, so there is no honest figure for its accuracy.")
     return [*found, *strongest_inputs(trained), *_richest_state(trained)]
+
+
+def spoken(state: str) -> str:
+    """A state's label within a sentence."""
+    return "blank" if state == BLANK else state
 
 
 def calibration_warning(trained: Trained) -> list[str]:
@@ -72,9 +78,9 @@ def _never_predicted(trained: Trained, measures: Measures) -> list[str]:
     ]
 
 
-def strongest_inputs(trained: Learned[Any, Any, Any]) -> list[str]:
+def strongest_inputs(trained: Learned[Any, Any, Any], least: float = 0) -> list[str]:
     strengths, names = trained.influence.strengths, trained.influence.names
-    strongest = [names[i] for i in np.argsort(-strengths, kind="stable")[:3] if strengths[i] > 0]
+    strongest = [names[i] for i in np.argsort(-strengths, kind="stable")[:3] if strengths[i] > least]
     if not strongest:
         return [f'The model makes no use of any input: it found nothing that tells "{trained.model.target.name}".']
     return [f"{listing(strongest)} matter{'s' * (len(strongest) == 1)} most to the model."]
@@ -95,6 +101,6 @@ def _richest_state(trained: Trained) -> list[str]:
         return []
     _, rate, name, state, count = best
     return [
-        f'Where {name} is {state} ({count:,} rows), {rate:.0%} are "{trained.positive_label}", against {usual:.0%} of '
-        "all rows."
+        f'Where {name} is {spoken(state)} ({count:,} rows), {rate:.0%} are "{trained.positive_label}", '
+        f"against {usual:.0%} of all rows."
     ]

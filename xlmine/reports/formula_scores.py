@@ -90,6 +90,7 @@ def as_formulas(
     merit = program.probabilities[model.positive] if isinstance(model, Classifier) else program.prediction
     merit = merit if isinstance(merit, ex.Step) else ex.Step("Ranked by", merit)
     answers = {("prediction", 0): program.prediction, ("confidence", 0): program.confidence}
+    answers |= {("distance", 0): program.confidence}
     answers |= {("probabilities", k): p for k, p in enumerate(program.probabilities)}
     live = {output: found for output in outputs if (found := answers.get((output.key, output.position)))}
     ranked = len(scores) <= MAX_RANKED and any(output.key in ("rank", "decile") for output in outputs)

@@ -22,7 +22,7 @@ def round_range(values: np.ndarray, trim_above: float = math.inf, ticks: int = 1
     low, high = np.quantile(known, [tail, 1 - tail]) if len(known) else (0.0, 1.0)
     span = max(high - low, abs(high) * 1e-9) if high - low > 1e-300 else max(abs(high), 1.0)
     power = 10.0 ** math.floor(math.log10(span / ticks))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= span / ticks)
+    step = next(power * factor for factor in (1, 2, 2.5, 5, 10, 20) if power * factor >= span / ticks)
     return math.floor(low / step) * step, math.ceil(max(high, low + span) / step) * step, step
 
 

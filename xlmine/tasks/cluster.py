@@ -53,7 +53,7 @@ def cluster(book: Workbook, request: ClusterRequest) -> Outcome:
     book.apply(changes)
     described = dict(zip(model.labels, ("; ".join(traits) + "." for traits in descriptions(clustered)), strict=True))
     sizes = dict(zip(model.labels, clustered.sizes.tolist(), strict=True))
-    each = [f"{label} ({sizes[label] / len(rows):.0%} of rows): {described[label]}" for label in model.labels]
+    each = [f"{label} ({sizes[label] / len(rows):.0%} of rows). {described[label]}" for label in model.labels]
     facts = {
         "k": len(sizes),
         "clusters": sizes,

@@ -11,6 +11,8 @@ from xlmine.export.notes import impossible
 from xlmine.export.reasons import cluster_labels
 from xlmine.export.scores import Scores
 from xlmine.models.classifier import Classifier
+from xlmine.models.estimator import Estimator
+from xlmine.reports.amounts import Amounts
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_layout import Run
 
@@ -26,14 +28,9 @@ def findings(run: Run) -> Outcome:
     if model.task == "cluster":
         counts = _counts(scores, cluster_labels(model))
         return Outcome([f"Assigned {_tally(counts)}."], facts={"clusters": counts})
-    target = model.target  # type: ignore[attr-defined]
-
-    def show(value: float) -> str:
-        return target.show(
-            value if target.kind == "date" else round(value) if abs(value) >= 1000 else float(f"{value:.4g}")
-        )
-
+    assert isinstance(model, Estimator)
     values = scores.answer
+    show = Amounts.of(model.target, np.append(values, model.mean)).text
     lines = [f"The estimates run from {show(values.min())} to {show(values.max())}, and average {show(values.mean())}."]
     if top:
         lines += [f"The top {top:,} average {show(values[scores.order[:top]].mean())}.", *_tie(scores, top)]

@@ -5,6 +5,7 @@ import numpy as np
 from xlmine.errors import listing
 from xlmine.evaluate.traits import Traits
 from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.findings import spoken
 
 _WEAK, _FAIR, _STRONG = 0.25, 0.5, 0.7
 """The silhouettes from which a structure is usually called so."""
@@ -56,7 +57,7 @@ def cautions(clustered: Clustered) -> list[str]:
         said.append(
             "The rows do not fall into natural groups in these inputs. The clusters are one convenient way to divide "
             "them, and other divisions would do about as well. Fewer inputs, chosen for your purpose, often give "
-            "clearer ones (--inputs)."
+            "clearer ones (--inputs), and you may simply ask for as many clusters as you have a use for (--k)."
         )
     elif len(trials) > 1 and len(sizes) == clustered.options.max_k:
         said.append(
@@ -91,8 +92,8 @@ def _trait(clustered: Clustered, traits: Traits, cluster: int) -> str:
     if traits.states is not None:
         how = "always" if value == 1 else "nearly always" if value >= 0.9 else "mostly" if value > 0.5 else "often"
         share = "" if value == 1 else f"{min(value, 0.99):.0%}, against "
-        return f"{column.name} is {how} {column.show(traits.states[cluster])} ({share}{usual:.0%} overall)"
+        return f"{column.name}: {how} {spoken(column.show(traits.states[cluster]))} ({share}{usual:.0%} overall)"
     standing, text = traits.standing[cluster], clustered.amounts[column.name].text
     side = (("early", "late") if column.kind == "date" else ("low", "high"))[int(standing > 0)]
     degree = "very " if abs(standing) >= _FAR else "" if abs(standing) >= _CLEAR else "rather "
-    return f"{column.name} is {degree}{side} (average {text(value)}, against {text(usual)} overall)"
+    return f"{column.name}: {degree}{side} (average {text(value)}, against {text(usual)} overall)"

@@ -20,7 +20,7 @@ def build(clustered: Clustered) -> Sheet:
     found, labels, rows = clustered.separation, clustered.model.labels, len(clustered.rows)
     shown = stratified_sample(found.clusters, MAX_POINTS)
     places, clusters, share = found.places[shown], found.clusters[shown], found.shown.sum()
-    sentence = "Each dot is a row, and rows that are alike lie close together. "
+    sentence = "Each dot is a row, and rows that are alike lie close together; the numbers mark the centres. "
     sentence += f"The two axes hold {share:.0%} of the differences between rows"
     sentence += ", so clusters that overlap here may lie apart in other directions." if share < 0.9 else "."
     sentence += f" The dots are a random {len(shown):,} of the {rows:,} rows." * (len(shown) < rows)
@@ -45,11 +45,21 @@ def build(clustered: Clustered) -> Sheet:
         across, up = places[clusters == k].T
         marker = scatter.marker(scatter.shape(k), size, clustered.colors[k])
         series.append(curves.series(sheet, labels[k], across, up, {"marker": marker}))
-    numbers = {"value": True, "position": "center", "font": {"bold": True, "size": 10}}
-    numbers["custom"] = [{"value": str(number)} for number in range(1, len(labels) + 1)]
-    ring = scatter.marker("circle", 18, theme.WHITE) | {"border": {"color": theme.INK}}
+    # Labels, unlike markers, are drawn above every series.
+    numbers = {
+        "value": True,
+        "position": "center",
+        "font": {"bold": True, "size": 11},
+        "fill": {"color": theme.WHITE},
+        "border": {"color": theme.INK},
+        "custom": [{"value": f" {number} "} for number in range(1, len(labels) + 1)],
+    }
     across, up = found.centres.T
-    series.append(curves.series(sheet, "Centres", across, up, {"marker": ring, "data_labels": numbers}))
+    series.append(
+        curves.series(
+            sheet, "Centres", across, up, {"marker": scatter.marker("circle", 2, theme.INK), "data_labels": numbers}
+        )
+    )
     axes = []
     for axis in (0, 1):
         weight = np.array([np.square(loadings[span, axis]).sum() for span in design.spans])
@@ -59,6 +69,19 @@ def build(clustered: Clustered) -> Sheet:
         axes.append(scatter.axis(name, low, high, step))
     width = layout.column_pixels(sheet, LEFT, _LAST) - 2
     sheet.charts.append(
-        (TOP, LEFT, Chart("scatter", series, "", axes[0], axes[1], {"position": "right"}, width, _HEIGHT))
+        (
+            TOP,
+            LEFT,
+            Chart(
+                "scatter",
+                series,
+                "",
+                axes[0],
+                axes[1],
+                {"position": "right", "delete_series": [len(series) - 1]},
+                width,
+                _HEIGHT,
+            ),
+        )
     )
     return sheet

@@ -34,6 +34,6 @@ def guide(sheet: Sheet, name: str, x: list[float], y: list[float]) -> Series:
 
 def axis(name: str, values: np.ndarray, amounts: Amounts | None = None) -> dict[str, Any]:
     """With round ends, and few enough labels for half a page. Given `amounts`, it shows dates as dates."""
-    low, high, step = scatter.round_range(values, ticks=6)
+    low, high, step = scatter.round_range(values, ticks=7)
     dates = bool(amounts and amounts.unit)
     return scatter.axis(layout.shorten(name, 44), low, high, step, dates) | {"label_position": "low"}

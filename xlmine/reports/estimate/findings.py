@@ -4,21 +4,24 @@ import numpy as np
 
 from xlmine.reports.amounts import Amounts
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.findings import strongest_inputs
+from xlmine.reports.findings import spoken, strongest_inputs
 from xlmine.stats.residuals import AmountMeasures
 
 FEW_ROWS = 30
 _ALMOST_PERFECT = 0.99
 _WEAK = 0.1
+_FAINT = 0.02
+"""An input with less than this share of the strongest one's strength goes unnamed."""
 
 
 def findings(trained: Estimated) -> list[str]:
+    least = _FAINT * trained.influence.strengths.max()
     if not trained.validation:
         untested = "The model was not tested on unseen rows, so there is no honest figure for its errors."
-        return [untested, *strongest_inputs(trained), *_highest_state(trained)]
+        return [untested, *strongest_inputs(trained, least), *_highest_state(trained)]
     measures = trained.validation.measures
     tested = how_good(measures, trained.amounts, "On rows it has not seen, the model")
-    return [*tested, *(strongest_inputs(trained) if measures.advantage > 0 else []), *_highest_state(trained)]
+    return [*tested, *(strongest_inputs(trained, least) if measures.advantage > 0 else []), *_highest_state(trained)]
 
 
 def how_good(measures: AmountMeasures, amounts: Amounts, subject: str) -> list[str]:
@@ -88,6 +91,6 @@ def _highest_state(trained: Estimated) -> list[str]:
         return []
     _, mean, name, state, count = best
     return [
-        f"Where {name} is {state} ({count:,} rows), {amounts.column.name} averages {amounts.text(mean)}, against "
-        f"{amounts.text(usual)} in all rows."
+        f"Where {name} is {spoken(state)} ({count:,} rows), {amounts.column.name} averages {amounts.text(mean)}, "
+        f"against {amounts.text(usual)} in all rows."
     ]

@@ -1,7 +1,7 @@
 """Evaluate: model, a table with known answers, column matching."""
 
 from xlmine.data.columns import Column
-from xlmine.tasks.evaluate import EvaluateRequest, evaluate
+from xlmine.tasks.evaluate import EvaluateRequest, evaluate, measurable
 from xlmine.wizards.page import Flow
 from xlmine.wizards.pages.matching import MatchingPage
 from xlmine.wizards.pages.model import ModelPage
@@ -10,11 +10,11 @@ from xlmine.wizards.window import Wizard
 
 
 def build(wizard: Wizard) -> Flow:
-    model = ModelPage(wizard, "The stored model to measure.")
+    model = ModelPage(wizard, "The stored model to measure.", measurable)
 
     def columns() -> list[Column]:
-        chosen = model.found.model
-        return [*chosen.inputs, *filter(None, [getattr(chosen, "target", None)])]
+        chosen = measurable(model.found)
+        return [*chosen.inputs, chosen.target]
 
     source = SourcePage(wizard, "Rows whose answers are known, and that the model did not learn from.", columns)
     matching = MatchingPage(model, source, with_target=True)

@@ -77,7 +77,7 @@ class ModelsPage(Page):
         possible = {
             "retrain": sound and "request" in recipe,
             "again": sound and REMEMBERED in recipe,
-            "evaluate": sound and entry is not None and entry.task == "classify",
+            "evaluate": sound and entry is not None and entry.task != "cluster",
             "export": sound,
             "rename": sound,
             "delete": entry is not None,

@@ -1,5 +1,6 @@
 """Which stored model to use: one of this workbook's, or one in another file."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,10 @@ class ModelPage(Page):
     found: Found
     """The model, once the page has been left."""
 
-    def __init__(self, wizard: Wizard, intro: str) -> None:
+    def __init__(self, wizard: Wizard, intro: str, vet: Callable[[Found], object] = lambda _: None) -> None:
+        """`vet` raises an XlmineError for a model that will not do."""
         super().__init__(wizard)
-        self.intro = intro
+        self.intro, self._vet = intro, vet
         self.file: Path | None = None
         self.list = ModelList()
         self.home = Text("", "note")
@@ -46,6 +48,7 @@ class ModelPage(Page):
             raise XlmineError("There is no model to use. Train one first, or take one from another file.")
 
         def keep(found: Found) -> None:
+            self._vet(found)
             self.found = found
             proceed()
 

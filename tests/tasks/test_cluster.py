@@ -1,0 +1,143 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_score
+
+from tests.evaluate.amounts import segments
+from tests.models.test_kmeans import encoded
+from tests.support import written
+from tests.support.needs import public_file
+from tests.tasks.scoring import scores_in, workbook
+from xlmine.excel.functions import answer
+from xlmine.tasks.cluster import ClusterRequest, cluster
+from xlmine.workbook.closed import ClosedFile
+from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.interface import Source
+from xlmine.workbook.store import Store
+
+DATA, GROUPS = segments(), np.repeat(["Cluster 1", "Cluster 2", "Cluster 3"], [90, 60, 30])
+NEW = pd.DataFrame({"Age": [62, 22, 70], "Spend": [1000, None, 100], "Channel": ["Post", "Web", "web"]})
+ASSIGNED = ["Cluster 3", "Cluster 1", "Cluster 2"]
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    """The workbook, and the outcome."""
+    path = workbook(tmp_path_factory.mktemp("clusters") / "people.xlsx", Data=DATA, New=NEW)
+    return path, cluster(FileWorkbook(path, in_place=True), ClusterRequest(source=Source("Data"), name="People"))
+
+
+@pytest.fixture
+def clustered(run, tmp_path):
+    def clustered(frame, *flags):
+        frame.to_csv(tmp_path / "in.csv", index=False)
+        return run("cluster", tmp_path / "in.csv", "-o", tmp_path / "out.xlsx", "--json", *flags)
+
+    return clustered
+
+
+def test_the_planted_groups_are_found_and_described(found):
+    path, outcome = found
+    facts, means = outcome.facts, DATA.groupby(GROUPS)["Spend"].mean()
+    assert facts["clusters"] == {"Cluster 1": 90, "Cluster 2": 60, "Cluster 3": 30} and not outcome.warnings
+    assert facts["silhouette"] == approx(silhouette_score(encoded(DATA), GROUPS))
+    assert facts["descriptions"]["Cluster 1"].startswith("Age: low")
+    spend = f"Spend: very high (average {means['Cluster 3']:.0f}, against {DATA['Spend'].mean():.0f} overall)"
+    assert spend in facts["descriptions"]["Cluster 3"] and spend in written.text(written.values(path)["Summary"])
+    assert "always Phone" in facts["descriptions"]["Cluster 3"]
+    assert "They are well separated" in "\n".join(outcome.lines)
+
+
+def test_centres_profiles_and_the_search_hold_the_groups_figures(found):
+    book = written.values(found[0])
+    centres = {(row["Input"], row["Figure"]): row for row in written.table(book["Cluster Centres"], "Input")}
+    for label, group in DATA.groupby(GROUPS):
+        assert centres["Age", "Average"][label] == approx(group["Age"].mean())
+        assert centres["Channel", "Phone"][label] == approx(group["Channel"].eq("Phone").mean())
+        profiles = {row["State"]: row for row in written.table(book["Cluster Profiles"], "Attribute", skip=1)}
+        assert profiles["Web"][label] == approx(group["Channel"].eq("Web").mean())
+    tried = written.table(book["Number of Clusters"], "Clusters")
+    assert [row["Clusters"] for row in tried] == list(range(2, 11))
+    assert [row["Clusters"] for row in tried if row["Choice"]] == [3]
+
+
+def test_the_map_is_scikit_learns_principal_components(found):
+    sheet = written.values(found[0])["Cluster Map"]
+    expected = PCA(2).fit_transform(encoded(DATA))[GROUPS == "Cluster 3"]
+    dots = written.table(sheet, "Cluster 3: x")[:30]
+    assert np.abs([[row["Cluster 3: x"], row["Cluster 3: y"]] for row in dots]) == approx(np.abs(expected))
+    [chart] = openpyxl.load_workbook(found[0])["Cluster Map"]._charts
+    assert len(chart.series) == 4
+
+
+def test_the_stored_model_assigns_new_rows(found, run, tmp_path):
+    facts = run("score", found[0], "--sheet", "New", "--reason", "-o", tmp_path / "out.xlsx", "--json").json
+    scores = scores_in(tmp_path / "out.xlsx")
+    assert scores["Cluster"].tolist() == ASSIGNED and facts["clusters"] == dict.fromkeys(ASSIGNED, 1)
+    assert scores["Reason"][0].startswith("For Cluster 3: Spend = 1000")
+    model = Store(ClosedFile(found[0])).load("People").model
+    cells = NEW.astype(object).where(NEW.notna(), None).to_numpy().tolist()
+    assert answer("predict", model, cells) == [[label] for label in ASSIGNED]
+
+
+def test_it_is_exported_imported_listed_and_retrained(found, run, tmp_path):
+    (tmp_path / "m.json").write_text(run("export", found[0], "--format", "json").out)
+    other = workbook(tmp_path / "other.xlsx", Data=NEW)
+    assert run("models", other, "--import", tmp_path / "m.json", "--in-place").code == 0
+    assert "k-means, finds clusters" in run("models", other).out
+    assert run("score", other, "--in-place").code == 0 and scores_in(other)["Cluster"].tolist() == ASSIGNED
+    again = run("models", found[0], "--retrain", "People", "-o", tmp_path / "out.xlsx", "--json").json
+    assert again["clusters"] == found[1].facts["clusters"] and "numbered by size" in again["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        (["evaluate", "--sheet", "New"], "no true answers"),
+        (["score", "--sheet", "New", "--top", "2"], "no order"),
+        (["export", "--format", "sql", "--ranks"], "no order"),
+        (["export", "--format", "pmml"], "only as SQL or JSON"),
+    ],
+)
+def test_what_does_not_apply_to_clusters_is_refused(command, says, found, run):
+    ran = run(command[0], found[0], *command[1:])
+    assert ran.code == 2 and says in ran.err
+
+
+@pytest.mark.parametrize("columns", [1, 2, 6])
+@pytest.mark.parametrize("draw", ["uniform", "normal"])
+def test_rows_without_groups_are_not_said_to_have_any(draw, columns, clustered):
+    frame = pd.DataFrame(getattr(np.random.default_rng(0), draw)(size=(300, columns))).add_prefix("x")
+    [warning] = clustered(frame, "--set", "max_k=4", "--set", "restarts=2", "--sheets", "Cluster Map").json["warnings"]
+    assert "do not fall into natural groups" in warning
+
+
+def test_an_outliers_cluster_is_warned_of_and_a_step_mends_it(clustered):
+    frame = DATA.assign(Spend=DATA["Spend"].mask(DATA.index == 0, 1e6))
+    facts = clustered(frame, "--k", "3").json
+    assert facts["clusters"]["Cluster 3"] == 1 and "may be outliers" in facts["warnings"][0]
+    assert "Number of Clusters" not in facts["sheets"]
+    assert clustered(frame, "--k", "3", "--set", "outliers=cap").json["clusters"]["Cluster 3"] >= 30
+
+
+def test_steps_that_drop_rows_and_make_components_still_assign_every_row(clustered):
+    frame = DATA.assign(Age=DATA["Age"].mask(DATA.index % 10 == 0))
+    facts = clustered(frame, "--k", "3", "--set", "blanks=drop", "--set", "pca=2").json
+    assert sum(facts["clusters"].values()) == 180 and "Principal Components" in facts["sheets"]
+
+
+def test_as_many_clusters_as_rows_will_do_and_one_more_will_not(clustered, tmp_path):
+    ran = clustered(DATA.head(4), "--k", "5")
+    assert ran.code == 2 and "more clusters than rows" in ran.err and not (tmp_path / "out.xlsx").exists()
+    assert list(clustered(DATA.head(4), "--k", "4").json["clusters"].values()) == [1] * 4
+
+
+def test_microsofts_sample(run, tmp_path):
+    path = public_file("field/DMAddins_SampleData.xlsx")
+    flags = ["--sheet", "Source Data", "--set", "max_k=4", "--set", "restarts=2"]
+    facts = run("cluster", path, *flags, "-o", tmp_path / "out.xlsx", "--json").json
+    assert (sum(facts["clusters"].values()), list(facts["excluded"])) == (10_000, ["ID"])
+    assert all("overall" in description for description in facts["descriptions"].values())
