@@ -149,3 +149,13 @@ def test_replaying_saved_steps_gives_the_rows_that_were_learned_from(lines, aske
     for replayed, values in zip(loaded.apply(kept).values, learned.rows.values, strict=True):
         np.testing.assert_array_equal(replayed, values)
         assert not np.isinf(values).any()
+
+
+def test_the_worksheet_functions_see_the_prepared_columns():
+    from xlmine.excel.functions import answer
+
+    frame = pd.DataFrame({"x": [0, 1, 2, 3, 7, 8, 9, 10], "c": [*"abababcc"], "y": [*"ppppqqqq"]})
+    model = xlmine.fit(frame, "y", "naive-bayes", relabel="c: a=b", normalise="min-max", bins=2, binning="equal-width")
+    cells = [["x", "c"], [2, "a"], [9, "c"]]
+    assert answer("bin", model, cells)[1:] == [["0 to <0.5", "b"], ["0.5 to 1", "c"]]
+    assert answer("predict", model, cells)[1:] == [["p"], ["q"]]

@@ -69,7 +69,7 @@ def test_only_the_recorded_cells_change_and_the_source_stays(prepared, messy):
 
 
 def test_removed_rows_are_listed_with_their_reasons(prepared, messy):
-    book, facts = prepared(messy, "--column", "Age", "--outliers", "remove", "--blanks", "drop")
+    book, facts = prepared(messy, "--inputs", "Age", "--outliers", "remove", "--blanks", "drop")
     assert frame(book["Prepared Data"])["ID"].tolist() == ["007", "008", "010", "011"]
     lines = written.table(book["Changed Cells"], "Source row")
     assert [(line["Source row"], line["Step"], line["Became"]) for line in lines] == [
@@ -170,8 +170,8 @@ def test_a_second_run_keeps_the_first(run, messy):
         (["--blanks", "zero"], "one of mean, median, drop"),
         (["--fill", "Age"], "--fill takes NAME=VALUE"),
         (["--fill", "Buys=No", "--target", "Buys"], "invent answers"),
-        (["--column", "Agee", "--blanks", "mean"], 'Did you mean "Age"'),
-        (["--column", "Town", "--pca", "2"], "columns of numbers"),
+        (["--inputs", "Agee", "--blanks", "mean"], 'Did you mean "Age"'),
+        (["--inputs", "Town", "--pca", "2"], "columns of numbers"),
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(run, messy, flags, words):
@@ -204,3 +204,11 @@ def test_a_model_with_steps_writes_its_sheets_and_scores(run, tmp_path, algorith
     assert len(written.table(book["Scores"], "Row")) == 50
     if algorithm == "cart":
         assert "SMS (z-score)" in written.text(book["Rules"]) and "SMS (z-score)" in written.text(book["Scores"])
+
+
+def test_compare_judges_a_balanced_model_by_its_own_predictions(run, campaign, tmp_path):
+    campaign.assign(Response=pd.cut(campaign["SMS"], [0, 90, 120, 200], labels=[*"abc"])).to_csv(tmp_path / "c.csv")
+    flags = ["--target", "Response", "--inputs", "Voice,Gender", "--set", "balance=oversample", "--folds", 3, "--json"]
+    compared = run("compare", tmp_path / "c.csv", "--algorithms", "logistic", "--metric", "accuracy", *flags).json
+    [entry] = [entry for entry in compared["leaderboard"] if entry["algorithm"] == "logistic"]
+    assert entry["score"] == compared["accuracy"] < compared["baseline"]

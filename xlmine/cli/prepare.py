@@ -13,8 +13,11 @@ Texts = list[str] | None
 @table_command
 def prepare(
     job: Job,
-    columns: Annotated[
-        Texts, text("--column", "COL", "A column to prepare; repeatable. Default: all but keys and the target.")
+    inputs: Annotated[
+        Text,
+        Option(
+            "--inputs", "--columns", metavar="A,B", help="The columns to prepare. Default: all but keys and the target."
+        ),
     ] = None,
     ignore: Annotated[Text, text("--ignore", "A,B", "Copy these columns as they are.")] = None,
     target: Annotated[
@@ -88,7 +91,7 @@ def prepare(
         source=job.source,
         reading=job.reading,
         options=options,
-        inputs=columns or None,
+        inputs=inputs,
         ignore=ignore or (),
         target=target,
         sample=sample,

@@ -18,6 +18,8 @@ def corrected(model: Classifier) -> Classifier:
     model = replace(model, calibration=model.calibration or Calibration(1.0, -np.log(weights)))
     if model.costs is not None or model.cutoff is not None:
         return model
+    # Rounding error must not settle a tie, as formulas would settle it otherwise. It goes to the first class.
+    weights = weights * (1 - 1e-9 * np.arange(len(weights)))
     if len(weights) == 2:
         return replace(model, cutoff=float(1 - weights[model.positive] / weights.sum()))
     return replace(model, costs=(1 - np.eye(len(weights))) * (weights / weights.min())[:, None])

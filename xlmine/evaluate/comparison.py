@@ -127,8 +127,9 @@ def _entry(trainer: Trainer, examples: Examples, goal: Goal, plan: Plan, test: E
     y, probabilities, parts = validation.y, validation.probabilities, validation.fold
     if validation.method != "cross-validation":
         parts = stratified_folds(y, _BLOCKS, trainer.options.seed)
-    scores = np.array([goal.score(y[parts == part], probabilities[parts == part]) for part in np.unique(parts)])
-    return Entry(trainer, validation, goal.score(y, probabilities), scores[~np.isnan(scores)])
+    answers = y, probabilities, validation.predicted
+    scores = np.array([goal.score(*(each[parts == part] for each in answers)) for part in np.unique(parts)])
+    return Entry(trainer, validation, goal.score(*answers), scores[~np.isnan(scores)])
 
 
 def _best_first(entries: list[Entry], goal: Goal) -> list[Entry]:

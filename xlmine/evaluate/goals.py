@@ -68,7 +68,7 @@ class Goal:
     def show(self, score: float) -> str:
         return {"accuracy": f"{score:.1%}", "lift": f"{score:.2f}"}.get(self.metric, f"{score:.3f}")
 
-    def score(self, y: np.ndarray, probabilities: np.ndarray) -> float:
+    def score(self, y: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray | None = None) -> float:
         """NaN for AUC and lift, unless the rows hold both the class of interest and others."""
         if self.metric == "log-loss":
             return log_loss(y, probabilities)
@@ -77,5 +77,5 @@ class Goal:
             if (auc := ranking.auc) is None:
                 return np.nan
             return auc if self.metric == "auc" else float(ranking.lift(LIFT_SHARE))
-        predicted, costs = self.blind.decide(probabilities), self.blind.costs
+        predicted, costs = self.blind.decide(probabilities) if predicted is None else predicted, self.blind.costs
         return float(np.mean(costs[y, predicted] if self.metric == "cost" and costs is not None else predicted == y))

@@ -52,7 +52,8 @@ def figures(entry: Entry) -> dict[str, float | None]:
     measures, costs = entry.validation.measures, entry.validation.model.costs
     lift = float(measures.ranking.lift(LIFT_SHARE)) if measures.ranking.usable else None
     found = {"accuracy": measures.accuracy, "auc": measures.auc, "lift": lift, "log-loss": measures.log_loss}
-    return found if costs is None else found | {"cost": measures.cost(costs)}
+    # Balancing gives a model costs of its own, which the others do not share.
+    return found if costs is None or not entry.trainer.options.costs else found | {"cost": measures.cost(costs)}
 
 
 def build(comparison: Comparison, stored: str, warnings: Sequence[str]) -> Sheet:

@@ -9,7 +9,7 @@ import numpy as np
 from xlmine import progress
 from xlmine.data.columns import Column
 from xlmine.data.encoding import describe, encode, label
-from xlmine.data.selection import select_inputs
+from xlmine.data.selection import MAX_CLASSES, select_inputs
 from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, find
 from xlmine.prepare import cleaning, sampling
@@ -24,7 +24,6 @@ from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store import Store
 
-MAX_CLASSES = 100
 _FEW_NUMBERS = 12
 """A target of numbers with at most so many different values is taken as classes."""
 _NAMED_ONLY = {"seed", "balance", "relabel", "fill"}
@@ -37,7 +36,7 @@ class PrepareRequest:
     reading: Reading = field(default_factory=Reading)
     options: Mapping[str, Any] = field(default_factory=dict)
     """Those of `ClassStepOptions`."""
-    inputs: Sequence[str] | None = None
+    inputs: Sequence[str] | str | None = None
     """The columns that the steps apply to. None: all but the target, keys and constants. The rest are copied."""
     ignore: Sequence[str] | str = ()
     target: str | None = None
@@ -50,7 +49,7 @@ class PrepareRequest:
 
 def prepare(book: Workbook, request: PrepareRequest) -> Outcome:
     options = checked(request)
-    wanted = [*(request.inputs or ()), *filter(None, [request.target]), *(options.relabel or ()), *(options.fill or ())]
+    wanted = [*filter(None, [request.target]), *(options.relabel or ()), *(options.fill or ())]
     prepared = work_out(read(book, request.source, request.reading, wanted), request)
     progress.report("Writing the sheets")
     warnings = [*prepared.table.warnings, *prepared.pipeline.record.warnings]
@@ -141,11 +140,8 @@ def _start(
     """The work on the chosen columns and any others that are named, and why each remaining column is passed over."""
     frame, chosen, reasons = table.frame, set[str](), dict[str, str]()
     if options.changed().keys() - _NAMED_ONLY:
-        inputs = None if request.inputs is None else [name for name in request.inputs if _find(table, name) != target]
-        picked, reasons = select_inputs(frame, inputs, request.ignore, target)
+        picked, reasons = select_inputs(frame, request.inputs, request.ignore, target)
         chosen = set(picked.names)
-        if not chosen:
-            raise XlmineError("No column is left to prepare. Choose some (--column).")
         reasons = ({target: "The target"} if target else {}) | reasons
     relabelled = {_find(table, name): changes for name, changes in (options.relabel or {}).items()}
     filled = {_find(table, name) for name in options.fill or ()}

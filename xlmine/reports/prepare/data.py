@@ -19,8 +19,6 @@ CHANGES = "Changed Cells"
 CHANGES_SHOW = "Each cell that was altered or flagged, or whose row was removed"
 MAX_CHANGES = 10_000
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
-_LAST_SERIAL = 2_958_465
-"""31 December 9999."""
 
 
 def data_sheets(prepared: Prepared) -> list[Sheet]:
@@ -61,7 +59,7 @@ def _cell(column: Column, value: float) -> Any:
     if value != value or (not column.is_numeric and value < 0):
         return None
     if column.is_numeric:
-        return EPOCH + timedelta(days=value) if column.kind == "date" and 0 < value <= _LAST_SERIAL else value
+        return EPOCH + timedelta(seconds=round(value * 86400)) if column.kind == "date" else value
     text = column.levels[int(value)]
     if _NUMBER.fullmatch(text) and label(float(text)) == text:
         return float(text)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QTableWidgetItem, QWidget
 
 from xlmine.data.columns import BLANK
-from xlmine.data.encoding import describe, encode, label
+from xlmine.data.encoding import describe, label, learn
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, fold
 from xlmine.prepare.cleaning import POOLED, filler
@@ -155,9 +155,8 @@ class RelabelPage(StepPage):
 
     def _counts(self, name: str) -> dict[str, int]:
         """The commonest values, in their own order."""
-        frame = self.source.data.frame
-        rows = encode(frame, [kind := describe(frame[name])]).rows
-        values, counts = np.unique(rows.values[0][~rows.blank(0)], return_counts=True)
+        kind, held = learn(self.source.data.frame[name])
+        values, counts = np.unique(held[~np.isnan(held) if kind.is_numeric else held >= 0], return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_VALUES])
         return {(label if kind.is_numeric else kind.show)(values[at].item()): int(counts[at]) for at in kept}
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
+from xlmine.data.selection import MAX_CLASSES
 from xlmine.errors import XlmineError
 from xlmine.prepare.options import ClassStepOptions, parse_amount
 from xlmine.prepare.ranking import SELECTORS
-from xlmine.tasks.prepare import MAX_CLASSES
 from xlmine.wizards.flows.prepare.cleaning import ChoosePage, StepPage, ticked_entry, typed
 from xlmine.wizards.widgets import (
     Alternatives,
