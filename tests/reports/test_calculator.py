@@ -50,6 +50,7 @@ def test_every_kind_of_calculator_recalculates_to_the_worked_values(tmp_path, ca
     expected["logistic"] = models["logistic"].predict_proba(campaign)["Yes"][4]
     for role, probability in expected.items():
         assert below(book[role], "P(Yes)") == pytest.approx(probability, abs=5e-5), role
+        assert below(book[role], "Confidence") == pytest.approx(max(probability, 1 - probability), abs=5e-5)
         assert below(book[role], "Predicted Response") == ("Yes" if probability > 0.5 else "No")
         if role != "tree":
             shares = row_of(book[role], "Share of exp(score)" if role == "logistic" else "Share of the products")
@@ -70,6 +71,17 @@ def test_categories_are_chosen_from_drop_downs(weather):
     outlook = next(cell for cell in sheet.inputs if cell.key == "Outlook").choices
     listed = [sheet.cells[row, outlook.left][0] for row in range(outlook.top, outlook.bottom + 1)]
     assert sorted(listed) == sorted(set(weather["Outlook"]))
+
+
+def test_the_answer_stays_in_view_with_room_for_any_class_above_the_inputs_in_use(tmp_path, campaign):
+    long = "Bought the offer within thirty days of the second reminder"
+    model = xlmine.fit(campaign.replace({"Yes": long}), "Response", max_depth=1, min_leaf=1, prune=False)
+    write_workbook([sheet_for(model, "Calculator")], tmp_path / "c.xlsx")
+    sheet = written.values(tmp_path / "c.xlsx")["Calculator"]
+    answer = written.locate(sheet, "Predicted Response").offset(row=1)
+    assert (answer.value, sheet.freeze_panes) == ("No", f"A{answer.row + 1}")
+    assert sheet.row_dimensions[answer.row].height > 2 * 14
+    assert [row["Input"] for row in written.table(sheet, "Input")][:2] == ["SMS", "Gender"]
 
 
 def test_models_without_formulas_have_no_calculator(campaign):

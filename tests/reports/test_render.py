@@ -210,3 +210,9 @@ def test_serial_numbers_are_excels():
     days = [date(1900, 1, 1), date(1900, 3, 1), datetime(2008, 1, 1, 12)]
     assert [render_cells.serial(day) for day in days] == [1, 61, 39448.5]
     assert render_cells.serial(date(1904, 1, 2), date1904=True) == 1
+
+
+@pytest.mark.parametrize(("columns", "pages"), [(10, 1), (80, 3)])
+def test_a_table_too_wide_to_read_on_one_page_prints_on_several(path, columns, pages):
+    sheet = layout.data_sheet("Wide", [layout.Field(f"C{index}", [1], width=12) for index in range(columns)])
+    assert (written(sheet, path).page_setup.fitToWidth or 1) == pages

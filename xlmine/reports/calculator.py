@@ -1,6 +1,7 @@
 """The Calculator sheet: one case's values, the model's answer, and how it got there, all in live cells."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Protocol
 
@@ -19,6 +20,7 @@ from xlmine.export.networks import NetworkForm
 from xlmine.export.program import Sums, program_of
 from xlmine.models.baseline import Spread
 from xlmine.models.classifier import Classifier, softmax
+from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
 from xlmine.models.trees.conditions import EVERY_ROW, branch_condition
 from xlmine.models.trees.tree import Tree
@@ -32,8 +34,9 @@ MAX_LEAVES = 1_000
 MAX_DEPTH = 100
 _VALUE = LEFT + 1
 _RIGHT = LEFT + 4
-"""The column where the answer and its workings start."""
-_WORKINGS = TOP + 3
+"""The column where the workings start."""
+_TABLES = TOP + 3
+"""The header row of the case and of the workings. The answer is above, and stays in view."""
 _ROW_HEIGHT = 20.0
 _LIKELIHOOD = "[<0.001]0.000E+00;0.00000"
 
@@ -66,6 +69,7 @@ class _Calculator:
         self.classifier = model if isinstance(model, Classifier) else None
         self.labels = self.classifier.classes if self.classifier else ("Amount",)
         positive = self.classifier.positive if self.classifier else None
+        self._date_format = theme.DATE if isinstance(model, Estimator) and model.target.kind == "date" else None
         self.colors = theme.class_colors(len(self.labels), positive)
         self.last = _RIGHT + len(self.labels) + isinstance(model.predictor, Tree)
         sentence = "Change the yellow cells and watch the answer follow. An empty cell counts as a blank."
@@ -74,7 +78,11 @@ class _Calculator:
         self.shelf = Shelf(self.sheet, TOP, self.last + 3)
         self.value = Evaluation(_edited(_typical(model), edits))
         self._steps: dict[ex.Step, str] = {}
-        self.printer = FormulaPrinter(lambda index: cell_name(TOP + 2 + index, _VALUE, True), self._refer, self.shelf)
+        steps = [step for layer in ex.layers([self.program.prediction]) for step in layer]
+        self.used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
+        listed = sorted(range(len(model.inputs)), key=lambda index: index not in self.used)
+        self.rows = {index: row for row, index in enumerate(listed, _TABLES + 1)}
+        self.printer = FormulaPrinter(lambda index: cell_name(self.rows[index], _VALUE, True), self._refer, self.shelf)
         self._case(_typical(model))
         self._answer()
         workings = self.program.workings
@@ -84,13 +92,20 @@ class _Calculator:
             self._sums(workings)
         elif isinstance(workings, ex.Expr) and isinstance(model.predictor, Tree):
             self._path(model.predictor, workings)
-        # The case and the workings share rows, so these are all as tall as the tallest that either needs.
-        rows = range(TOP + 2, max(row for row, column in self.sheet.cells if column <= self.last) + 1)
-        self.sheet.heights |= {
-            row: max(height, _ROW_HEIGHT)
-            for row, height in (dict.fromkeys(rows, 0.0) | layout.row_heights(self.sheet)).items()
-            if row in rows
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """A cell whose text changes gets room for the longest that it may come to hold."""
+        sheet = self.sheet
+        choices = {(row, _VALUE): self.model.inputs[index].levels for index, row in self.rows.items()}
+        longest = {
+            place: (max(texts, key=layout.text_width), sheet.cells[place][1])
+            for place, texts in (choices | {(TOP + 1, LEFT): self.labels}).items()
+            if texts
         }
+        heights = layout.row_heights(replace(sheet, cells=sheet.cells | longest))
+        bottom = max(row for row, column in sheet.cells if column <= self.last)
+        sheet.heights |= {row: max(heights.get(row, 0), _ROW_HEIGHT) for row in range(TOP + 1, bottom + 1)}
 
     def _formula(self, expression: ex.Expr) -> Any:
         value = stored(self.value(expression))[0]
@@ -109,46 +124,45 @@ class _Calculator:
         return self._steps[step]
 
     def _case(self, typical: Rows) -> None:
+        """The inputs that the model uses come first."""
         sheet, inputs = self.sheet, self.model.inputs
-        steps = [step for layer in ex.layers([self.program.prediction]) for step in layer]
-        used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
         spreads = self.model.baseline or [None] * len(inputs)
-        hints = [_hint(c, s) if i in used else "Not used" for i, (c, s) in enumerate(zip(inputs, spreads, strict=True))]
-        values = [_cell_value(column, held[0]) for column, held in zip(inputs, typical.values, strict=True)]
+        hints = [_hint(inputs[index], spreads[index]) if index in self.used else "Not used" for index in self.rows]
         widest = max((layout.text_width(level, True) for column in inputs for level in column.levels), default=0)
+        width = min(max(widest + 5, 16), 40)
         fields = [
-            Field("Input", [column.name for column in inputs], max_width=36),
-            Field(
-                "Value", values, width=min(max(widest + 5, 16), 40), max_width=40, style=theme.BODY.but(align="left")
-            ),
+            Field("Input", [inputs[index].name for index in self.rows], width=16, max_width=36),
+            Field("Value", [None] * len(inputs), width=width, style=theme.BODY.but(align="left")),
             Field("In training", hints, style=theme.BODY.but(color=theme.MUTED), max_width=30),
         ]
-        placed = layout.table(sheet, layout.section(sheet, TOP, "The case"), fields)
-        for row, (column, value) in enumerate(zip(inputs, values, strict=True), placed.body.top):
+        layout.table(sheet, layout.section(sheet, _TABLES - 1, "The case"), fields)
+        for index, row in self.rows.items():
+            column = inputs[index]
             format = {"numeric": None, "date": theme.DATE}.get(column.kind, "@")
-            sheet.put(row, _VALUE, value, theme.INPUT.but(format=format, align="left", indent=1))
+            style = theme.INPUT.but(format=format, align="left", indent=1, wrap=not column.is_numeric)
+            sheet.put(row, _VALUE, _cell_value(column, typical.values[index][0]), style)
             choices = self.shelf.hide([[level] for level in column.levels]) if column.levels else None
             sheet.inputs.append(Input(column.name, row, _VALUE, choices))
 
     def _answer(self) -> None:
-        names, program = headers(self.model), self.program
-        format = None if self.classifier else self._amounts([program.prediction])
+        sheet, names, program = self.sheet, headers(self.model), self.program
+        format = None if self.classifier else self._date_format or self._amounts([program.prediction])
         big = theme.BAND.but(size=14)
-        widest = max(map(layout.text_width, self.labels)) * 1.4 + 3
-        fields = [
-            Field(
-                names.prediction,
-                [self._formula(program.prediction)],
-                format,
-                width=min(widest, 60),
-                style=big.but(align="left"),
-            )
-        ]
-        for header, probability, color in zip(names.probabilities, program.probabilities, self.colors, strict=False):
+        end = _VALUE if program.confidence else _VALUE + 1
+        answer = big.but(format=format, align="left", indent=1, wrap=True)
+        sheet.merge(Area(TOP, LEFT, TOP, end), names.prediction, theme.HEADER.but(align="left", indent=1))
+        sheet.merge(Area(TOP + 1, LEFT, TOP + 1, end), self._formula(program.prediction), answer)
+        sheet.freeze = (TOP + 2, 0)
+        if not program.confidence:
+            return
+        confidence = Field(names.confidence, [self._formula(program.confidence)], theme.PERCENT, style=big)
+        layout.table(sheet, TOP, [confidence], end + 1)
+        fields = [Field("Each class", ["Probability"], style=theme.BAND)]
+        for header, probability, color in zip(names.probabilities, program.probabilities, self.colors, strict=True):
             fields.append(
                 Field(header, [self._formula(probability)], theme.PERCENT, color, width=14, color=color, style=big)
             )
-        layout.table(self.sheet, layout.section(self.sheet, TOP, "The answer", _RIGHT), fields, _RIGHT)
+        layout.table(sheet, TOP, fields, _RIGHT)
 
     def _amounts(self, expressions: Sequence[ex.Expr]) -> str:
         largest = max(abs(float(self.value(expression)[0])) for expression in expressions)
@@ -159,14 +173,14 @@ class _Calculator:
         style = theme.PLAIN if more else theme.BODY
         pairs = zip(self.labels, columns, self.colors, strict=True)
         fields = [Field(label, cells, format, width=14, color=color, style=style) for label, cells, color in pairs]
-        self.sheet.put(_WORKINGS + 1, _RIGHT, title, theme.SECTION)
-        return layout.table(self.sheet, _WORKINGS + 2, [first, *fields, *more], _RIGHT).body
+        layout.section(self.sheet, _TABLES - 1, title, _RIGHT)
+        return layout.table(self.sheet, _TABLES, [first, *fields, *more], _RIGHT).body
 
     def _total(self, row: int, label: str, formulas: Sequence[Formula], format: str) -> None:
         self.sheet.put(row, _RIGHT, label, theme.BAND.but(indent=1, align="left"))
         self.sheet.widen(_RIGHT, layout.text_width(label, True) + 3)
         for column, formula in enumerate(formulas, _RIGHT + 1):
-            self.sheet.put(row, column, formula, theme.BAND.but(format=format, align="right"))
+            self.sheet.put(row, column, formula, theme.BAND.but(format=format, align="right", indent=1))
 
     def _fold(
         self, title: str, rows: list[tuple[str, list[ex.Expr]]], function: str, label: str, format: str
@@ -267,7 +281,9 @@ class _Calculator:
         steps, *shares, sizes = (list(column) for column in zip(*levels[::-1], strict=True))
         width = min(max(layout.text_width(text) for _, text in texts) + 3, 60)
         first = Field("Step", steps, width=max(width, 24), max_width=60, style=theme.PLAIN)
-        format = theme.PERCENT if self.classifier else layout.number_format(tree.values[:, 0].tolist())
+        format = (
+            theme.PERCENT if self.classifier else self._date_format or layout.number_format(tree.values[:, 0].tolist())
+        )
         rows = Field("Training rows", sizes, theme.COUNT, style=theme.PLAIN)
         body = self._table("The path through the tree", first, shares, format, rows)
         filled = {"type": "formula", "criteria": f'=${cell_name(body.top, _RIGHT)}<>""', "format": theme.BODY}

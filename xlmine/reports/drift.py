@@ -12,13 +12,14 @@ ROLE = "Drift"
 
 def build(name: str, stamp: str, drifts: Sequence[Drift]) -> Sheet:
     longest = max(2 * HIGH, *(drift.index for drift in drifts))
+    moved = [drift if abs(drift.after - drift.before) >= 0.0005 else None for drift in drifts]
     fields = [
         Field("Input", [drift.name for drift in drifts]),
         Field("Stability index", [drift.index for drift in drifts], theme.SCORE, theme.BLUE, longest, width=16),
         Field("Drift", [drift.level for drift in drifts], width=12),
-        Field("Values that moved most", [drift.group for drift in drifts], width=24),
-        Field("Share in training", [drift.before for drift in drifts], theme.PERCENT),
-        Field("Share now", [drift.after for drift in drifts], theme.PERCENT),
+        Field("Values that moved most", [drift.group if drift else "None" for drift in moved], width=24),
+        Field("Share in training", [drift and drift.before for drift in moved], theme.PERCENT),
+        Field("Share now", [drift and drift.after for drift in moved], theme.PERCENT),
         Field("Blank rows", [drift.blank for drift in drifts], theme.COUNT),
         Field("New values", [drift.unseen for drift in drifts], theme.COUNT),
         Field("Out of range", [drift.outside for drift in drifts], theme.COUNT),

@@ -1,5 +1,6 @@
-"""How a sheet prints: one page wide, with no chart cut in two."""
+"""How a sheet prints: one page wide if that can be read, with no chart cut in two."""
 
+import math
 from typing import Any
 
 from xlmine.reports import layout, theme
@@ -11,13 +12,17 @@ _PAPER = {True: (11.69, 8.27), False: (8.5, 11.0)}
 """Landscape or not -> the widest and the shortest of A4 and Letter, so that breaks suit both."""
 _POINTS_PER_PIXEL = 0.75
 _MAX_BREAKS = 1023
+_SMALLEST_SCALE = 0.4
 
 
 def set_up_printing(worksheet: Any, sheet: Sheet, heights: dict[int, float]) -> None:
     if sheet.landscape:
         worksheet.set_landscape()
     worksheet.set_margins(_SIDE, _SIDE, _END, _END)
-    worksheet.fit_to_pages(1, int(sheet.one_page))
+    across = _pages_across(sheet)
+    worksheet.fit_to_pages(across, int(sheet.one_page))
+    if across > 1 and sheet.freeze[1]:
+        worksheet.repeat_columns(0, sheet.freeze[1] - 1)
     font = f'&"{theme.FONT},Regular"&8&K{theme.MUTED[1:]}'
     worksheet.set_footer(f"&L{font}&A&R{font}Page &P of &N")
     if sheet.freeze[0] and not sheet.one_page:
@@ -32,6 +37,14 @@ def set_up_printing(worksheet: Any, sheet: Sheet, heights: dict[int, float]) -> 
         worksheet.print_area(0, 0, bottom, right)
     if not sheet.one_page:
         worksheet.set_h_pagebreaks(_breaks(sheet, heights, spans, right)[:_MAX_BREAKS])
+
+
+def _pages_across(sheet: Sheet) -> int:
+    """More than one only for a table that would otherwise shrink too far."""
+    if sheet.one_page or sheet.charts or not sheet.freeze[0]:
+        return 1
+    width = sum(_pixels(sheet, column) for column in sheet.widths) * _POINTS_PER_PIXEL
+    return max(math.ceil(_SMALLEST_SCALE * width / ((_PAPER[sheet.landscape][0] - 2 * _SIDE) * 72)), 1)
 
 
 def _repeated(sheet: Sheet) -> tuple[int, int]:

@@ -22,7 +22,10 @@ from xlmine.reports.sheet import Block, FormulaColumn, Sheet
 ROLE = "Scores"
 PROBABILITY = "0.0%"
 _HEADING_COLUMNS = 10
-_SENTENCE_WIDTH = 120
+_SENTENCE_WIDTH = 250
+_LABEL_WIDTH = 100
+"""Rows of data cannot wrap, so their columns grow this wide before text is cut off."""
+_SCREEN_WIDTH = 180
 _MOST_BARS = 20_000
 
 
@@ -59,7 +62,8 @@ def outputs(scores: Scores, keys: Collection[str], rows: np.ndarray, spss: bool 
 
     found: list[Output] = []
     if isinstance(model, Classifier):
-        add("prediction", names.prediction, class_cells(model)[scores.chosen], style=theme.BODY.but(align="left"))
+        left = theme.BODY.but(align="left")
+        add("prediction", names.prediction, class_cells(model)[scores.chosen], style=left, max_width=_LABEL_WIDTH)
         add("confidence", names.confidence, scores.answer, PROBABILITY)
         for k, color in enumerate(theme.class_colors(len(model.classes), model.positive)):
             bar = color if k == model.positive and len(rows) <= _MOST_BARS else None
@@ -96,7 +100,10 @@ def repeated(table: Table, names: Sequence[str], rows: np.ndarray) -> list[Field
     """Source columns as they were. `rows` in the table's own order means all of them."""
     whole = len(rows) == len(table.frame) and bool(np.all(rows[1:] > rows[:-1]))
     cells = (table.cells[name] for name in names)
-    return [Field(n, c if whole else [c[row] for row in rows.tolist()]) for n, c in zip(names, cells, strict=True)]
+    return [
+        Field(name, values if whole else [values[row] for row in rows.tolist()], max_width=_LABEL_WIDTH)
+        for name, values in zip(names, cells, strict=True)
+    ]
 
 
 def renamed(fields: Sequence[Field], taken: Sequence[str], suffix: str = "") -> list[Field]:
@@ -130,6 +137,9 @@ def sheet_of(heading: Heading, shown: Sequence[Field], hidden: Sequence[Field] =
     sheet.heights[heading.header_row - 1] = gap
     layout.data_table(sheet, heading.header_row, [*shown, *hidden])
     sheet.hidden_columns.update(range(LEFT + len(shown), LEFT + len(shown) + len(hidden)))
+    if sum(sheet.widths[LEFT + offset] for offset in range(len(shown))) > _SCREEN_WIDTH:
+        named = 2 if sheet.widths[LEFT + 1] < _SCREEN_WIDTH / 4 else 1
+        sheet.freeze = (heading.header_row + 1, LEFT + named)
     shortfall = 70 - sum(sheet.widths[column] for column in range(LEFT, last + 1))
     for column in range(LEFT, last + 1) if shortfall > 0 else ():
         sheet.widths[column] += shortfall / (last + 1 - LEFT)

@@ -101,5 +101,5 @@ def _export(found: Found, request: ExportRequest) -> Exported:
     except Unsupported as reason:
         raise XlmineError(
             f'"{found.name}" cannot be written as {format.upper()}, because {reason}. Export it as JSON or score with '
-            "xlmine, or train a tree, Naive Bayes or a regression instead."
+            "xlmine, or train a tree, Naive Bayes or a regression, or a model of fewer inputs."
         ) from None

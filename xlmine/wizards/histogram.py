@@ -1,5 +1,6 @@
 """A bar for each bin or category, split by class."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _BENEATH = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
-_SLANT = 40
+_SLANT, _STEEP = 40, 75
+"""Labels that would touch at the first angle stand at the second."""
 _WRAPPED = 90
 """Under bars this far apart, long labels take two lines and stay level."""
 _LONGEST_LABEL = 130
@@ -47,11 +49,13 @@ class Histogram(QWidget):
             top = self._draw_legend(painter) + line + 4
             widest = min(max(map(self.fontMetrics().horizontalAdvance, self.labels)), _LONGEST_LABEL) + 4
             slanted = min(widest + 4, _WRAPPED) > self.width() / len(self.labels)
-            left = widest * 0.7 if slanted else 0
-            foot = (widest * 0.65 if slanted else line) + line + 10
+            crowded = 1.4 * line * len(self.labels) > self.width() - widest * math.cos(math.radians(_SLANT))
+            angle = math.radians(_STEEP if crowded else _SLANT)
+            left = widest * math.cos(angle) if slanted else 0
+            foot = (widest * math.sin(angle) if slanted else line) + line + 10
             plot = QRectF(left, top, self.width() - left, self.height() - top - foot)
             self._draw_bars(painter, plot)
-            self._draw_labels(painter, plot, widest if slanted else None)
+            self._draw_labels(painter, plot, widest if slanted else None, angle)
 
     def _draw_legend(self, painter: QPainter) -> float:
         """Returns its height."""
@@ -86,16 +90,16 @@ class Histogram(QWidget):
         painter.setPen(QColor(GREY))
         painter.drawLine(plot.bottomLeft(), plot.bottomRight())
 
-    def _draw_labels(self, painter: QPainter, plot: QRectF, slanted: float | None) -> None:
+    def _draw_labels(self, painter: QPainter, plot: QRectF, slanted: float | None, angle: float) -> None:
         """Level if they fit; else `slanted` pixels long, and only as many as there is room for."""
         pitch, line = plot.width() / len(self.labels), self.fontMetrics().height()
         painter.setPen(QColor(MUTED))
-        for index in range(0, len(self.labels), int(1.4 * line / pitch) + 1 if slanted else 1):
+        for index in range(0, len(self.labels), int(0.85 * line / math.sin(angle) / pitch) + 1 if slanted else 1):
             painter.save()
             painter.translate(plot.left() + (index + 0.5) * pitch, plot.bottom() + 6)
             text = self._fitted(self.labels[index], slanted or 1.5 * pitch)
             if slanted:
-                painter.rotate(-_SLANT)
+                painter.rotate(-math.degrees(angle))
                 painter.drawText(QRectF(-slanted - 2, -line / 2 + 2, slanted, line), _RIGHT, text)
             else:
                 painter.drawText(QRectF(2 - pitch / 2, 0, pitch - 4, 2 * line), _BENEATH, text)

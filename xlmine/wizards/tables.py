@@ -66,6 +66,10 @@ class Rows(QTableWidget):
         header = self.horizontalHeader()
         for index in range(self.columnCount()):
             self.setColumnWidth(index, min(max(self.sizeHintForColumn(index), header.sectionSizeHint(index)), widest))
+            title = self.horizontalHeaderItem(index)
+            if title and header.sectionSizeHint(index) > widest:
+                # Qt shortens a header without allowing for its padding, and so cuts into a right-aligned one's start.
+                title.setTextAlignment(LEFT)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
 
     def _cell(self, text: str, index: int) -> QTableWidgetItem:
