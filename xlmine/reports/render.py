@@ -342,4 +342,8 @@ def _format(style: Style, changes_only: bool = False) -> dict[str, Any]:
         # With no scheme, the font stays ours in a workbook of any theme.
         properties |= {"font_name": theme.FONT, "font_scheme": "none", "font_size": style.size}
         properties |= {"align": style.align, "valign": style.valign, "text_wrap": style.wrap, "indent": style.indent}
+        if (style.align, style.indent) == ("right", 1) and style.format not in (None, "@", "General"):
+            # LibreOffice drops a right indent where the format differs from the last cell's, so the format pads.
+            padded = ";".join(f"{section}_)_)" for section in str(style.format).split(";"))
+            properties |= {"num_format": padded, "indent": 0}
     return {key: value for key, value in properties.items() if value}

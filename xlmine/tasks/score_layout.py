@@ -26,7 +26,6 @@ from xlmine.tasks.export import Found
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score_request import OPTIONAL, ScoreRequest
 from xlmine.workbook.interface import NewCells, Workbook
-from xlmine.workbook.store_inputs import grid_value
 from xlmine.workbook.store_names import SCORES, pointed_at, token
 
 MAX_REPEATED = 20_000
@@ -160,7 +159,7 @@ def _live(
         link = _link(book, stored.entry.defined_name) if stored else None
         tables = formula_scores.tables_sheet(found.name, run.stamp, prefix, link)
         cells = [None if column is None else columns[column] for column in run.matches.values()]
-        shelf, spelt = Shelf(tables, TOP + bool(link), LEFT, prefix), _text_cells(book, run)
+        shelf, spelt = Shelf(tables, TOP + bool(link), LEFT, prefix), _text_cells(run)
         program = program_of(run.scores.model)
         outputs, working = formula_scores.as_formulas(outputs, run.scores, program, cells, frame, shelf, spelt)
         placed.sheets.append(tables)
@@ -182,16 +181,13 @@ def _live(
     return outputs, working
 
 
-def _text_cells(book: Workbook, run: Run) -> list[TextCells]:
+def _text_cells(run: Run) -> list[TextCells]:
     """What the formulas must know to read each input's cells, as they stand on the sheet, as xlmine did."""
     table, rows, found = run.table, run.scores.encoded.rows, []
-    grid = book.cells(table.sheet, table.area)
-    columns = dict(zip(table.frame.columns, table.column_numbers, strict=True))
     for column, values in zip(rows.columns, rows.values, strict=True):
-        decimal, odd = run.request.reading.decimal or ("," if getattr(column, "notation", "") == "," else "."), {}
+        decimal, odd = run.request.reading.decimal or ("," if column.notation == "," else "."), {}
         if name := run.matches[column.name]:
-            cells = (grid_value(grid, number - 1, columns[name]) for number in table.row_numbers.tolist())
-            odd = odd_spellings(column, cells, values.tolist(), decimal)
+            odd = odd_spellings(column, table.cells[name], values.tolist(), decimal)
         if len(odd) > MAX_ODD_SPELLINGS:
             raise XlmineError(
                 f'"{name}" holds more than {MAX_ODD_SPELLINGS:,} different texts, such as "{next(iter(odd))}", that '
