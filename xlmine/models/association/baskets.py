@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from xlmine.data.columns import Column
-from xlmine.data.encoding import describe, encode
+from xlmine.data.encoding import learn
 from xlmine.data.rows import Rows
-from xlmine.data.selection import select_inputs
+from xlmine.data.selection import Names, find_columns
 from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.prepare.binning import fit_bins
 
@@ -51,7 +51,7 @@ def from_named_items(frame: pd.DataFrame, items: Sequence[str], transaction: str
     transaction = transaction and find("column", transaction, frame.columns)
     if transaction in names:
         raise XlmineError(f'"{transaction}" cannot name both the orders and the items. Choose two different columns.')
-    rows = encode(frame, [describe(frame[name], categorical=True) for name in names]).rows
+    rows = _rows(frame, names, categorical=True)
     filled = np.any([values >= 0 for values in rows.values], axis=0)
     if not filled.any():
         raise XlmineError(
@@ -66,13 +66,15 @@ def from_named_items(frame: pd.DataFrame, items: Sequence[str], transaction: str
 def from_columns(
     frame: pd.DataFrame,
     transaction: str | None = None,
-    inputs: Sequence[str] | str | None = None,
-    ignore: Sequence[str] | str = (),
+    inputs: Names | None = None,
+    ignore: Names = (),
 ) -> Baskets:
     """Each yes/no column is an item. Any other that `inputs` names gives an item for each value or range."""
     transaction = transaction and find("column", transaction, frame.columns)
     others = [name for name in frame.columns if name != transaction]
-    rows, excluded = select_inputs(frame[others], others if inputs is None else inputs, ignore)
+    chosen = set(others if inputs is None else find_columns(inputs, others)) - set(find_columns(ignore, others))
+    rows = _rows(frame, [name for name in others if name in chosen])
+    excluded = {name: "Left out by you" for name in others if name not in chosen}
     marks, found = _yes_no_columns(rows), list[Found]()
     mixed = inputs is not None and len(marks) < len(rows.columns)
     for column, values in zip(rows.columns, rows.values, strict=True):
@@ -93,7 +95,12 @@ def from_columns(
 
 def item_columns(frame: pd.DataFrame) -> list[str]:
     """The columns that `from_columns` takes by itself."""
-    return list(_yes_no_columns(select_inputs(frame, list(frame.columns))[0]))
+    return list(_yes_no_columns(_rows(frame, list(frame.columns))))
+
+
+def _rows(frame: pd.DataFrame, names: Sequence[str], categorical: bool = False) -> Rows:
+    read = [learn(frame[name], categorical) for name in names]
+    return Rows(tuple(column for column, _ in read), tuple(values for _, values in read), len(frame))
 
 
 def _yes_no_columns(rows: Rows) -> dict[str, np.ndarray]:
