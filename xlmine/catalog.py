@@ -1,6 +1,7 @@
 """Algorithm names to learners, and saved JSON to models. Each module loads only when it is asked for."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -101,11 +102,12 @@ def fit(
         return fit_clusters(chosen, checked, select_inputs(frame, inputs, ignore)[0])
     if target is None:
         raise XlmineError('Name the target: the column to predict. To cluster without one, use algorithm="k-means".')
+    selection = select(frame, target, inputs, ignore, numeric_target=task == "estimate")
+    for doubt in selection.warnings:
+        warnings.warn(doubt, stacklevel=2)
     if task == "estimate":
-        examples = select(frame, target, inputs, ignore, numeric_target=True).examples
-        require_estimable(examples)
-        return AmountTrainer(chosen, checked).fit(examples, keep=True)
-    selection = select(frame, target, inputs, ignore)
+        require_estimable(selection.examples)
+        return AmountTrainer(chosen, checked).fit(selection.examples, keep=True)
     trainer = Trainer(chosen, checked, class_of_interest(selection.examples, positive), selection.class_values)
     return trainer.fit(selection.examples, keep=True)
 

@@ -1,5 +1,6 @@
 """The filled rows and columns of a grid, and how usual a cell is in its column."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, time, timedelta
@@ -15,6 +16,7 @@ from xlmine.data.values import PLACEHOLDERS, READERS
 
 MEASURE = "\0"
 """Stands for any number or date."""
+_RULE = re.compile(r"(?:[-=_*~`]{3}[-=_*~`+| ]*)?")
 _SAMPLE_CELLS = 6_000
 _SAMPLE_ROWS = (60, 300)
 
@@ -130,13 +132,17 @@ class Usage:
         return Verdict(usual, odd, chance)
 
 
+def _is_nothing(cell: object) -> bool:
+    return bool(_RULE.fullmatch(heading(cell)))
+
+
 def _unfill_spaces(cells: np.ndarray, filled: np.ndarray) -> None:
-    """A row or column that holds nothing but spaces and error values is empty."""
+    """A row or column that holds nothing but spaces, error values and ruled lines is empty."""
     for lines, marks in ((cells, filled), (cells.T, filled.T)):
         if not lines.size:
             return
         firsts = lines[np.arange(len(lines)), marks.argmax(axis=1)].tolist()
-        blank = {cell for cell in set(firsts) if type(cell) is str and not cell[:1].isalnum() and not heading(cell)}
+        blank = {cell for cell in set(firsts) if type(cell) is str and not cell[:1].isalnum() and _is_nothing(cell)}
         for line in [index for index, cell in enumerate(firsts) if cell in blank] if blank - {""} else ():
-            if not any(map(heading, lines[line][marks[line]])):
+            if all(map(_is_nothing, lines[line][marks[line]])):
                 marks[line] = False

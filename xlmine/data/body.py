@@ -2,27 +2,31 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from xlmine.data.block import MEASURE, Block, Usage
 from xlmine.data.header import name_key
 from xlmine.data.labels import heading
-from xlmine.data.values import Cells
+from xlmine.data.values import PLACEHOLDERS, Cells
 
 _TOTAL = (
     r"(?:grand |sub-? ?)?totals?|totaal|totale|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|итого|всего"
     r"|[合总總小][计計]"
 )
 _SUBTOTAL = re.compile(rf"(?:.+ )?(?:{_TOTAL}):?|(?:{_TOTAL})[ :(].*")
-_SUMMARY = re.compile(rf"(?:{_TOTAL}|sum|average|avg|mean|median|count|min|max|minimum|maximum|std ?dev):?")
+_SUMMARY = re.compile(rf"(?:{_TOTAL}|sum|average|avg|mean):?")
+_STATISTIC = re.compile(r"(?:median|count|min|max|minimum|maximum|std ?dev):?")
 _REMARK = re.compile(r"[#*(©]|.*:|\S+ \S+ \S|.*\brows?\b|end\b")
 _MOST_FOOTER_ROWS = 50
-_MOST_CHECKED = 2_000
+_MOST_CHECKED = 20_000
+_MOST_GAPS = 20
+_FAR_BELOW = 100
 
 
-def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the table's columns, and of named ones that stand apart from it as a table of their own."""
+def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """A mask of the table's columns: not a few cells without a name, nor what stands apart at another height."""
     counts, has_name = body.filled.sum(axis=0), np.array([bool(name) for name in names])
     used = np.flatnonzero(has_name | (counts > max(counts.max() // 20, min(2, counts.max() // 2))))
     groups = np.split(used, np.flatnonzero(np.diff(body.columns[used]) > 1) + 1)
@@ -42,14 +46,14 @@ def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> t
         (inside if alike or (holds(group) and holds(main) < len(keys)) else apart)[group] = True
     between = np.flatnonzero(inside)
     inside[between[0] : between[-1]] |= (~apart & (counts > 0))[between[0] : between[-1]]
-    return inside, apart & has_name & (counts > 1)
+    return inside
 
 
 def table_rows(body: Block, names: Sequence[str]) -> tuple[np.ndarray, int | None]:
     """A mask of the rows of data, and the row at which another table starts, if one does."""
     kept = ~_repeats_header(body, names)
     usage = Usage(body, 0)
-    gaps = np.flatnonzero(np.diff(body.rows) > 1)[:_MOST_CHECKED] + 1
+    gaps = np.flatnonzero(np.diff(body.rows) > 1)[:_MOST_GAPS] + 1
     starts = (row for gap in gaps.tolist() for row in range(gap, min(gap + 1 + (body.widths[gap] == 1), len(body))))
     other = next((row for row in starts if kept[row] and _starts_a_table(body, row, usage)), None)
     if other is not None:
@@ -89,46 +93,51 @@ def _subtotals(body: Block, usage: Usage) -> list[int]:
         return []
     found = []
     for row in np.flatnonzero(counts <= 1)[:_MOST_CHECKED].tolist():
-        words = [text for text in body.tokens(row) if text not in ("", MEASURE)]
-        if len(words) == 1 and _SUBTOTAL.fullmatch(words[0]):
+        tokens = body.tokens(row)
+        words = [text for text in tokens if text not in ("", MEASURE)]
+        if len(words) == 1 and _SUBTOTAL.fullmatch(words[0]) and MEASURE in tokens:
             found.append(row)
     return found
 
 
 def _is_footer(body: Block, row: int, usage: Usage, kept: np.ndarray) -> bool:
     """Whether the last of the `kept` rows is totals or a note."""
-    tokens = body.tokens(row)
-    words = {column: text for column, text in enumerate(tokens) if text not in ("", MEASURE)}
-    numbers = [column for column, text in enumerate(tokens) if text == MEASURE]
-    if any(
-        not _SUBTOTAL.fullmatch(text) and np.count_nonzero(body.cells[:row, column] == body.cells[row, column]) > 0
-        for column, text in words.items()
-    ):
+    tokens = {column: text for column, text in enumerate(body.tokens(row)) if text and text not in PLACEHOLDERS}
+    words = {column: text for column, text in tokens.items() if text != MEASURE}
+    numbers = [column for column in tokens if column not in words]
+    half = max(body.cells.shape[1] // 2, 1)
+    if len(words) > half or any(usage.counts[column][text] > 1 for column, text in words.items()):
         return False
-    short = body.widths[row] < np.median(body.widths[:row])
+    short = bool(len(tokens) < np.median(body.widths[:row]))
+    last_full = int(np.flatnonzero(body.widths[:row] > half).max(initial=0))
+    apart = bool(body.rows[row] - body.rows[last_full] > row - last_full)
     for column, text in words.items():
-        lone = len(words) == 1 and not np.count_nonzero(body.cells[:row, column] == body.cells[row, column])
-        if (lone or short) and (_SUMMARY.fullmatch(text) or (short and _SUBTOTAL.fullmatch(text))):
+        out_of_place = short or apart or usage.is_measured(column)
+        if (len(words) == 1 or short) and _SUMMARY.fullmatch(text):
+            return True
+        if len(words) == 1 and out_of_place and (_SUBTOTAL.fullmatch(text) or _STATISTIC.fullmatch(text)):
             return True
     if numbers and len(words) <= 1 and (short or words or len(numbers) > 1):
         above = np.flatnonzero(kept[:row])
-        if all(_sums_up(body.cells[above, column], body.cells[row, column], short) for column in numbers):
+        sums = (_sums_up(body.cells[above, column], body.cells[row, column], short) for column in numbers)
+        if len(terms := list(takewhile(lambda count: count >= 0, sums))) == len(numbers) and max(terms) > 3:
             return True
-    if not (short and words) or body.widths[row] > max(body.cells.shape[1] // 2, 1):
+    if not short or len(tokens) > half:
         return False
-    first = next(iter(words))
-    run = int(np.flatnonzero(body.widths[: row + 1] > max(body.cells.shape[1] // 2, 1)).max(initial=-1)) + 1
-    apart = run > 0 and any(body.gap_before(at) for at in range(run, row + 1))
-    remark = usage.is_measured(first) or bool(_REMARK.match(words[first]))
-    return (apart or remark) if not numbers else words[first].endswith(":") or (apart and remark)
+    if not words:
+        return bool(body.rows[row] - body.rows[row - 1] > _FAR_BELOW)
+    column, text = next(iter(words.items()))
+    remark = usage.is_measured(column) or bool(_REMARK.match(text))
+    return (apart or remark) if not numbers else text.endswith(":") or (apart and remark)
 
 
-def _sums_up(cells: np.ndarray, last: object, short: bool) -> bool:
-    """The last cell is the sum of those above or, in a row with gaps, their count."""
+def _sums_up(cells: np.ndarray, last: object, short: bool) -> int:
+    """Of how many cells the last is the sum or, in a row with gaps, the mean or the count; -1 if it is not."""
     values = Cells(np.append(cells, np.array([last], object))).measures("numeric").values
-    above, total = values[:-1], values[-1]
-    if short and total == len(above) > 4 and np.isnan(above).all():
-        return True
-    return bool(
-        np.count_nonzero(np.nan_to_num(above)) > 3 and np.isclose(np.nansum(above), total, rtol=1e-7, atol=0.006)
-    )
+    above, total = values[:-1][~np.isnan(values[:-1])], values[-1]
+    if not len(above):
+        return len(cells) if short and total == len(cells) else -1
+    with np.errstate(all="ignore"):
+        is_sum = np.isclose(above.sum(), total, rtol=1e-7, atol=0.006 * (abs(total) > 10))
+        is_mean = short and total % 1 and np.isclose(above.mean(), total, rtol=1e-9, atol=0)
+    return int(np.count_nonzero(above)) if is_sum or is_mean else -1

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -38,6 +39,7 @@ def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
     row = int(np.argmax(widths > widths.max() / 2))
     usage = Usage(block, row)
 
+    @cache
     def matches(at: int) -> int:
         return len(keys.intersection(name_key(cell) for cell in block.cells[at] if cell != "")) if keys else 0
 
@@ -59,7 +61,7 @@ def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
     lines = [row]
     if row and not block.gap_before(row) and widths[row - 1] > 1 and _completes(block, row - 1, row):
         lines.insert(0, row - 1)
-    while len(lines) < 4 and (below := lines[-1] + 1) < len(block) - 1 and usage.judge(below).is_heading:
+    while len(lines) < 4 and (below := lines[-1] + 1) < len(block) - 1 and _is_subheading(block, below, usage):
         lines.append(below)
     texts = {line: [heading(cell) for cell in block.cells[line]] for line in lines}
     best = max(lines, key=lambda line: (matches(line), _names_in(block, line), line))
@@ -78,6 +80,13 @@ def first_data_row(block: Block) -> int:
     usage = Usage(block, 0)
     titles = (usage.judge(row).odd and " " in "".join(block.tokens(row)) for row in range(wide))
     return next((row for row, is_title in enumerate(titles) if not is_title), wide)
+
+
+def _is_subheading(block: Block, row: int, usage: Usage) -> bool:
+    """More names, or units: words or dashes over the columns of numbers, and nothing over the others."""
+    tokens = block.tokens(row)
+    units = all(text != MEASURE and usage.is_measured(column) for column, text in enumerate(tokens) if text)
+    return usage.judge(row).is_heading or (units and len(tokens) > 1 and not block.gap_before(row) and not all(tokens))
 
 
 def _partial_header(block: Block, row: int) -> bool:

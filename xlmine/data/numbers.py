@@ -14,7 +14,7 @@ _DRESSED = re.compile(
     rf"(?:[eE](?P<power>[-+]?\d{{1,3}}))? ?(?P<percent>%?)(?P<close>\)?) ?(?:{_CURRENCY})?(?P<after>[-)]?)"
 )
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([AaPp])\.?[Mm]\.?)?")
-_SIGNS = str.maketrans("−–’％", "--'%")
+_SIGNS = str.maketrans("−–’％．，－＋（）＄", "--'%.,-+()$")
 _CODE = re.compile(r"0\d+|\d{16,}")
 _BY_MARK = (
     re.compile(r"([1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.(\d*))?"),

@@ -20,7 +20,7 @@ __all__ = ["Scalar", "Selection", "find_columns", "select", "select_inputs", "un
 
 MAX_CLASSES = 100
 MAX_INPUTS = 2_000
-_MOST_NUMBERED_CLASSES = 30
+_FEW_CLASSES, _MOST_NUMBERED_CLASSES = 12, 30
 _BY_YOU = "Left out by you"
 
 Scalar = str | int | float | bool
@@ -101,6 +101,11 @@ def select(
         _check_quantity(column, y[labelled])
     else:
         _check_classes(column, kind_of(frame[target]), int(labelled.sum()))
+        if frame[target].dtype.kind in "iuf" and len(column.levels) > _FEW_CLASSES:
+            warnings.append(
+                f'Each of the {len(column.levels)} numbers in "{target}" is taken as a class of its own. If they are '
+                "amounts and not codes, use Estimate."
+            )
     class_values = () if numeric_target else _class_values(raw[target], column, y)
     if blanks := len(y) - int(labelled.sum()):
         count = "1 row has" if blanks == 1 else f"{blanks:,} rows have"
@@ -142,7 +147,8 @@ def _check_classes(column: Column, held: str | None, size: int) -> None:
     if held in ("numeric", "date"):
         fractions = any("." in level for level in column.levels)
         scattered = count > size / 2 and count > (3 if fractions else 10)
-        if count > (12 if fractions else _MOST_NUMBERED_CLASSES) or scattered:
+        numbered = any(column.levels == tuple(map(str, range(first, first + count))) for first in (0, 1))
+        if scattered or count > (_FEW_CLASSES if fractions else MAX_CLASSES if numbered else _MOST_NUMBERED_CLASSES):
             codes = f' If they are codes, say so (--kind "{name}=categorical").' * (count <= MAX_CLASSES)
             raise XlmineError(
                 f'"{name}" is continuous, with {count:,} different values, and Classify predicts a category. '

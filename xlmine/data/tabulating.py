@@ -1,7 +1,8 @@
 """From a grid of cells to the typed table in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, islice, starmap
 from typing import Any, cast
 
 import numpy as np
@@ -45,16 +46,20 @@ def tabulate(
     """
     habits = _habits(reading, grid)
     progress.report("Finding the table")
-    block, where = Block.of(grid), f'Sheet "{sheet}"' if grid.text is None else "The file"
-    if not len(block):
+    block, found = Block.of(grid), None
+    if len(block) and frame:
+        found = _framed(block, frame, reading.header)
+    elif len(block):
+        found = _find(block, grid, reading.header, [*wanted, *(column.name for column in like)])
+    if found is None:
         _refuse_unsaved(grid.unsaved, sheet)
+        where = "The file" if grid.text else f'Sheet "{sheet}"'
+        if not len(block):
+            raise XlmineError(f"{where} is empty where the table should be. Choose another file, sheet or range.")
         raise XlmineError(
-            f"{where} has no data{' there' * bool(grid.top or grid.left)}. Choose another sheet or range."
+            f"{where} has a header in row {block.rows[-1] + 1}, but no rows of data. Choose another file, sheet or "
+            "range or, if that row is data, say so (--no-header)."
         )
-    if frame is None:
-        found = _find(block, grid, reading, [*wanted, *(column.name for column in like)], sheet)
-    else:
-        found = _framed(block, grid, frame, reading.header, sheet)
     body, names = found.body, found.names
     top = int(body.rows[0]) if found.header_row is None else found.header_row
     area = Area(top, int(body.columns[0]), int(body.rows[-1]), int(body.columns[-1]))
@@ -72,8 +77,7 @@ def tabulate(
     typing = Typing(lambda name, row: cell_name(int(body.rows[row]), positions[name]), kinds, models, habits)
     typed, warnings = type_columns(cells, typing)
     if grid.strays:
-        places = ", ".join(cell_name(*place) for place in grid.strays[:_SHOWN])
-        found.warnings.append(f"Cells far from the table are left out: {places}.")
+        found.warnings.append(f"Cells far from the table are left out: {_some(starmap(cell_name, grid.strays))}.")
     cells = _TypedCells(cells, typed) if grid.text else cells
     table = Table(typed, sheet, area, body.rows + 1, tuple(positions.values()), cells, found.warnings + warnings)
     if grid.text:
@@ -91,56 +95,51 @@ def _habits(reading: Reading, grid: Grid) -> dict[str, Habit]:
     }
 
 
-def _find(block: Block, grid: Grid, reading: Reading, wanted: Sequence[str], sheet: str) -> _Found:
-    warnings: list[str] = []
-    if reading.header:
+def _find(block: Block, grid: Grid, has_header: bool, wanted: Sequence[str]) -> _Found | None:
+    """The table among the cells, if it has any rows."""
+    if has_header:
         header = find_header(block, wanted)
-        body, texts = block.take(slice(header.end, None)), header.texts
+        body = block.take(slice(header.end, None))
         if not len(body):
-            _refuse_unsaved(grid.unsaved, sheet)
-            raise XlmineError(
-                f'Sheet "{sheet}" has no rows of data under row {block.rows[header.row] + 1}. Choose another sheet or '
-                "range or, if that row is data, say so (--no-header)."
-            )
-        warnings += _header_doubts(block, header, wanted)
-        inside, apart = table_columns(body, texts, wanted)
-        if apart.any():
-            others = listing((text for text, left in zip(texts, apart, strict=True) if left), _SHOWN)
-            warnings.append(f"Columns that stand apart from the table are left out: {others}. To choose, give a range.")
-        warnings += _ragged(grid, body, int(block.rows[header.row]))
-        body, texts = body.take(columns=inside), [text for text, kept in zip(texts, inside, strict=True) if kept]
+            return None
+        warnings = [*_header_doubts(block, header, wanted), *_ragged(grid, body, int(block.rows[header.row]))]
+        inside = table_columns(body, header.texts, wanted)
+        if grid.text:
+            inside |= body.columns >= grid.text.lengths[block.rows[header.row]]
+        if not inside.all() and len(beside := np.argwhere(body.filled & ~inside)):
+            cells = _some(cell_name(body.rows[row], body.columns[column]) for row, column in beside[: _SHOWN + 1])
+            warnings.append(f"Cells beside the table are left out: {cells}. To take them in, give the range (--range).")
+        body, texts = body.take(columns=inside), list(compress(header.texts, inside))
     else:
-        body = block.take(slice(first_data_row(block), None))
-        body = body.take(columns=body.filled.any(axis=0))
-        texts = [""] * len(body.columns)
+        body, texts, warnings = block.take(slice(first_data_row(block), None)), [""] * len(block.columns), []
     body = body.take(body.filled.any(axis=1))
     kept, other = table_rows(body, texts) if len(body) else (np.zeros(0, bool), None)
     if not kept.any():
-        _refuse_unsaved(grid.unsaved, sheet)
-        raise XlmineError(f'Sheet "{sheet}" has a header but no rows of data. Choose another sheet or range.')
+        return None
     if len(dropped := body.rows[:other][~kept[:other]] + 1):
-        rows = ", ".join(map(str, dropped[:_SHOWN])) + f" and {len(dropped) - _SHOWN:,} more" * (len(dropped) > _SHOWN)
-        warnings.append(f"Left out as totals, notes or a repeated header: row{'s' * (len(dropped) > 1)} {rows}.")
+        rows = f"row{'s' * (len(dropped) > 1)} {_some(map(str, dropped))}"
+        warnings.append(f"Left out as totals, notes or a repeated header: {rows}.")
     if other is not None:
-        warnings.append(
-            f"Another table starts in row {body.rows[other] + 1}, and is left out. To read it, give its range."
-        )
+        warnings.append(f"Another table starts in row {body.rows[other] + 1}. To read it, give its range (--range).")
     body = body.take(kept)
     used = body.filled.any(axis=0) | np.array([bool(text) for text in texts])
-    body, texts = body.take(columns=used), [text for text, keep in zip(texts, used, strict=True) if keep]
+    body, texts = body.take(columns=used), list(compress(texts, used))
     names = column_names(texts, body.columns.tolist())
-    if not reading.header:
+    if not has_header:
         return _Found(body, names, None, warnings)
     return _Found(body, names, int(block.rows[header.end - 1]), warnings + _renamed(texts, names, body))
 
 
-def _framed(block: Block, grid: Grid, frame: Area, header: bool, sheet: str) -> _Found:
-    body = block.take(block.rows >= frame.top + header)
-    if not len(body):
-        _refuse_unsaved(grid.unsaved, sheet)
-        raise XlmineError(f'The Excel table at {frame.a1()} on sheet "{sheet}" has no rows of data. Choose another.')
+def _framed(block: Block, frame: Area, has_header: bool) -> _Found | None:
+    body = block.take(block.rows >= frame.top + has_header)
     texts = block.cells[0] if len(body) < len(block) else [""] * len(block.columns)
-    return _Found(body, column_names(texts, body.columns.tolist()), frame.top if header else None, [])
+    names = column_names(texts, body.columns.tolist())
+    return _Found(body, names, frame.top if has_header else None, []) if len(body) else None
+
+
+def _some(items: Iterable[str]) -> str:
+    first = list(islice(items, _SHOWN + 1))
+    return ", ".join(first[:_SHOWN]) + " and more" * (len(first) > _SHOWN)
 
 
 def _header_doubts(block: Block, header: Header, wanted: Sequence[str]) -> Iterator[str]:
@@ -149,14 +148,14 @@ def _header_doubts(block: Block, header: Header, wanted: Sequence[str]) -> Itera
         problem = (
             f"The table seems to have no header: row {row} ({listing(filter(None, header.texts), 4)}) looks like data"
         )
-        remedy = "If it is, say so (--no-header), and the columns are named by their letters, such as"
-        remedy += f' "Column {column_letters(int(block.columns[-1]))}".'
+        example = column_names([""], [int(block.columns[-1])])[0]
+        remedy = f'Read it without a header (--no-header) to have columns named by their letters, such as "{example}".'
         if wanted and set(map(name_key, wanted)).isdisjoint(map(name_key, header.texts)):
             raise XlmineError(f'{problem}, and there is no column "{wanted[0]}". {remedy}')
         yield f"{problem}, but is taken as the header. {remedy}"
     if header.others:
         others = " and ".join(str(block.rows[line] + 1) for line in header.others)
-        yield f"The header has more than one row: the names are from row {row}, not from row {others}."
+        yield f"The header has more than one row. The names are taken from row {row}, and row {others} is not data."
 
 
 def _ragged(grid: Grid, body: Block, header_row: int) -> Iterator[str]:
@@ -184,8 +183,7 @@ def _renamed(texts: Sequence[str], names: Sequence[str], body: Block) -> list[st
         for text, name, column in zip(texts, names, body.columns.tolist(), strict=True)
         if name != text
     ]
-    more = f" and {len(changes) - _SHOWN:,} more" * (len(changes) > _SHOWN)
-    return [f"Empty or repeated headers are given names: {', '.join(changes[:_SHOWN])}{more}."] * bool(changes)
+    return [f"Empty or repeated headers are given names: {_some(changes)}."] * bool(changes)
 
 
 def _matched(like: Sequence[Column], names: Sequence[str]) -> dict[str, Column]:

@@ -8,13 +8,12 @@ from decimal import Decimal
 from typing import Any
 
 from xlmine import progress
-from xlmine.data.area import Area
+from xlmine.data.area import MAX_CELLS, Area
 from xlmine.data.columns import EPOCH
 from xlmine.errors import XlmineError
 from xlmine.workbook.live_excel import is_blank, native
 
 CELLS_AT_ONCE = 100_000
-MAX_CELLS = 100_000_000
 _READY = frozenset({str, float, bool, type(None)})
 
 Cells = Sequence[Sequence[Any]]
@@ -92,9 +91,12 @@ def read_values(sheet: Any, area: Area) -> Cells:
             "stray cells far below it or to its right."
         )
     rows: list[Sequence[Any]] = []
+    empty = (None,) * area.width
     for strip in strips(area):
         progress.report(f"Reading {name}", len(rows) / area.height)
-        rows += _values(cells_at(sheet, strip))
+        cells = cells_at(sheet, strip)
+        # Asking is far quicker than fetching the empty rows above a stray cell.
+        rows += [empty] * strip.height if rows and not any(rows[-1]) and is_blank(cells) else _values(cells)
     return rows
 
 

@@ -107,6 +107,8 @@ def _places_on(book: Readable, sheet: str) -> list[Place]:
 def _glance(book: Readable, place: Place, wanted: Sequence[str], header: bool) -> _Glance | None:
     area = place.area or _GLANCE
     block = Block.of(book.cells(place.sheet, replace(area, bottom=min(area.bottom, area.top + _GLANCE.bottom))))
+    if len(block) < 2:
+        block = Block.of(book.cells(place.sheet, place.area)).take(slice(_GLANCE.height))
     if len(block) < 1 + header:
         return None
     found = find_header(block, wanted) if header else None

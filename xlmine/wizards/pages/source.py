@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox
 
 from xlmine import progress
 from xlmine.data.columns import Column, Kind
-from xlmine.data.encoding import describe, encode
-from xlmine.data.selection import unfit_reason
+from xlmine.data.encoding import learn
+from xlmine.data.fitness import why_unfit
 from xlmine.data.table import Reading, Table
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.tables import Rows
@@ -53,7 +53,8 @@ def _survey(book: Workbook, source: Source, reading: Reading, like: Sequence[Col
     table, facts = read(book, source, reading, like=like), {}
     for index, (name, series) in enumerate(table.frame.items()):
         progress.report("Looking at the columns", index / table.frame.shape[1])
-        facts[name] = Facts(describe(series).kind, int(series.isna().sum()), series.nunique(), unfit_reason(series))
+        known, values = learn(series)
+        facts[name] = Facts(known.kind, int(series.isna().sum()), series.nunique(), why_unfit(series, known, values))
     return table, facts
 
 
@@ -201,7 +202,6 @@ class SourcePage(Page):
 
 
 def _written(series: pd.Series) -> list[str]:
-    kind = describe(series)
-    rows = encode(series.to_frame(), [kind]).rows
+    kind, values = learn(series)
     show = "{:.12g}".format if kind.kind == "numeric" else kind.show
-    return ["" if blank else show(value) for value, blank in zip(rows.values[0], rows.blank(0), strict=True)]
+    return ["" if blank else show(value) for value, blank in zip(values, series.isna(), strict=True)]

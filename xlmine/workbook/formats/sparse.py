@@ -1,21 +1,21 @@
 """A sheet's cells, kept as patches so that the space between them costs nothing, and read only as far as asked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from xlmine.data.area import MAX_CELLS, Area
+from xlmine.data.area import MAX_CELLS, MAX_COLUMNS, Area
 from xlmine.data.block import as_array
 from xlmine.data.table import Grid
 from xlmine.errors import XlmineError
 
 _SMALL = 100_000
 """An area of up to this many cells is given whole, however empty."""
-_FAR = (10_000, 1_000)
-"""So many empty rows, or columns, part a stray cell from the table."""
-_NAMED = 5
+_FAR_ROWS, _FAR_CELLS = 10_000, 5_000_000
+"""A gap of so many empty rows, or of empty columns with so many cells, parts a stray from the table."""
+_NAMED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,22 +92,29 @@ def _index(rows: np.ndarray, columns: np.ndarray) -> Any:
     return np.ix_(rows, columns)
 
 
+def _longest_run(lines: Sequence[np.ndarray], gap: int) -> tuple[int, int]:
+    used = np.flatnonzero(np.bincount(np.concatenate(lines)))
+    run = max(np.split(used, np.flatnonzero(np.diff(used) > gap) + 1), key=len)
+    return int(run[0]), int(run[-1])
+
+
 def _main_area(patches: Sequence[Patch]) -> tuple[Area, list[tuple[int, int]]]:
     """The longest run of rows and of columns without a wide gap, and some of the cells outside them."""
-    ends = []
-    for lines, far in zip(([p.rows for p in patches], [p.columns for p in patches]), _FAR, strict=True):
-        used = np.unique(np.concatenate(lines))
-        run = max(np.split(used, np.flatnonzero(np.diff(used) > far) + 1), key=len)
-        ends.append((int(run[0]), int(run[-1])))
-    (top, bottom), (left, right) = ends
+    top, bottom = _longest_run([patch.rows for patch in patches], _FAR_ROWS)
+    rows = Area(top, 0, bottom, MAX_COLUMNS - 1)
+    # A patch that is cut short may have columns that were filled only further down.
+    columns = [
+        part.columns if len(part.rows) == len(patch.rows) else part.columns[(part.cells != "").any(axis=0)]
+        for patch in patches
+        for part in [patch.within(rows)]
+    ]
+    if not any(map(len, columns)):
+        columns = [patch.columns for patch in patches]
+    left, right = _longest_run(columns, min(max(_FAR_CELLS // rows.height, 5), 1000))
     area, strays = Area(top, left, bottom, right), []
     for patch in patches:
         if (inner := patch.within(area)).cells.size < patch.cells.size:
             outside = patch.cells != ""
             outside[np.ix_(np.isin(patch.rows, inner.rows), np.isin(patch.columns, inner.columns))] = False
             strays += [(int(patch.rows[r]), int(patch.columns[c])) for r, c in np.argwhere(outside)[:_NAMED]]
-    if strays:
-        inside = [part for patch in patches if (part := patch.within(area)).cells.size]
-        used = np.concatenate([part.columns[(part.cells != "").any(axis=0)] for part in inside] or [np.array([left])])
-        area = replace(area, left=int(used.min(initial=right)), right=int(used.max(initial=left)))
-    return area, strays[:_NAMED]
+    return area, strays

@@ -6,11 +6,12 @@ lets a long read show progress, be cancelled, and stop at the rows that were ask
 """
 
 import io
+import math
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook
@@ -28,6 +29,7 @@ _LOT = 4 * 2**20
 _SPARE_CELLS = 1_000_000
 _DATA = re.compile(rb"<(\w+:|)sheetData\s*(/?)>")
 _REFERENCE = re.compile(rb"""r=["'](?:[0-9]+|[A-Za-z]{2,3})""")
+_ADDRESSED = re.compile(rb"""\sr=["']""")
 _CELL_ROW = re.compile(rb"""r=["'][A-Za-z]+([0-9]+)""")
 _ADDRESS = re.compile(rb"""\br=["']([A-Z]+[0-9]+)""")
 _UNSAVED = rb"<%(p)sc\s([^>]*)>\s*<%(p)sf\b[^>]*?(?:/>|>[^<]*</%(p)sf>)\s*(<%(p)sv\s*/>|<%(p)sv></%(p)sv>)?\s*</%(p)sc>"
@@ -35,65 +37,79 @@ _UNSAVED = rb"<%(p)sc\s([^>]*)>\s*<%(p)sf\b[^>]*?(?:/>|>[^<]*</%(p)sf>)\s*(<%(p)
 
 class XlsxFile:
     def __init__(self, path: Path) -> None:
-        self._path = path
-        with self._package() as package:
-            self._part = part = package.find("", "officeDocument") or ""
-            root, related = package.tree(part), package.related(part)
-            self._sheets = {
-                tab.get("name"): related.get(next((v for k, v in tab.items() if k.endswith("}id")), ""), ("", ""))
-                for tab in root.iterfind("{*}sheets/{*}sheet")
-            }
-            names = root.iterfind("{*}definedNames/{*}definedName")
-            self.defined_names = {n.get("name"): n.text or "" for n in names if n.get("localSheetId") is None}
-            self.sheet_names = list(self._sheets)
-
-    @contextmanager
-    def _package(self) -> Iterator[Package]:
-        with zipfile.ZipFile(self._path) as archive:
-            yield Package(archive)
+        """The packed file is held in memory and not kept open, so that it can be replaced at any time."""
+        archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+        self._sizes = {member.filename.lower(): member.file_size for member in archive.infolist()}
+        self._package = package = Package(archive)
+        self._part = package.find("", "officeDocument") or "xl/workbook.xml"
+        root, related = package.tree(self._part), package.related(self._part)
+        self._sheets = {
+            tab.get("name"): related.get(next((v for key, v in tab.items() if key.endswith("}id")), ""), ("", ""))
+            for tab in root.iterfind("{*}sheets/{*}sheet")
+        }
+        self.sheet_names = list(self._sheets)
+        names = root.iterfind("{*}definedNames/{*}definedName")
+        self.defined_names = {name.get("name"): name.text or "" for name in names if name.get("localSheetId") is None}
+        if not self._sheets or None in self._sheets or None in self.defined_names:
+            raise ValueError("its list of sheets and names is incomplete")
 
     def tables(self) -> list[ExcelTable]:
         found = []
-        with self._package() as package:
-            for sheet, (_, part) in self._sheets.items():
-                for kind, target in package.related(part).values() if part else ():
-                    if kind == "table" and package.has(target):
-                        table = package.tree(target)
-                        area = Area.parse(table.get("ref"))
-                        area = replace(area, bottom=area.bottom - int(table.get("totalsRowCount", 0)))
-                        name = table.get("displayName") or table.get("name")
-                        found.append(ExcelTable(name, sheet, area, table.get("headerRowCount") != "0"))
+        for sheet, (_, part) in self._sheets.items():
+            for kind, target in self._package.related(part).values() if part else ():
+                if kind == "table" and self._package.has(target):
+                    table = self._package.tree(target)
+                    area = Area.parse(table.get("ref"))
+                    area = replace(area, bottom=area.bottom - int(table.get("totalsRowCount", 0)))
+                    name = table.get("displayName") or table.get("name")
+                    found.append(ExcelTable(name, sheet, area, table.get("headerRowCount") not in ("0", "false")))
         return found
 
     def patches(self, sheet: str) -> Iterator[Patch]:
-        """The packed file is held in memory and not kept open, so that it can be replaced at any time."""
         kind, part = self._sheets[sheet]
         if kind != "worksheet":
             return
-        with zipfile.ZipFile(io.BytesIO(self._path.read_bytes())) as archive:
-            package = Package(archive)
-            sizes = {info.filename.lower(): info.file_size for info in archive.infolist()}
-            shared = [p for kind in ("sharedStrings", "styles") if (p := package.find(self._part, kind))]
-            if (weight := sum(sizes.get(each.lower(), 0) for each in shared)) > MAX_SHARED_BYTES:
-                raise _too_large(sheet)
-            frame = ["_rels/.rels", self._part, relationships_part(self._part), *shared]
-            parts = {each: b"".join(package.original(each)) for each in frame}
-            index, done, above = self.sheet_names.index(sheet), 0, 0
-            # Each lot reads the shared parts again, so it is made large beside them.
-            for prefix, rows in _lots(package.original(part), max(_LOT, 10 * weight), sheet):
-                progress.report(f"Reading {sheet}", done / max(sizes.get(part.lower(), 0), 1))
-                done += len(rows)
-                if not re.search(rb"""<[^>]*\sr=["']""", rows[:2000]):
-                    numbered = rows.replace(b"<%srow" % prefix, b'<%srow r="%d"' % (prefix, above + 1), 1)
-                    rows, above = numbered, above + len(re.findall(rb"<%srow\b" % prefix, rows))
-                for compact in _compact(rows, prefix):
-                    yield replace(_parse(parts, part, index, compact), unsaved=_unsaved(compact, prefix))
+        # Each lot reads the shared parts again, so it is made large beside them.
+        weight = sum(map(len, self._shared.values()))
+        size = max(_LOT, min(10 * weight, 20 * _LOT), weight // 2)
+        done = above = 0
+        for prefix, rows in _lots(self._package.original(part), size, sheet):
+            progress.report(f"Reading {sheet}", done / self._sizes.get(part.lower(), math.inf))
+            done += len(rows)
+            if not _ADDRESSED.search(rows):
+                count = len(re.findall(rb"<%srow\b" % prefix, rows))
+                rows = rows.replace(b"<%srow" % prefix, b'<%srow r="%d"' % (prefix, above + 1), 1)
+                above += count
+            for compact in _compact(rows, prefix):
+                yield replace(self._parse(sheet, compact), unsaved=_unsaved(compact, prefix))
+
+    @cached_property
+    def _shared(self) -> dict[str, bytes]:
+        """The parts without which calamine cannot read a sheet."""
+        found = [self._package.find(self._part, kind) for kind in ("sharedStrings", "styles")]
+        parts = ["_rels/.rels", self._part, relationships_part(self._part), *filter(None, found)]
+        if sum(self._sizes.get(part.lower(), 0) for part in parts) > MAX_SHARED_BYTES:
+            raise _too_large("The workbook's text")
+        return {part: b"".join(self._package.original(part)) for part in parts}
+
+    def _parse(self, sheet: str, rows: bytes) -> Patch:
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in self._shared.items():
+                archive.writestr(name, content)
+            with archive.open(self._sheets[sheet][1], "w") as member:
+                for piece in (b"<worksheet><sheetData>", rows, b"</sheetData></worksheet>"):
+                    member.write(piece)
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as book:
+            cells = book.get_sheet_by_index(self.sheet_names.index(sheet))
+        return Patch.of(cells.to_python(), *(cells.start or (0, 0)))
 
 
-def _too_large(sheet: str) -> XlmineError:
+def _too_large(what: str) -> XlmineError:
     return XlmineError(
-        f'The text of sheet "{sheet}" unpacks to more than {MAX_SHARED_BYTES // 2**20} MB, which is the limit. '
-        "Copy the table to a new workbook, without any columns of long text."
+        f"{what} unpacks to more than {MAX_SHARED_BYTES // 2**20} MB, which is the limit. Copy the table to a new "
+        "workbook, without any columns of long text."
     )
 
 
@@ -110,13 +126,13 @@ def _lots(pieces: Iterator[bytes], size: int, sheet: str) -> Iterator[tuple[byte
     prefix, held = opening[1], bytearray(start[opening.end() :])
     row_end, data_end = b"</%srow>" % prefix, b"</%ssheetData" % prefix
     for piece in pieces:
-        if len(held) >= size and (end := held.rfind(row_end)) >= 0:
+        if len(held) >= size and (end := held.rfind(row_end, max(len(held) - 2 * _LOT, 0))) >= 0:
             end += len(row_end)
             yield prefix, bytes(memoryview(held)[:end])
             del held[:end]
         held += piece
         if len(held) > size + MAX_SHARED_BYTES:
-            raise _too_large(sheet)
+            raise _too_large(f'A row of sheet "{sheet}"')
     if (end := held.rfind(data_end)) < 0:
         raise ValueError(f'sheet "{sheet}" is cut short')
     yield prefix, bytes(memoryview(held)[:end])
@@ -135,20 +151,6 @@ def _compact(rows: bytes, prefix: bytes) -> Iterator[bytes]:
             yield from _compact(rows[cut:], prefix)
             return
     yield rows
-
-
-def _parse(parts: dict[str, bytes], part: str, index: int, rows: bytes) -> Patch:
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-        with archive.open(part, "w") as member:
-            for piece in (b"<worksheet><sheetData>", rows, b"</sheetData></worksheet>"):
-                member.write(piece)
-    file.seek(0)
-    with CalamineWorkbook.from_filelike(file) as book:
-        sheet = book.get_sheet_by_index(index)
-    return Patch.of(sheet.to_python(), *(sheet.start or (0, 0)))
 
 
 def _unsaved(rows: bytes, prefix: bytes) -> list[tuple[int, int]]:
