@@ -7,7 +7,6 @@ import pandas as pd
 
 import xlmine
 from xlmine.models.bayes.nodes import Table
-from xlmine.models.classifier import Classifier
 
 TARGET = 'Buy\'s "it"'
 LABELS = [
@@ -143,9 +142,6 @@ def cases(name, size=60):
 def assert_agrees(name, scores):
     """`scores` has the columns of a Scores sheet, for the rows of `cases`."""
     fitted, (_, clean) = model(name), cases(name)
-    if not isinstance(fitted, Classifier):
-        np.testing.assert_allclose(scores["Predicted Spend"].astype(float), fitted.predict(clean), rtol=0, atol=1e-9)
-        return
     expected = fitted.predict_proba(clean)
     got = scores[[f"P({label})" for label in expected.columns]].to_numpy(float)
     np.testing.assert_allclose(got, expected, rtol=0, atol=1e-9)

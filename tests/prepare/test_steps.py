@@ -230,3 +230,8 @@ def test_balancing_repeats_rows_evenly():
     more = fit_pipeline(examples, ClassStepOptions(balance="oversample"))[1]
     assert sorted(np.bincount(more.rows.values[0].astype(int))) == [1] * 7 + [2, 2, 3]
     assert (more.y == (more.rows.values[0] > 6)).all()
+
+
+def test_filling_a_mostly_blank_column_is_warned_of():
+    pipeline, _ = fit_steps(rows_of({"x": [1, NAN, NAN], "z": [1, 2, NAN]}), ClassStepOptions(blanks="mean"))
+    assert [text.split(" was")[0] for text in pipeline.record.warnings] == ['Over half of "x"']

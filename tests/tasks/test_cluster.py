@@ -112,7 +112,7 @@ def test_what_does_not_apply_to_clusters_is_refused(command, says, found, run):
 def test_rows_without_groups_are_not_said_to_have_any(draw, columns, clustered):
     frame = pd.DataFrame(getattr(np.random.default_rng(0), draw)(size=(300, columns))).add_prefix("x")
     [warning] = clustered(frame, "--set", "max_k=4", "--set", "restarts=2", "--sheets", "Cluster Map").json["warnings"]
-    assert "do not fall into natural groups" in warning
+    assert "do not fall into clearly separate groups" in warning
 
 
 def test_an_outliers_cluster_is_warned_of_and_a_step_mends_it(clustered):

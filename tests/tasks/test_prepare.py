@@ -212,3 +212,9 @@ def test_compare_judges_a_balanced_model_by_its_own_predictions(run, campaign, t
     compared = run("compare", tmp_path / "c.csv", "--algorithms", "logistic", "--metric", "accuracy", *flags).json
     [entry] = [entry for entry in compared["leaderboard"] if entry["algorithm"] == "logistic"]
     assert entry["score"] == compared["accuracy"] < compared["baseline"]
+
+
+def test_a_balanced_trees_lift_is_against_the_real_mix(run, tmp_path):
+    flags = ["--target", "Response", "--set", "balance=oversample", "--sheets", "Rules", "-o", tmp_path / "out.xlsx"]
+    rules = written.table(written.values(run("classify", CAMPAIGN, *flags, "--json").json["output"])["Rules"], "Rule")
+    assert [rule["Lift for Yes"] for rule in rules] == approx([rule["P(Yes)"] / (14 / 50) for rule in rules])

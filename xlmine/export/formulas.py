@@ -198,6 +198,8 @@ def formula_obstacle(model: Model) -> str | None:
             "classify": ", or train a single tree, Naive Bayes, TAN, K2, logistic regression or a linear SVM",
             "estimate": ", or train a linear regression or a regression tree",
         }
+        if model.predictor.kind == "network":
+            others["classify"] = ", or train Naive Bayes, or a network of fewer inputs"
         return (
             f"This model cannot be written as ordinary formulas, because {reason}. Score it as values or, with the "
             f"add-in on Windows, as worksheet functions{sql}{others.get(model.task, '')}."

@@ -20,7 +20,8 @@ from xlmine.stats import silhouette
 MAX_CLUSTERS = 100
 _SEARCH_ROWS = 10_000
 """The restarts and the choice of k use at most this many rows. The best centres then settle on the whole table."""
-_SEARCH_CELLS = 2_000_000
+_SEARCH_CELLS = 4_000_000
+"""A wide table is searched on fewer rows: about this many matrix cells, over all the values of k together."""
 _MOST_CELLS = 40_000_000
 """A table whose matrix is larger than this settles the centres on a sample."""
 _MOST_WEIGHT = 100
@@ -127,7 +128,8 @@ def fit(rows: Rows, options: KMeansOptions) -> KMeans:
     if len(rows) > silhouette.MOST_ROWS:
         order = np.random.default_rng(options.seed).permutation(order)
     points = space.points(rows.take(order[: max(_MOST_CELLS // width, silhouette.MOST_ROWS)]))
-    searched = points[: int(np.clip(_SEARCH_CELLS // width, silhouette.MOST_ROWS, _SEARCH_ROWS))]
+    affordable = _SEARCH_CELLS // width // (1 if options.k else options.max_k - 1)
+    searched = points[: int(np.clip(affordable, silhouette.MOST_ROWS, _SEARCH_ROWS))]
     distinct = _distinct(searched)
     if distinct < (options.k or 2):
         searched, distinct = points, _distinct(points)

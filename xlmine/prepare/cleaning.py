@@ -214,6 +214,11 @@ def blanks(work: Work, method: str) -> None:
             what = f"Filled with the {how}, {shown(column, value)}"
             counts[column.name] = work.alter(Fill(index, value), index, blank, "Blanks", what)
     names = [name for name, count in counts.items() if count]
+    if empty := [name for name in names if 2 * counts[name] > len(work.rows)]:
+        work.record.warnings.append(
+            f"Over half of {listing(empty, _NAMED)} was blank, so most of its values are now made up. It may be better "
+            "to leave it out, or to give its blanks a value of their own."
+        )
     numeric = {column.is_numeric for column in work.rows.columns if column.name in names}
     how = " or ".join(words for kind, words in ((True, method), (False, "commonest category")) if kind in numeric)
     done = f"Filled {counted(sum(counts.values()), 'blank')} of {listing(names, _NAMED)} with the {how}."

@@ -32,7 +32,9 @@ def calibration_warning(trained: Trained) -> list[str]:
     if not trained.validation or not (measures := trained.validation.measures).miscalibrated:
         return []
     remedy = (
-        "" if trained.model.calibration else ' To mend that, turn on "Calibrate probabilities" (--set calibrate=yes).'
+        ""
+        if trained.trainer.options.calibrate
+        else ' To mend that, turn on "Calibrate probabilities" (--set calibrate=yes).'
     )
     return [
         f"The probabilities are too {'high' if measures.expected > measures.actual else 'low'} to be read as rates: "

@@ -60,6 +60,11 @@ def prepare(book: Workbook, request: PrepareRequest) -> Outcome:
     lines = [
         *prepared.pipeline.notes(),
         *(f'"{name}" has {counted(n)} and {counted(len(prepared.headers), "column")}.' for name, n in sizes.items()),
+        f'To use it, choose it as the source (--sheet "{next(iter(sizes))}").'
+        if len(sizes) == 1
+        else 'To use them, train on the first (--sheet "{}") and test on the second (--test-sheet "{}").'.format(
+            *sizes
+        ),
     ]
     return Outcome(lines, warnings, _facts(prepared, sizes), changes.results)
 

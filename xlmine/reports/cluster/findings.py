@@ -55,9 +55,9 @@ def cautions(clustered: Clustered) -> list[str]:
     said = []
     if not _is_distinct(clustered):
         said.append(
-            "The rows do not fall into natural groups in these inputs. The clusters are one convenient way to divide "
-            "them, and other divisions would do about as well. Fewer inputs, chosen for your purpose, often give "
-            "clearer ones (--inputs), and you may simply ask for as many clusters as you have a use for (--k)."
+            "The rows do not fall into clearly separate groups in these inputs. Take the clusters as one convenient "
+            "way to divide them, and ask for as many as you have a use for (--k). Fewer inputs, chosen for your "
+            "purpose, often give clearer ones (--inputs)."
         )
     elif len(trials) > 1 and len(sizes) == clustered.options.max_k:
         said.append(

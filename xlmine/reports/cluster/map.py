@@ -35,7 +35,10 @@ def build(clustered: Clustered) -> Sheet:
     note = "The inputs that weigh most in the two principal components. A positive weight moves a row right, or up."
     fields = [
         Field("Input", [names[index] for index in listed]),
-        *(Field(header, loadings[listed, axis], "+0.00;-0.00;0.00") for axis, header in enumerate(("Across", "Up"))),
+        *(
+            Field(header, loadings[listed, axis].round(2), "+0.00;-0.00;0.00")
+            for axis, header in enumerate(("Across", "Up"))
+        ),
     ]
     layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, theme.NOTE.but(size=10)), fields)
 
@@ -45,7 +48,7 @@ def build(clustered: Clustered) -> Sheet:
         across, up = places[clusters == k].T
         marker = scatter.marker(scatter.shape(k), size, clustered.colors[k])
         series.append(curves.series(sheet, labels[k], across, up, {"marker": marker}))
-    # Labels, unlike markers, are drawn above every series.
+    # Excel draws labels above every series, and LibreOffice draws the first series on top.
     numbers = {
         "value": True,
         "position": "center",
@@ -55,10 +58,11 @@ def build(clustered: Clustered) -> Sheet:
         "custom": [{"value": f" {number} "} for number in range(1, len(labels) + 1)],
     }
     across, up = found.centres.T
-    series.append(
+    series.insert(
+        0,
         curves.series(
             sheet, "Centres", across, up, {"marker": scatter.marker("circle", 2, theme.INK), "data_labels": numbers}
-        )
+        ),
     )
     axes = []
     for axis in (0, 1):
@@ -78,7 +82,7 @@ def build(clustered: Clustered) -> Sheet:
                 "",
                 axes[0],
                 axes[1],
-                {"position": "right", "delete_series": [len(series) - 1]},
+                {"position": "right", "delete_series": [0]},
                 width,
                 _HEIGHT,
             ),

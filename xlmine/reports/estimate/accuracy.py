@@ -32,7 +32,7 @@ def sheet_of(role: str, title: str, validation: AmountValidation, amounts: Amoun
     sentence = f'How well the model estimates "{amounts.column.name}", measured on {validation.description}.'
     sentence += " With so few rows, every figure is rough." * (measures.rows < FEW_ROWS)
     sheet = layout.new_sheet(role, title, sentence, LAST)
-    sheet.widths |= {LEFT: 28} | dict.fromkeys(range(LEFT + 1, LAST + 1), 17)
+    sheet.widths |= {LEFT: 28} | dict.fromkeys(range(LEFT + 1, LAST + 1), 17) | {LEFT + 2: 20}
     sheet.landscape, sheet.one_page = False, True
     row = layout.section(sheet, warn(sheet, TOP, warnings, LAST), "Overall")
     lines = [*main_measures(measures, amounts), *_other_measures(measures, amounts)]

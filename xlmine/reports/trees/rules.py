@@ -11,6 +11,7 @@ from xlmine.reports.layout import Field
 from xlmine.reports.sheet import Rich, Sheet
 from xlmine.reports.trained import Learned
 from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single, view_of
+from xlmine.stats.information import shares
 
 ROLE = "Rules"
 MOST_RULES = 5_000
@@ -38,7 +39,8 @@ def _classes(view: ClassView) -> Sheet:
     chance = view.probabilities[:, model.positive]
     keys = (-chance[leaves],) if view.two_classes else (-tree.sizes[leaves], view.predicted[leaves])
     leaves = leaves[np.lexsort((view.numbers[leaves], *keys))]
-    predicted, overall = view.predicted[leaves], np.maximum(view.mix[0], 1e-12)
+    predicted, weights = view.predicted[leaves], model.pipeline.class_weights
+    overall = np.maximum(view.mix[0] if weights is None else shares(view.mix[0] / weights), 1e-12)
     confidence = view.probabilities[leaves, predicted]
     fields = [
         Field("Prediction", [model.classes[code] for code in predicted], max_width=28),
@@ -69,11 +71,10 @@ def amounts(view: AmountView) -> Sheet:
     reached = tree.route(examples.rows)
     missed = np.bincount(reached, np.abs(examples.y - tree.values[reached, 0]), len(tree.splits)) / tree.sizes
     gaps = tree.values[leaves, 0] - view.means[0]
-    amount = layout.number_format([*missed[leaves].tolist(), *gaps.tolist()])
     fields = [
-        Field("Estimate", tree.values[leaves, 0], view.format),
-        Field("Against the average", gaps, f"+{amount};-{amount};{amount}"),
-        Field("Typical miss", missed[leaves], amount),
+        Field("Estimate", tree.values[leaves, 0], view.amounts.format),
+        Field("Against the average", gaps, view.amounts.signed_format),
+        Field("Typical miss", missed[leaves], view.amounts.gap_format),
         *_coverage(view, leaves),
     ]
     sentence = (

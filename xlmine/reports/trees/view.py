@@ -15,6 +15,7 @@ from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, conditio
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
 from xlmine.reports import layout, theme
+from xlmine.reports.amounts import Amounts
 from xlmine.reports.layout import Field
 from xlmine.reports.trained import Learned, Trained
 from xlmine.stats.information import shares
@@ -142,7 +143,9 @@ class ClassView(TreeView):
 
     def explanation(self) -> str:
         featured = self.positive_label if self.two_classes else "its largest class"
-        return f"The bar shows its mix of classes; the percentage and the shading show its share of {featured}."
+        said = f"The bar shows its mix of classes; the percentage and the shading show its share of {featured}."
+        balanced = self.model.pipeline.class_weights is not None
+        return said + " The counts and shares are of the balanced training rows." * balanced
 
     def legend(self) -> list[tuple[str, str]]:
         return [(self.model.classes[code], self.colors[code]) for code in self.order]
@@ -202,9 +205,8 @@ class AmountView(TreeView):
         return self.tree.totals[:, 0] / self.tree.sizes
 
     @cached_property
-    def format(self) -> str:
-        target = self.examples.target
-        return theme.DATE if target.kind == "date" else layout.number_format(self.means.tolist())
+    def amounts(self) -> Amounts:
+        return Amounts.of(self.examples.target, self.examples.y)
 
     def explanation(self) -> str:
         return f"The bar is its average {self.examples.target.name}, from the lowest in the tree to the highest."
@@ -213,7 +215,7 @@ class AmountView(TreeView):
         return []
 
     def figure(self, node: int) -> tuple[str, str]:
-        return f"average {self._shown(self.means[node])}", self._shown(self.means[node])
+        return f"average {self.amounts.text(self.means[node])}", self.amounts.text(self.means[node])
 
     def bar(self, node: int) -> list[tuple[float, str]]:
         share = 0.04 + 0.96 * self._standing[node]
@@ -223,18 +225,14 @@ class AmountView(TreeView):
         return theme.tint(theme.BLUE, round(self._standing[node] * 10) * 0.03 + 0.03)
 
     def verdict(self, node: int) -> str:
-        return self._shown(self.tree.values[node, 0])
+        return self.amounts.text(self.tree.values[node, 0])
 
     def node_fields(self, nodes: np.ndarray) -> list[Field]:
-        return [Field("Average", self.means[nodes], self.format)]
+        return [Field("Average", self.means[nodes], self.amounts.format)]
 
     @cached_property
     def _standing(self) -> np.ndarray:
         return (self.means - self.means.min()) / (np.ptp(self.means) or 1.0)
-
-    def _shown(self, amount: float) -> str:
-        target = self.examples.target
-        return target.show(amount) if target.kind == "date" else layout.shown(float(amount), self.format)
 
 
 def view_of(trained: Learned[Any, Any, Any]) -> ClassView | AmountView:
