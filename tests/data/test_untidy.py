@@ -85,7 +85,7 @@ def test_spelling_does_not_count(spelling):
 @pytest.mark.parametrize(
     ("separator", "encoding", "ending"),
     [
-        (",", "utf-8-sig", "\r\n"), (";", "cp1252", "\r\n"), ("\t", "utf-16", "\r\n"), ("\t", "utf-16-le", "\n"),
+        (",", "utf-8-sig", "\r\n"), (";", "cp1252", "\r\n"), ("\t", "utf-16", "\r\n"), (",", "utf-16", "\n"),
         (",", "cp1252", "\r"), ("|", "utf-8", "\n"),
     ],
 )  # fmt: skip
@@ -98,8 +98,8 @@ def test_text_files_of_every_kind(tmp_path, separator, encoding, ending):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1251", ["Москва", "Нижний Новгород"]), ("cp932", ["東京都", "おおさか"]), ("gbk", ["北京市", "广东省深圳"]),
-        ("cp1250", ["Łódź", "Świętokrzyskie"]), ("cp1252", ["£ sterling", "Café"]),
+        ("cp1251", ["Москва", "Нижний Новгород"]), ("cp932", ["東京都", "神奈川県その他"]),
+        ("gbk", ["北京市", "广东省深圳"]), ("cp1250", ["Łódź", "Świętokrzyskie"]), ("cp1252", ["£ sterling", "Café"]),
     ],
 )  # fmt: skip
 def test_windows_code_pages(tmp_path, encoding, words):

@@ -32,5 +32,8 @@ TOURS = {
     "classify": _tour(Columns=_aim("Response"), Finish=_few_sheets),
     "compare": _tour(Columns=_aim("Response"), Algorithms=_two_algorithms),
     "associate": _tour(Baskets=lambda user: user.click("All")),
+    "prepare": _tour(Rescale=lambda user: user.click("Min-max")),
+    "estimate": _tour(Columns=_aim("SMS"), Finish=_few_sheets),
+    "cluster": _tour(),
     "score": _tour(),
 }

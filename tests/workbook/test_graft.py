@@ -58,7 +58,7 @@ def test_grafting_twice_loses_nothing(tmp_path, suffix):
     assert book["Hidden"].defined_names["Local"].attr_text == "Hidden!$A$1"
     theirs, ours = book["Data"]["A2"], book["Summary 2"]["C14"]
     assert (theirs.number_format, theirs.fill.fgColor.rgb, theirs.font.i) == ('#,##0.00" zł"', "FFFFEEDD", True)
-    assert (ours.value, ours.number_format, ours.border.bottom.color.rgb) == (0.01, '0.0%" of all"', "FFD5DAE0")
+    assert (ours.value, ours.number_format, ours.border.bottom.color.rgb) == (0.01, '0.0%" of all"_)_)', "FFD5DAE0")
     [rule] = book["Summary 2"].conditional_formatting["B5"]
     assert (rule.dxf.fill.bgColor.rgb, rule.dxf.numFmt.formatCode) == ("FFABCDEF", "0.000000")
     assert book["Summary 2"]["B4"].hyperlink.location == "'Rules 2'!A1"

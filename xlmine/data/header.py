@@ -64,12 +64,15 @@ def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
     while len(lines) < 4 and (below := lines[-1] + 1) < len(block) - 1 and _is_subheading(block, below, usage):
         lines.append(below)
     texts = {line: [heading(cell) for cell in block.cells[line]] for line in lines}
-    best = max(lines, key=lambda line: (matches(line), _names_in(block, line), line))
-    ranked = [best, *reversed(lines)]
-    names = [next(filter(None, choices), "") for choices in zip(*(texts[line] for line in ranked), strict=True)]
+
+    def named_by(first: int) -> list[str]:
+        ranked = (texts[line] for line in (first, *reversed(lines)))
+        return [next(filter(None, choices), "") for choices in zip(*ranked, strict=True)]
+
+    best = max(lines, key=lambda at: (len(keys.intersection(map(name_key, named_by(at)))), _names_in(block, at), at))
     verdict = usage.judge(best)
     doubtful = verdict.usual > 3 * verdict.odd and not _has_names(block, best, usage)
-    return Header(best, lines[-1] + 1, names, [line for line in lines if line != best], doubtful)
+    return Header(best, lines[-1] + 1, named_by(best), [line for line in lines if line != best], doubtful)
 
 
 def first_data_row(block: Block) -> int:

@@ -50,7 +50,7 @@ def particle_swarm(start: np.ndarray, size: int, random: np.random.Generator) ->
     points, speeds = bests.copy(), random.uniform(-0.2, 0.2, bests.shape)
     while True:
         for index in range(size):
-            pulls = 2.05 * random.random((2, len(start))) * (bests[[index, losses.argmin()]] - points[index])
+            pulls = 2.05 * random.random((2, len(start))) * (bests[[index, int(losses.argmin())]] - points[index])
             speeds[index] = 0.7298 * (speeds[index] + pulls.sum(axis=0))
             moved = _inside(points[index] + speeds[index])
             points[index], speeds[index] = moved, moved - points[index]

@@ -122,7 +122,7 @@ def search(examples: Examples, brief: Brief) -> Searched:
 
 def _starts(brief: Brief, inputs: int) -> list[Candidate]:
     """Tuning one algorithm begins from its defaults, so that the sheet shows what tuning gained."""
-    first = [{}] if len(brief.learners) == 1 else []
+    first: list[dict[str, Any]] = [{}] if len(brief.learners) == 1 else []
     settings = [(each, given) for each in brief.learners for given in first + STARTS.get(each.name, [{}])]
     counts = [round(2 * inputs**0.5), None] if brief.subsets and inputs > _MANY_INPUTS and not first else [None]
     return list(dict.fromkeys(Candidate.of(each, given, count) for count in counts for each, given in settings))
@@ -159,7 +159,8 @@ def _train(
     ranked = (
         rank_inputs(sample(examples, _RANKING_ROWS, bench.seed)) if narrowed else np.arange(len(examples.rows.columns))
     )
-    fitted, fewest, room = {}, len(examples), _MOST_CHARACTERS
+    fitted: dict[Trial, Member] = {}
+    fewest, room = len(examples), _MOST_CHARACTERS
     waiting = [trial for trial, _ in blended]
     while waiting:
         needs = [_training_time(trial, len(examples), bench) for trial in waiting]
@@ -173,7 +174,8 @@ def _train(
                 member = trial.candidate.fit(used, ranked, bench.seed)
         except OutOfTime:
             continue
-        if len(blended) > 1 and (room := room - len(json.dumps(member.to_dict(), separators=",:"))) < 0 and fitted:
+        room -= len(json.dumps(member.to_dict(), separators=(",", ":"))) if len(blended) > 1 else 0
+        if room < 0 and fitted:
             break
         fitted[trial], fewest = member, min(fewest, len(used))
     hurried = (

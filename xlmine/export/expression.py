@@ -183,6 +183,11 @@ def exp(power: Expr) -> Expr:
     return call("exp", call("max", power, -EXP_LIMIT))
 
 
+def weight(power: Expr) -> Expr:
+    """As `exp`, but exactly 0 far below zero, so that rows which are ruled out tie. It names `power` twice."""
+    return choose(call("<=", power, -EXP_LIMIT), 0.0, call("exp", power))
+
+
 def half_square(distance: Expr, width: float) -> Expr:
     return call("*", distance, distance, 0.5 / width / width)
 

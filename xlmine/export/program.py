@@ -194,7 +194,7 @@ def _softmax(scores: list[Expr], labels: Sequence[str]) -> list[Expr]:
         odds = [ex.exp(ex.call("min", ex.call("-", scores[1 - k], scores[k]), ex.EXP_LIMIT)) for k in (0, 1)]
         return [ex.step(f"Probability of {c}", ex.call("/", 1.0, o + 1.0)) for c, o in zip(labels, odds, strict=True)]
     top = ex.step("Top score", ex.call("max", *scores))
-    weights = [ex.step(f"Weight of {c}", ex.exp(score - top)) for c, score in zip(labels, scores, strict=True)]
+    weights = [ex.step(f"Weight of {c}", ex.weight(score - top)) for c, score in zip(labels, scores, strict=True)]
     whole = ex.step("Total weight", ex.total("Total weight", weights))
     return [ex.step(f"Probability of {c}", weight / whole) for c, weight in zip(labels, weights, strict=True)]
 

@@ -33,7 +33,9 @@ class SqlPrinter(Printer):
 
     def literal(self, value: Any) -> str:
         if isinstance(value, str | bool):
-            text = self._generator.generate(self._nodes.Literal.string(label(value)))
+            text = self._generator.generate(
+                self._nodes.Literal.string(value if isinstance(value, str) else label(value))
+            )
             if self.dialect.sqlglot == "spark":
                 # Spark would fill in ${...} as a variable, even inside a string.
                 return text.replace("${", "$\\u007B")

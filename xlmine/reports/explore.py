@@ -160,5 +160,5 @@ def _chart(spread: Distribution, labels: Area, counts: list[Area], classes: Clas
     rows_axis = {"name": "Rows", "num_format": theme.COUNT, "min": 0}
     if spread.counts.max() < 8:
         rows_axis["major_unit"] = 1
-    axes = ({}, rows_axis) if upright else (rows_axis | {"label_position": "high"}, {"reverse": True})
-    return Chart(kind, series, title, *axes, legend=bool(classes), width=_CHART_WIDTH, height=height)
+    across, up = ({}, rows_axis) if upright else (rows_axis | {"label_position": "high"}, {"reverse": True})
+    return Chart(kind, series, title, across, up, legend=bool(classes), width=_CHART_WIDTH, height=height)

@@ -167,7 +167,9 @@ def shown(value: Any, number_format: str | None = None) -> str:
 
 def number_format(values: Sequence[Any]) -> str:
     """One format for numbers of unknown size: no more decimals than they have, or than about five digits need."""
-    sizes = [abs(value) for value in values if isinstance(value, int | float | np.number) and math.isfinite(value)]
+    sizes = [
+        abs(float(value)) for value in values if isinstance(value, int | float | np.number) and math.isfinite(value)
+    ]
     largest = max(sizes, default=0)
     if largest >= 1e15 or 0 < largest < 1e-5:
         return "0.000E+00"

@@ -23,7 +23,7 @@ from xlmine.workbook.interface import ExcelTable
 MAX_TEXT_BYTES = 2**30
 SHEET = "Data"
 _ENCODINGS = (
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1250", "cp1251", "cp1252", "cp1253",
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1250", "cp1251", "cp1252", "cp1253",
     "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "gb18030", "big5hkscs", "mac-roman",
 )  # fmt: skip
 """What Windows, Excel and a Mac save text in."""
@@ -48,7 +48,10 @@ class TextFile:
         self._data = data = path.read_bytes()
         self._encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if self._encoding is None:
-            raise XlmineError(f'"{path.name}" is neither a workbook nor text. Save the table as .xlsx or as CSV.')
+            raise XlmineError(
+                f'"{path.name}" is neither a workbook nor text in a known encoding. Save the table as .xlsx or as '
+                "CSV UTF-8."
+            )
         start = self._decoded(io.BytesIO(data)).read(2**20)
         if start.lstrip()[:1] in ("<", "{") and re.match(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*")', start, re.I):
             raise XlmineError(f'"{path.name}" holds a web page, XML or JSON, not rows of values. Save it as CSV.')
