@@ -93,6 +93,23 @@ def models(path):
     user.close()
 
 
+def prepare(path):
+    user = wizard("prepare", path)
+    user.choose("Sheet", "Customers")
+    user.next(3)
+    user.click("Flag them")
+    picture(user, "prepare")
+    user.close()
+
+
+def cluster(path):
+    user = wizard("cluster", path)
+    user.choose("Sheet", "Customers")
+    user.next(2)
+    picture(user, "cluster")
+    user.close()
+
+
 def associate(path):
     user = wizard("associate", path)
     user.next(2)
@@ -108,7 +125,7 @@ def main():
         user = watch(Start(churn))
         picture(user, "start")
         user.close()
-        for walk in (explore, classify, compare, score, models):
+        for walk in (explore, prepare, cluster, classify, compare, score, models):
             walk(churn)
         associate(shutil.copy(ROOT / "workbooks" / "baskets.xlsx", folder))
 
