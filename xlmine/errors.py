@@ -1,11 +1,17 @@
 """The one error a user can mend, and help in wording it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class XlmineError(Exception):
     """Says what is wrong, where, and what to do about it."""
+
+
+def without_flags(message: str) -> str:
+    """Messages name the command line's flags in brackets, which mean nothing in a wizard or on a sheet."""
+    return re.sub(r" \(-(?:-[a-z]|o\b)[^()]*\)", "", message)
 
 
 def fold(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from xlmine.data.area import Area
+from xlmine.errors import without_flags
 from xlmine.evaluate.validation import Validation
 from xlmine.reports import curves, layout, theme
 from xlmine.reports.confusion import commonest_mistakes, confusion_matrix
@@ -59,7 +60,7 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
 
 
 def warn(sheet: Sheet, row: int, warnings: Sequence[str], last: int) -> int:
-    for warning in warnings:
+    for warning in map(without_flags, warnings):
         row = layout.paragraph(sheet, row, warning, last, theme.WARNING.but(align="left", indent=1, bottom=theme.WHITE))
     return row
 

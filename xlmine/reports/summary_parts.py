@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xlmine.data.area import Area
+from xlmine.errors import without_flags
 from xlmine.models.contract import Learner
 from xlmine.models.model import Model
 from xlmine.options import Options
@@ -31,7 +32,8 @@ def sentences(sheet: Sheet, row: int, title: str, texts: Sequence[str], style: t
 
 
 def warnings(sheet: Sheet, row: int, texts: Sequence[str]) -> int:
-    return sentences(sheet, row, "Check before you rely on it", texts, theme.WARNING.but(bottom=theme.WHITE))
+    plain = [without_flags(text) for text in texts]
+    return sentences(sheet, row, "Check before you rely on it", plain, theme.WARNING.but(bottom=theme.WHITE))
 
 
 def pairs(sheet: Sheet, row: int, title: str, items: Sequence[tuple[Any, Any]]) -> int:

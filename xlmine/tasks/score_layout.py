@@ -9,7 +9,7 @@ import numpy as np
 from xlmine.data.area import Area
 from xlmine.data.selection import unfit_reason
 from xlmine.data.table import Table
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, without_flags
 from xlmine.export import headers
 from xlmine.export.formulas import TextCells
 from xlmine.export.program import program_of
@@ -126,7 +126,7 @@ def _heading(run: Run, findings: Outcome, live: bool) -> Heading:
         reading = " Rank 1 has the highest estimate; decile 1 is the highest tenth."
     stamp = run.stamp + reading * bool(run.keys & {"rank", "decile"})
     said: list[tuple[Any, theme.Style]] = [(" ".join(findings.lines), theme.PLAIN)]
-    said += [(warning, theme.WARNING) for warning in findings.warnings]
+    said += [(without_flags(warning), theme.WARNING) for warning in findings.warnings]
     if live:
         said = [("These scores are live: change a value in the source table and they follow it at once.", theme.PLAIN)]
     return Heading(title, stamp, said)

@@ -1,7 +1,6 @@
 """Work off the interface's thread, one job at a time, with progress and cancelling."""
 
 import logging
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Thread
@@ -10,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from xlmine import progress
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, without_flags
 
 
 @dataclass(eq=False)
@@ -34,11 +33,6 @@ class Job:
         if self.cancelled:
             raise progress.Cancelled
         self.doing, self.done = doing, done
-
-
-def without_flags(message: str) -> str:
-    """Messages name the command line's flags in brackets, which mean nothing in a wizard."""
-    return re.sub(r" \(-(?:-[a-z]|o\b)[^()]*\)", "", message)
 
 
 def explain(problem: Exception) -> str:

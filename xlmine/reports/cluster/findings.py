@@ -56,8 +56,9 @@ def cautions(clustered: Clustered) -> list[str]:
     if not _is_distinct(clustered):
         said.append(
             "The rows do not fall into clearly separate groups in these inputs. Take the clusters as one convenient "
-            "way to divide them, and ask for as many as you have a use for (--k). Fewer inputs, chosen for your "
-            "purpose, often give clearer ones (--inputs)."
+            f"way to divide them{', and ask for as many as you have a use for (--k)' * (len(trials) > 1)}."
+            + " Fewer inputs, chosen for your purpose, often give clearer ones (--inputs)."
+            * (len(clustered.model.inputs) > _MOST_TRAITS)
         )
     elif len(trials) > 1 and len(sizes) == clustered.options.max_k:
         said.append(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from xlmine.data.table import Table
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, without_flags
 from xlmine.models.association.baskets import Baskets, item_columns, likely_columns
 from xlmine.models.association.mining import Mined, Thresholds, mine, percent
 from xlmine.models.association.rules import Evidence
@@ -15,7 +15,6 @@ from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Names, Rows
 from xlmine.wizards.widgets import Alternatives, Choice, Text, button, column, form, panel, row
 from xlmine.wizards.window import Wizard
-from xlmine.wizards.worker import without_flags
 
 _PREVIEWED = 100
 

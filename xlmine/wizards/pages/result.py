@@ -7,13 +7,12 @@ from typing import Any
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, without_flags
 from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.page import Page
 from xlmine.wizards.style import fixed_font
 from xlmine.wizards.widgets import Text, button, column, row, scrolling
 from xlmine.wizards.window import Wizard
-from xlmine.wizards.worker import without_flags
 
 
 def told(outcome: Outcome, book: Any) -> list[Text]:

@@ -13,11 +13,11 @@ from xlmine.data.columns import Column, Kind
 from xlmine.data.encoding import learn
 from xlmine.data.fitness import why_unfit
 from xlmine.data.table import Reading, Table
+from xlmine.errors import without_flags
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.tables import Rows
 from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, counted, row
 from xlmine.wizards.window import Wizard
-from xlmine.wizards.worker import without_flags
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store_names import result_sheets

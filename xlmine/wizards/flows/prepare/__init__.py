@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from xlmine.errors import without_flags
 from xlmine.prepare.work import counted
 from xlmine.reports.prepare.result import Prepared
 from xlmine.tasks.prepare import PrepareRequest, checked, prepare, work_out
@@ -11,7 +12,6 @@ from xlmine.wizards.page import Flow, Page
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.widgets import Text, clear, column, scrolling
 from xlmine.wizards.window import Wizard
-from xlmine.wizards.worker import without_flags
 
 
 class PreviewPage(Page):
