@@ -84,7 +84,7 @@ def strongest_inputs(trained: Learned[Any, Any, Any], least: float = 0) -> list[
     strengths, names = trained.influence.strengths, trained.influence.names
     strongest = [names[i] for i in np.argsort(-strengths, kind="stable")[:3] if strengths[i] > least]
     if not strongest:
-        return [f'The model makes no use of any input: it found nothing that tells "{trained.model.target.name}".']
+        return [f'The model makes no use of any input: it found nothing that predicts "{trained.model.target.name}".']
     return [f"{listing(strongest)} matter{'s' * (len(strongest) == 1)} most to the model."]
 
 
