@@ -62,14 +62,14 @@ def main():
         explored = printed(folder, "explore", "campaign", "--column", "SMS", "--bins", "4", "--target", "Response")
         save(sheet(explored, "Explore"), "sheet-explore")
         reduced = printed(folder, "prepare", "churn", "--sheet", "Customers", "--pca", "3")
-        save(sheet(reduced, "Principal Components", 900), "sheet-components")
+        save(sheet(reduced, "Principal Components", 900, 980), "sheet-components")
         spend = printed(folder, "estimate", "churn", "--sheet", "Customers", "--target", "Total spend")
         save(sheet(spend, "Coefficients", 1000, 620), "sheet-regression")
-        save(sheet(spend, "Residuals", 1000, 900), "sheet-residuals")
+        save(sheet(spend, "Residuals", 1000, 780), "sheet-residuals")
         inputs = "Tenure (months),Monthly charge,Contract"
-        groups = printed(folder, "cluster", "churn", "--sheet", "Customers", "--inputs", inputs, "--k", "4")
+        groups = printed(folder, "cluster", "churn", "--sheet", "Customers", "--inputs", inputs, "--k", "3")
         save(sheet(groups, "Summary", 900, 560), "sheet-clusters")
-        save(sheet(groups, "Cluster Map", 900, 640), "sheet-cluster-map")
+        save(sheet(groups, "Cluster Map", 900, 556), "sheet-cluster-map")
         rules = printed(folder, "associate", "baskets", "--transaction", "Order", "--item", "Item")
         save(sheet(rules, "Rule Network", 1200), "sheet-rule-network")
 

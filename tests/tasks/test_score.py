@@ -71,7 +71,8 @@ def test_no_row_predicted_points_to_the_ranking(tmp_path, tree, campaign):
     book = stored_in(tmp_path / "light.xlsx", tree, campaign[campaign["SMS"] <= 88])
     [warning, *_] = score(book, ScoreRequest()).warnings
     assert 'No row is predicted to be "Yes"' in warning and "28.6%" in warning and "ranking" in warning
-    assert warning in written.text(written.values(book.output)["Scores"])
+    shown = written.text(written.values(book.output)["Scores"])
+    assert "28.6%. Go by the ranking instead: list the top rows, or lower the cut-off." in shown
 
 
 @pytest.mark.parametrize(("cutoff", "yes"), [(0.3, 20), ("25%", 27), ("0", 50)])
@@ -239,3 +240,11 @@ def test_microsofts_new_customers(tmp_path, run):
     run("classify", sample, "--sheet", "Source Data", "--target", "BikeBuyer", "--sheets", "Summary", "-o", out)
     scores = scores_in(run("score", out, "--sheet", "New Customers", "--json").json["output"])
     assert scores["Row"].tolist() == list(range(4, 82)) and scores["First Name"][0] == "Jon"
+
+
+def test_scoring_the_training_rows_is_said_to_flatter(run, campaign, tmp_path):
+    path = workbook(tmp_path / "book.xlsx", Data=campaign, Later=campaign)
+    assert run("classify", path, "--sheet", "Data", "--target", "Response", "--in-place").code == 0
+    said = {sheet: run("score", path, "--sheet", sheet).out for sheet in ("Data", "Later")}
+    assert "learned from these rows" in said["Data"] and "Scored 50 rows" in said["Later"]
+    assert "learned from" not in said["Later"]

@@ -1,6 +1,7 @@
 """What a scoring run found, and what was doubtful about its rows, in sentences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,9 +19,15 @@ from xlmine.tasks.score_layout import Run
 
 _MOST_LISTED = 6
 _HONESTLY = "That is the sum of the probabilities, so it is only as good as they are."
+_FLATTERED = "The model learned from these rows, so it may fit them better than it will fit new ones."
 
 
 def findings(run: Run) -> Outcome:
+    found = _of_scores(run)
+    return replace(found, lines=[*found.lines, _FLATTERED]) if _learned_from(run) else found
+
+
+def _of_scores(run: Run) -> Outcome:
     scores, model = run.scores, run.scores.model
     top = len(run.rows) if run.request.top else None
     if isinstance(model, Classifier):
@@ -91,6 +98,14 @@ def _tie(scores: Scores, top: int) -> list[str]:
     ordered = scores.merit[scores.order]
     left_out = int((ordered[top:] == ordered[top - 1]).sum())
     return [f"The list ends in a tie, and leaves out {rows_text(left_out)} as good as the last one."] * bool(left_out)
+
+
+def _learned_from(run: Run) -> bool:
+    """Whether these are the training rows of a model that has a target, and none besides."""
+    home, model = run.found.home, run.scores.model
+    if not home or run.request.model_file or model.task == "cluster":
+        return False
+    return home[1].recipe.get("address") == run.table.address and model.trained_on == len(run.table.frame)
 
 
 def doubts(run: Run, drifts: Sequence[Drift]) -> list[str]:
