@@ -196,7 +196,7 @@ def test_coefficients_are_of_the_rows_that_the_steps_kept(estimated, tmp_path):
 def test_warnings_reach_the_user_and_the_summary(change, says, estimated, tmp_path):
     warning, *_ = estimated(DATA.assign(**change), "--sheets", "Summary,Coefficients").json["warnings"]
     book = written.values(tmp_path / "out.xlsx")
-    assert says in warning and warning in written.text(book["Summary"])
+    assert says in warning and warning.removesuffix(" (--ignore).") in written.text(book["Summary"])
     assert ("Collinear: no coefficient" in written.text(book["Coefficients"])) == ("Sum" in change)
 
 

@@ -12,7 +12,7 @@ from xlmine.errors import XlmineError
 def install(
     folder: Annotated[Path | None, text("--to", "DIR", "Only build xlmine.xlam, into this folder.")] = None,
 ) -> None:
-    """Add the xlmine tab and worksheet functions to Excel, for this user."""
+    """Add the xlmine tab and worksheet functions to your Excel."""
     from xlmine.excel import install as installing
 
     for path in installing.install(folder):
@@ -30,7 +30,7 @@ def uninstall() -> None:
 
 
 def doctor() -> None:
-    """Check the set-up, say how to mend each fault, and test the add-in in Excel."""
+    """Check the set-up and the add-in, and say how to mend faults."""
     from xlmine.excel.doctor import examine
 
     faults = 0

@@ -65,7 +65,7 @@ def evaluate(
         list[str] | None, text("--match", "INPUT=COL", "The column for an input that is named otherwise; repeatable.")
     ] = None,
 ) -> Any:
-    """Measure a stored model on a table that holds the true classes or amounts."""
+    """Measure a stored model on a table whose answers are known."""
     from xlmine.tasks import evaluate as task
 
     matching = common.pairs(matches, "--match", '"Age=Age in years"')

@@ -24,7 +24,7 @@ def models(
         bool, Option("--force", help="Delete even if formulas break; import over a model of the same name.")
     ] = False,
 ) -> Any:
-    """List the models in a workbook, or rename, delete, retrain or import one."""
+    """List, rename, delete, retrain or import a workbook's models."""
     from xlmine.tasks import models as task
 
     if sum(action is not None for action in (rename, delete, retrain, source)) > 1:

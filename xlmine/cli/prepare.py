@@ -64,7 +64,7 @@ def prepare(
     ] = None,
     seed: Annotated[Text, text("--seed", "N", "Another seed draws other rows (0).")] = None,
 ) -> Any:
-    """Clean, rescale, reduce or sample a copy of a table, and record what changed."""
+    """Clean, rescale, reduce or sample a copy of a table."""
     from xlmine.prepare.options import parse_relabelling
     from xlmine.tasks import prepare as task
 
