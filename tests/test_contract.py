@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 
 import xlmine
+from tests.support.written import write_workbook
 from xlmine import XlmineError, catalog, progress
 from xlmine.data.selection import select
 from xlmine.evaluate.training import Trainer
 from xlmine.evaluate.validation import Plan, validate
 from xlmine.reports import classifier_sheets
-from xlmine.reports.render import write_workbook
 from xlmine.reports.trained import Trained
 
 QUICK = {"forest": {"trees": 5}, "neural-net": {"units": 6, "epochs": 15, "learning_rate": 0.1}, "auto": {"trials": 3}}

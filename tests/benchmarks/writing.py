@@ -14,9 +14,9 @@ import pandas as pd
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
+from tests.support.written import write_workbook
 from xlmine import progress
 from xlmine.reports import layout, theme
-from xlmine.reports.render import write_workbook
 from xlmine.reports.sheet import Sheet
 from xlmine.workbook.file import FileWorkbook
 from xlmine.workbook.store import Store

@@ -43,7 +43,9 @@ def changed(rows, **changes):
 
 
 def save_xlsx(path, rows=None, cells=None, **sheets):
-    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd", "strings_to_formulas": False}) as book:
+    with xlsxwriter.Workbook(
+        path, {"default_date_format": "yyyy-mm-dd", "strings_to_formulas": False, "strings_to_urls": False}
+    ) as book:
         for name, content in (sheets or {"Data": rows}).items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(content):

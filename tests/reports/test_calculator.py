@@ -5,8 +5,8 @@ import pytest
 
 import xlmine
 from tests.support import office, written
+from tests.support.written import write_workbook
 from xlmine.reports import calculator
-from xlmine.reports.render import write_workbook
 
 
 def sheet_for(model, role, edited=None):

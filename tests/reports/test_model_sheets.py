@@ -7,12 +7,12 @@ import pytest
 import statsmodels.api as sm
 from sklearn.svm import SVC, LinearSVC
 
+from tests.support.written import write_workbook
 from workbooks.churn import make_churn
 from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.evaluate.training import Trainer, class_of_interest
 from xlmine.reports import boundary, coefficients, probability_tables, svm
-from xlmine.reports.render import write_workbook
 from xlmine.reports.trained import Trained
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")

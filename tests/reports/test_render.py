@@ -13,11 +13,12 @@ from python_calamine import CalamineWorkbook
 
 from tests.support import office
 from tests.support.package import check_package
+from tests.support.written import write_workbook
 from tests.workbook.books import AWKWARD, report, rewrite
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.reports import layout, render_cells, theme
-from xlmine.reports.render import Formulas, render, write_workbook
+from xlmine.reports.render import Formulas, render
 from xlmine.reports.render_target import NewSheet
 from xlmine.reports.sheet import Block, Chart, Formula, FormulaColumn, Rich, Series, Sheet
 

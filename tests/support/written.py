@@ -4,6 +4,9 @@ from itertools import takewhile
 
 import openpyxl
 
+from xlmine.reports.render import render
+from xlmine.reports.render_target import NewSheet
+
 
 def values(path):
     return openpyxl.load_workbook(path, data_only=True)
@@ -25,3 +28,9 @@ def table(sheet, header, after=0, skip=0):
 
 def text(sheet):
     return "\n".join(cell for row in sheet.iter_rows(values_only=True) for cell in row if isinstance(cell, str))
+
+
+def write_workbook(sheets, path):
+    """A workbook of these sheets, each named by its role."""
+    links = {sheet.role: sheet.role for sheet in sheets}
+    render([NewSheet(sheet.role, sheet, links=links) for sheet in sheets], path)

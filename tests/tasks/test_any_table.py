@@ -1,10 +1,12 @@
 """Every task, on generated tables of awkward columns, writes a sound workbook or refuses and writes nothing."""
 
+import re
+import zipfile
 from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.data.sheets import save_xlsx
@@ -69,7 +71,7 @@ def commands(draw, task):
 
 
 @pytest.mark.parametrize("task", ["explore", "prepare", "classify", "compare", "estimate", "cluster", "associate"])
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(data=st.data())
 def test_a_result_or_a_message(run, tmp_path_factory, task, data):
     rows, flags = data.draw(commands(task))
@@ -85,3 +87,7 @@ def test_a_result_or_a_message(run, tmp_path_factory, task, data):
         assert run("score", output, "--in-place", *data.draw(st.sampled_from(SCORING))).code in (0, 2)
         assert run("export", output, "--format", data.draw(st.sampled_from(["sql", "pmml"]))).code in (0, 2)
     check_package(output)
+    with zipfile.ZipFile(output) as package:
+        parts = b"".join(map(package.read, package.namelist()))
+    active = re.findall(rb'(?:<f|<c:f|<formula1?)>=?(?:a|label)<|Target="http://b', parts)
+    assert not active

@@ -7,6 +7,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
+from tests.support import office
 from tests.support.needs import ROOT, public_file
 from tests.support.package import check_package
 from tests.workbook.books import edit, report, rewrite, rich_book
@@ -195,3 +196,19 @@ def test_an_xls_keeps_its_values_in_their_cells(tmp_path):
     sheet = openpyxl.load_workbook(book.output).worksheets[0]
     assert (sheet["A1"].value, sheet["C2"].value, sheet["E2"].value) == ("pclass", "Allen, Miss. Elisabeth Walton", 29)
     assert "not its formulas" in book.notes[0]
+
+
+@pytest.mark.parametrize("extension", ["xls", "ods"])
+def test_hidden_sheets_stay_hidden_in_a_copy(tmp_path, extension):
+    source = openpyxl.Workbook()
+    source.active.title = "Salaries"
+    for sheet in (source.active, source.create_sheet("Data"), source.create_sheet("Lists")):
+        sheet.append(["a", "b"])
+        sheet.sheet_state = "visible" if sheet.title == "Data" else "hidden"
+    source.active = 1
+    source.save(tmp_path / "in.xlsx")
+    [path] = office.convert([tmp_path / "in.xlsx"], extension, tmp_path)
+    check_package(output := write(path, tmp_path / "out.xlsx").output)
+    copy = openpyxl.load_workbook(output)
+    assert [sheet.sheet_state for sheet in copy.worksheets[:3]] == ["hidden", "visible", "hidden"]
+    assert [sheet for sheet in copy if sheet.sheet_view.tabSelected] == [copy.active] and copy.index(copy.active) > 2

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from xlmine.reports.render_charts import ChartMaker, guarded, unguarded
 from xlmine.reports.render_defaults import explicit
 from xlmine.reports.render_page import set_up_printing
 from xlmine.reports.render_target import NewSheet
-from xlmine.reports.sheet import Block, Formula, FormulaColumn, Input, Link, Sheet
+from xlmine.reports.sheet import Block, Formula, FormulaColumn, Input, Link
 from xlmine.reports.theme import Style
 
 _CELLS_AT_ONCE = 100_000
@@ -196,12 +195,6 @@ def render(sheets: Sequence[NewSheet], path: Any, defer: bool = False, date1904:
     return Deferred(own_names(sheets), [formulas for body in scratch.bodies.values() for formulas in body.external()])
 
 
-def write_workbook(sheets: Sequence[Sheet], path: Path | str) -> None:
-    """A workbook of these sheets, each named by its role."""
-    links = {sheet.role: sheet.role for sheet in sheets}
-    render([NewSheet(sheet.role, sheet, links=links) for sheet in sheets], path)
-
-
 def own_names(sheets: Sequence[NewSheet]) -> dict[str, str]:
     return {name: area.on(new.name) for new in sheets for name, area in new.sheet.names.items()}
 
@@ -223,6 +216,11 @@ def draw(
         _charts(book, worksheet, new, body, date1904)
         if not new.ordinary:
             set_up_printing(worksheet, new.sheet, body.heights)
+        if new.hidden:
+            worksheet.hide()
+    opened = next((index for index, new in enumerate(sheets) if not new.hidden), 0)
+    if opened:
+        book.worksheets()[opened].activate()
     for name, reference in own_names(sheets).items() if names else ():
         book.define_name(name, "=" + reference)
     book.close()
@@ -231,9 +229,9 @@ def draw(
     parts |= {name: explicit(xml) for name, xml in parts.items() if name.startswith("xl/charts/chart")}
     for name in bodies:
         parts[name] = parts[name].replace(b' numberStoredAsText="1"', _NO_FLAGS)
-    if sheets and sheets[0].ordinary:
+    if sheets and sheets[opened].ordinary:
         # Results will be grafted beside it, and one of those is to be the selected tab.
-        first = next(iter(bodies))
+        first = list(bodies)[opened]
         parts[first] = parts[first].replace(b' tabSelected="1"', b"", 1)
     return Scratch(parts, bodies, styles)
 

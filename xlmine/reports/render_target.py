@@ -17,5 +17,6 @@ class NewSheet:
     """Role -> sheet name, for its `Link` cells."""
     ordinary: bool = False
     """It holds the user's own cells, so it keeps gridlines and Excel's print setup."""
+    hidden: bool = False
     index: bool = False
     """It is the Models sheet."""

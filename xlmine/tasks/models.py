@@ -30,11 +30,6 @@ class Impact:
     sheet_formulas: list[str]
     """Likewise, those that refer to cells of its sheets."""
 
-    @property
-    def breaks_formulas(self) -> bool:
-        """If it is deleted."""
-        return bool(self.formulas or self.sheet_formulas)
-
     def deleting(self) -> str:
         sheets = f", with its sheets {listing(self.sheets)} and anything you put on them" if self.sheets else ""
         broken = _places([*self.formulas, *self.sheet_formulas])

@@ -53,6 +53,10 @@ class ClosedFile:
     def sheet_names(self) -> list[str]:
         return list(self._file.sheet_names)
 
+    def is_hidden(self, sheet: str) -> bool:
+        """Known only for the formats whose sheets are copied to a new file."""
+        return isinstance(self._file, OtherFile) and sheet in self._file.hidden
+
     def tables(self) -> list[ExcelTable]:
         if self._tables is None:
             with self._explaining():

@@ -22,7 +22,10 @@ def copy_as_xlsx(source: ClosedFile, changes: Changes, file: IO[bytes]) -> Chang
     added = [new.name for new in changes.add]
     for name in source.sheet_names():
         names[name] = free_sheet_name(name, [*names.values(), *added])
-    copies = [NewSheet(new, _sheet(new, source.typed_cells(old)), ordinary=True) for old, new in names.items()]
+    copies = [
+        NewSheet(new, _sheet(new, source.typed_cells(old)), ordinary=True, hidden=source.is_hidden(old))
+        for old, new in names.items()
+    ]
     render(copies, file)
     return replace(changes, cells=[replace(new, sheet=names.get(new.sheet, new.sheet)) for new in changes.cells])
 

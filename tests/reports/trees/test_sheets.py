@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 import xlmine
 from tests.models.trees.tables import SINGLE_TREES, mixed, numbers
 from tests.support import written
+from tests.support.written import write_workbook
 from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.evaluate.training import Trainer, class_of_interest
 from xlmine.models.trees import regression
 from xlmine.reports import layout, theme
-from xlmine.reports.render import write_workbook
 from xlmine.reports.trained import Trained
 from xlmine.reports.trees import diagram, outline, placing, rules, split_details, tree_size, weights
 from xlmine.reports.trees.view import AmountView

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from lxml import etree
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from xlmine import progress
 from xlmine.data.area import cell_name
@@ -31,6 +31,7 @@ class OtherFile:
             file.seek(0)
             self._book = CalamineWorkbook.from_filelike(file)
         self.sheet_names = self._book.sheet_names
+        self.hidden = {each.name for each in self._book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
         self.defined_names: dict[str, str] = {}
 
     def tables(self) -> list[ExcelTable]:
