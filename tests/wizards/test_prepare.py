@@ -34,7 +34,7 @@ def test_every_page_reaches_the_sheets(wizard, sample):
     assert "below 100%" in user.refused()
     user.type("Sample size", "12")
     user.next()
-    assert "Training Data will have 12 rows" in user.reads()
+    assert "The training data will have 12 rows" in user.reads()
     assert "Training Data" not in written.values(path).sheetnames
     outcome = user.finish()
 
@@ -76,7 +76,7 @@ def test_without_a_target_or_a_step_it_says_so_and_cancel_writes_nothing(wizard,
     user.click("Back")
     user.click("Keep a random sample of")
     user.next()
-    assert "Prepared Data will have 5 rows" in user.reads()
+    assert "The prepared data will have 5 rows" in user.reads()
     user.click("Cancel")
     assert not user.window.isVisible() and path.read_bytes() == before
 

@@ -37,7 +37,9 @@ class PreviewPage(Page):
 
     def _tell(self, prepared: Prepared) -> None:
         record, width = prepared.pipeline.record, counted(len(prepared.headers), "column")
-        sizes = [f"{role} will have {counted(len(rows))} and {width}." for role, rows in prepared.parts.items()]
+        sizes = [
+            f"The {role.lower()} will have {counted(len(rows))} and {width}." for role, rows in prepared.parts.items()
+        ]
         self._said.addWidget(Text(" ".join(sizes), "good"))
         self._said.addWidget(Text("In a trial run, the steps:", "section"))
         for role, lines in (("", record.sentences), ("warning", record.warnings)):
