@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pyopenvba import ExcelFile
 
-from tests.support import emulated, emulated_addin, emulated_com
+from tests.support import emulated, emulated_addin, emulated_com, needs
 from xlmine.excel import build, doctor, places
 from xlmine.excel.check import passed
 
@@ -94,7 +94,7 @@ def test_on_windows_the_add_in_names_the_windowless_python_and_the_dlls_folder(w
 
 def test_doctor_without_excel_says_what_works(on, run):
     on("linux")
-    pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
+    needs.qt()
     result = run("doctor")
     assert result.code == 0
     assert "xlmine wizard FILE" in result.out

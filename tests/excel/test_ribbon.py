@@ -12,7 +12,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from lxml import etree
 
-from tests.support import emulated, emulated_addin
+from tests.support import emulated, emulated_addin, needs
 from tests.support.emulated_addin import WINDOWS
 from tests.support.emulated_com import WINDOW
 from xlmine import bundled
@@ -62,6 +62,7 @@ def test_the_ribbon_offers_every_wizard_and_sample():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_button_opens_its_wizard_on_the_active_workbook(addin, kind, shown, monkeypatch):
+    needs.qt()
     opened = []
     monkeypatch.setattr("xlmine.wizards.app.run", lambda kind, book: opened.append((kind, book.sheet_names())))
     assert launch.main(click(addin, kind)) == 0
@@ -141,6 +142,7 @@ def test_a_workbook_and_its_folder_cannot_choose_what_runs(tmp_path):
 
 
 def test_the_real_command_imports_nothing_from_the_current_folder(addin, tmp_path, home):
+    needs.qt()
     for name in ("xlmine", "runpy", "argparse", "sitecustomize"):
         (tmp_path / f"{name}.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w')")
     flags = PREFIX.rpartition('"')[2].split()
@@ -174,6 +176,8 @@ def test_on_mac_the_script_gets_the_interpreter_apart_from_the_arguments():
 
 
 def test_a_failure_is_shown_and_logged(shown, monkeypatch, capsys):
+    needs.qt()
+
     def crash(kind, book):
         raise ImportError("no Qt")
 

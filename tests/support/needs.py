@@ -1,6 +1,7 @@
 """What a test may need from outside the project."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,13 @@ def missing(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason, allow_module_level=True)
+
+
+def qt():
+    try:
+        import_module("PySide6.QtWidgets")
+    except ImportError as problem:
+        missing(f"Qt's system libraries are not installed: {problem}")
 
 
 def public_file(name):
