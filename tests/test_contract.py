@@ -13,10 +13,10 @@ import xlmine
 from tests.support.written import write_workbook
 from xlmine import XlmineError, catalog, progress
 from xlmine.data.selection import select
-from xlmine.evaluate.training import Trainer
-from xlmine.evaluate.validation import Plan, validate
-from xlmine.reports import classifier_sheets
-from xlmine.reports.trained import Trained
+from xlmine.reports.classify import sheet_list as classifier_sheets
+from xlmine.reports.common.trained import Trained
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan, validate
 
 QUICK = {"forest": {"trees": 5}, "neural-net": {"units": 6, "epochs": 15, "learning_rate": 0.1}, "auto": {"trials": 3}}
 VARIANTS = [

@@ -13,11 +13,11 @@ from xlmine import saved
 from xlmine.data.rows import Rows
 from xlmine.data.selection import select, select_inputs
 from xlmine.errors import XlmineError, find
-from xlmine.evaluate.clustering import fit_clusters
-from xlmine.evaluate.estimation import AmountTrainer, require_estimable
-from xlmine.evaluate.training import Trainer, class_of_interest
 from xlmine.models.contract import Learner, Predictor
 from xlmine.models.model import FORMAT, VERSION, Model
+from xlmine.training.clustering import fit_clusters
+from xlmine.training.estimation import AmountTrainer, require_estimable
+from xlmine.training.trainer import Trainer, class_of_interest
 
 MAX_MODEL_CHARACTERS = 20_000_000
 
@@ -36,7 +36,7 @@ LEARNERS = {
         "svm": "models.svm:LEARNER",
         "knn": "models.knn:LEARNER",
         "neural-net": "models.neural_net:LEARNER",
-        "auto": "evaluate.auto:make_learner",
+        "auto": "training.auto:make_learner",
     },
     "estimate": {
         "linear": "models.linear_regression:LEARNER",

@@ -4,9 +4,17 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from xlmine.notices import Notice, Remedy, Severity
+
 
 class XlmineError(Exception):
     """Says what is wrong, where, and what to do about it."""
+
+    def __init__(self, sentence: str, *remedies: Remedy, code: str = "refused") -> None:
+        """`sentence` may be a whole notice, such as that of another error."""
+        given = sentence if isinstance(sentence, Notice) and not remedies else None
+        self.notice = given or Notice(code, sentence, *remedies, severity=Severity.SERIOUS)
+        super().__init__(str(self.notice))
 
 
 def without_flags(message: str) -> str:
@@ -25,6 +33,11 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     if len(quoted) > most:
         quoted[most:] = [f"{len(quoted) - most:,} more"]
     return quoted[0] if len(quoted) == 1 else ", ".join(quoted[:-1]) + "".join(f" and {q}" for q in quoted[-1:])
+
+
+def counted(count: int, noun: str = "row", plural: str = "") -> str:
+    """A count with its noun: "1 row", "1,200 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def near(wanted: str, names: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from tests.benchmarks.commands import compare
 from tests.benchmarks.tree_speed import timed
 from xlmine.models.association.baskets import from_named_items
 from xlmine.models.association.mining import mine
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
 from xlmine.workbook.reading import read
 

@@ -10,8 +10,8 @@ import time
 import xlmine
 from xlmine import bundled
 from xlmine.excel.functions import Functions
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.store_cells import to_cells
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.store.cells import to_cells
 
 ROWS = 10_000
 CASES = [("cart", "predict"), ("naive-bayes", "probability"), ("logistic", "confidence")]

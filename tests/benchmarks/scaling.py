@@ -16,11 +16,11 @@ from tests.benchmarks.tree_speed import timed
 from workbooks.churn import make_churn
 from xlmine import catalog
 from xlmine.data.selection import select
-from xlmine.evaluate.estimation import AmountTrainer, validate_amounts
-from xlmine.evaluate.validation import Plan
 from xlmine.tasks.cluster import ClusterRequest, cluster
 from xlmine.tasks.estimate import EstimateRequest, estimate
-from xlmine.workbook.file import FileWorkbook
+from xlmine.training.estimation import AmountTrainer, validate_amounts
+from xlmine.training.validation import Plan
+from xlmine.workbook.file.workbook import FileWorkbook
 
 TARGET = "total_spend"
 

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tests.evaluate.functions import random_search
+from tests.training.functions import random_search
 from xlmine import catalog
 from xlmine.data.selection import select
-from xlmine.evaluate.candidates import Candidate, Space
-from xlmine.evaluate.goals import Goal
-from xlmine.evaluate.optimisers import OPTIMISERS, optimise
-from xlmine.evaluate.trials import Bench, Clock
+from xlmine.training.candidates import Candidate, Space
+from xlmine.training.goals import Goal
+from xlmine.training.optimisers import OPTIMISERS, optimise
+from xlmine.training.trials import Bench, Clock
 
 METHODS = {name: optimiser for name, (_, optimiser) in OPTIMISERS.items()} | {"random": random_search}
 BUDGETS = (6, 15, 40)

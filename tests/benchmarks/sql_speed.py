@@ -11,9 +11,9 @@ import duckdb
 
 import xlmine
 from workbooks.churn import make_churn
-from xlmine.export.program import program_of
-from xlmine.export.sql import to_sql
-from xlmine.export.sql_dialects import DIALECTS
+from xlmine.export.expressions.program import program_of
+from xlmine.export.sql.dialects import DIALECTS
+from xlmine.export.sql.query import to_sql
 
 TRAINING_ROWS = 100_000
 

@@ -16,10 +16,10 @@ from python_calamine import CalamineWorkbook
 
 from tests.support.written import write_workbook
 from xlmine import progress
-from xlmine.reports import layout, theme
-from xlmine.reports.sheet import Sheet
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.sheets import layout, theme
+from xlmine.sheets.sheet import Sheet
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 PEER_ROWS = 100_000
 

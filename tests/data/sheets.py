@@ -10,7 +10,7 @@ import xlsxwriter
 import xlmine
 from xlmine.data.table import Grid, Reading
 from xlmine.data.tabulating import tabulate
-from xlmine.workbook.closed import ClosedFile
+from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Source
 from xlmine.workbook.reading import read
 

@@ -15,10 +15,10 @@ from tests.support.package import check_package
 from xlmine.data.encoding import encode, learn
 from xlmine.errors import XlmineError
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.tasks.score import score
-from xlmine.tasks.score_request import ScoreRequest
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 ODD = ["", " ", "NA", "#N/A", "007", "1,234", "1.5", "1,5", "$3", "01/02/2024", "Total", "=1+1", "true", "---", "1e999"]
 CELLS = [

@@ -21,15 +21,15 @@ from xlmine.data.area import Area
 from xlmine.data.columns import Column
 from xlmine.excel import functions, server
 from xlmine.excel.functions import Functions, answer
-from xlmine.export.reasons import reasons
 from xlmine.models.model import Model
 from xlmine.prepare.pipeline import Pipeline
+from xlmine.scoring.reasons import reasons
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.tasks.score import score
-from xlmine.tasks.score_request import ScoreRequest
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
 from xlmine.workbook.interface import Source
-from xlmine.workbook.store import Store
-from xlmine.workbook.store_cells import to_cells
+from xlmine.workbook.store.cells import to_cells
+from xlmine.workbook.store.models import Store
 
 NULL, DIV0, VALUE, NAME, NA = (ERROR_BASE + number for number in (2000, 2007, 2015, 2029, 2042))
 CAMPAIGN = bundled.folder("workbooks") / "campaign.xlsx"

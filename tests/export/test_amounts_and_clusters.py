@@ -14,10 +14,10 @@ from tests.export.test_pmml import evaluator  # noqa: F401
 from tests.export.test_sql import as_text, in_duckdb, in_sqlite, sql_for
 from tests.support import office
 from tests.tasks.scoring import scores_in, stored_in
-from xlmine.export.formulas import formula_obstacle
-from xlmine.export.pmml import to_pmml
-from xlmine.export.program import program_of
-from xlmine.tasks.score import ScoreRequest, score
+from xlmine.export.expressions.program import program_of
+from xlmine.export.formulas.printer import formula_obstacle
+from xlmine.export.pmml.document import to_pmml
+from xlmine.tasks.score.task import ScoreRequest, score
 from xlmine.workbook.interface import Source
 
 _STEPS = {"outliers": "cap", "blanks": "mean", "normalise": "min-max", "rare": "7%"}

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import xlmine
 from xlmine.data.encoding import encode
-from xlmine.export.drift import drifts, stability_index
-from xlmine.export.notes import IMPOSSIBLE, notes
-from xlmine.export.reasons import NO_EVIDENCE, evidence, reasons
+from xlmine.scoring.drift import drifts, stability_index
+from xlmine.scoring.notes import IMPOSSIBLE, notes
+from xlmine.scoring.reasons import NO_EVIDENCE, evidence, reasons
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from lxml import etree
 import xlmine
 from tests.export import cases
 from tests.support.needs import missing
-from xlmine.export.expression import Unsupported
-from xlmine.export.pmml import to_pmml
-from xlmine.export.program import program_of
+from xlmine.export.expressions.expression import Unsupported
+from xlmine.export.expressions.program import program_of
+from xlmine.export.pmml.document import to_pmml
 
 
 @pytest.fixture(scope="module")

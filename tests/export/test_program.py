@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import xlmine
 from tests.export import cases
-from xlmine.export.evaluation import Evaluation
-from xlmine.export.formulas import formula_obstacle
-from xlmine.export.program import program_of
+from xlmine.export.expressions.evaluation import Evaluation
+from xlmine.export.expressions.program import program_of
+from xlmine.export.formulas.printer import formula_obstacle
 
 
 @given(st.integers(0, 10**6), st.sampled_from(["tan", "k2"]), st.sampled_from([0, 1]))

@@ -9,9 +9,9 @@ import sqlglot
 import xlmine
 from tests.export import cases
 from xlmine.errors import XlmineError
-from xlmine.export.program import program_of
-from xlmine.export.sql import to_sql
-from xlmine.export.sql_dialects import DIALECTS, find_dialect
+from xlmine.export.expressions.program import program_of
+from xlmine.export.sql.dialects import DIALECTS, find_dialect
+from xlmine.export.sql.query import to_sql
 
 
 def sql_for(model, dialect, table="new rows", **options):

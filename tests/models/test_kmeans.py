@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import xlmine
-from tests.evaluate.amounts import houses, segments
+from tests.training.amounts import houses, segments
 from xlmine.models import kmeans
 
 

@@ -8,7 +8,7 @@ from pytest import approx
 from sklearn.linear_model import Ridge
 
 import xlmine
-from tests.evaluate.amounts import houses
+from tests.training.amounts import houses
 from xlmine.models import linear_regression
 
 

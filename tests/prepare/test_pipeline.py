@@ -14,10 +14,10 @@ import xlmine
 from tests.prepare.test_steps import examples_of
 from xlmine import catalog
 from xlmine.errors import XlmineError
-from xlmine.evaluate.training import Trainer
-from xlmine.evaluate.validation import Plan, validate
 from xlmine.prepare.options import ClassStepOptions
 from xlmine.prepare.pipeline import Pipeline, fit_pipeline
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan, validate
 
 EVERY_KIND = [
     {"relabel": "c: a=b; x: 3=", "outliers": "cap", "blanks": "mean", "select": 3, "normalise": "z-score"},

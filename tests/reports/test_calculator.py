@@ -6,7 +6,7 @@ import pytest
 import xlmine
 from tests.support import office, written
 from tests.support.written import write_workbook
-from xlmine.reports import calculator
+from xlmine.reports.common import calculator
 
 
 def sheet_for(model, role, edited=None):

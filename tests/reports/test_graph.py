@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xlmine.reports import graph
-from xlmine.reports.graph import CENTRE, Arrow
-from xlmine.reports.sheet import Sheet
+from xlmine.reports.common import graph
+from xlmine.reports.common.graph import CENTRE, Arrow
+from xlmine.sheets.sheet import Sheet
 
 
 def drawn(count, arrows):

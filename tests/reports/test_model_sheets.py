@@ -11,9 +11,9 @@ from tests.support.written import write_workbook
 from workbooks.churn import make_churn
 from xlmine import catalog
 from xlmine.data.selection import select
-from xlmine.evaluate.training import Trainer, class_of_interest
-from xlmine.reports import boundary, coefficients, probability_tables, svm
-from xlmine.reports.trained import Trained
+from xlmine.reports.classify import boundary, coefficients, probability_tables, svm
+from xlmine.reports.common.trained import Trained
+from xlmine.training.trainer import Trainer, class_of_interest
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
 

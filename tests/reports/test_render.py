@@ -17,10 +17,10 @@ from tests.support.written import write_workbook
 from tests.workbook.books import AWKWARD, report, rewrite
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
-from xlmine.reports import layout, render_cells, theme
-from xlmine.reports.render import Formulas, render
-from xlmine.reports.render_target import NewSheet
-from xlmine.reports.sheet import Block, Chart, Formula, FormulaColumn, Rich, Series, Sheet
+from xlmine.sheets import layout, render_cells, theme
+from xlmine.sheets.render import Formulas, render
+from xlmine.sheets.render_target import NewSheet
+from xlmine.sheets.sheet import Block, Chart, Formula, FormulaColumn, Rich, Series, Sheet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -114,7 +114,7 @@ def test_deferring_holds_back_names_and_external_formulas(path):
 
 
 def test_a_long_block_is_whole_across_its_pieces(path, monkeypatch):
-    monkeypatch.setattr("xlmine.reports.render._CELLS_AT_ONCE", 14)
+    monkeypatch.setattr("xlmine.sheets.render._CELLS_AT_ONCE", 14)
     sheet = Sheet("Long", blocks=[Block(0, 0, [np.arange(50), FormulaColumn("=A\0", range(50))], [theme.BODY] * 2)])
     assert list(written(sheet, path).values) == [(row, f"=A{row + 1}") for row in range(50)]
 

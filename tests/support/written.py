@@ -4,8 +4,8 @@ from itertools import takewhile
 
 import openpyxl
 
-from xlmine.reports.render import render
-from xlmine.reports.render_target import NewSheet
+from xlmine.sheets.render import render
+from xlmine.sheets.render_target import NewSheet
 
 
 def values(path):

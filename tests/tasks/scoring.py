@@ -3,8 +3,8 @@
 import openpyxl
 import pandas as pd
 
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 
 def workbook(path, **frames):

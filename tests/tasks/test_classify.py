@@ -10,9 +10,9 @@ import xlmine
 from tests.support import office, written
 from tests.support.needs import ROOT, TEXTBOOK, public_file
 from xlmine.tasks.classify import ClassifyRequest, classify, retrain
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 CAMPAIGN = ROOT / "workbooks" / "campaign.xlsx"
 FOR_EVERY_MODEL = [

@@ -6,17 +6,17 @@ from pytest import approx
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
-from tests.evaluate.amounts import segments
 from tests.models.test_kmeans import encoded
 from tests.support import written
 from tests.support.needs import public_file
 from tests.tasks.scoring import scores_in, workbook
+from tests.training.amounts import segments
 from xlmine.excel.functions import answer
 from xlmine.tasks.cluster import ClusterRequest, cluster
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 DATA, GROUPS = segments(), np.repeat(["Cluster 1", "Cluster 2", "Cluster 3"], [90, 60, 30])
 NEW = pd.DataFrame({"Age": [62, 22, 70], "Spend": [1000, None, 100], "Channel": ["Post", "Web", "web"]})

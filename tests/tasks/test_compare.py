@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.evaluate.tables import customers, noise
 from tests.support import written
+from tests.training.tables import customers, noise
 from xlmine.tasks.models import retrain
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 
 @pytest.fixture

@@ -7,16 +7,16 @@ from pytest import approx
 from sklearn import metrics
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from tests.evaluate.amounts import houses
 from tests.support import office, written
 from tests.support.needs import public_file
 from tests.tasks.scoring import scores_in, workbook
+from tests.training.amounts import houses
 from xlmine.excel.functions import answer
 from xlmine.tasks.estimate import EstimateRequest, estimate
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 DATA, LATER = houses(), houses(60, seed=1)
 PEER = sm.OLS.from_formula("Price ~ Area + Age + Town", DATA).fit()

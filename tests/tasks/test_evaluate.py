@@ -5,11 +5,11 @@ import pytest
 from sklearn import metrics as peer
 
 import xlmine
-from tests.evaluate.tables import customers
 from tests.support import office, written
 from tests.support.needs import public_file
+from tests.training.tables import customers
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
 
 PAST, LATER = customers(400), customers(1000, seed=1)

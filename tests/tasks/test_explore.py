@@ -7,7 +7,7 @@ from pytest import approx
 from tests.support import written
 from tests.support.needs import ROOT
 from xlmine.tasks.explore import ExploreRequest, explore
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
 
 CAMPAIGN = ROOT / "workbooks" / "campaign.xlsx"

@@ -8,8 +8,8 @@ from tests.support.needs import ROOT
 from tests.support.package import check_package
 from tests.workbook.books import edit, model, store_in
 from xlmine.tasks import models
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FROZEN = ROOT / "tests" / "fixtures" / "workbooks" / "version1.xlsx"

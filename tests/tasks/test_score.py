@@ -13,10 +13,10 @@ from tests.support import written
 from tests.support.needs import public_file
 from tests.tasks.scoring import scores_in, stored_in, table_on, workbook
 from xlmine.errors import XlmineError
-from xlmine.tasks import score_layout
-from xlmine.tasks.score import score, score_again
-from xlmine.tasks.score_request import ScoreRequest, match_columns, top_count
-from xlmine.workbook.file import FileWorkbook
+from xlmine.tasks.score import layout as score_layout
+from xlmine.tasks.score.request import ScoreRequest, match_columns, top_count
+from xlmine.tasks.score.task import score, score_again
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
 
 SCORES = ["Predicted Response", "Confidence", "P(No)", "P(Yes)", "Rank", "Decile"]

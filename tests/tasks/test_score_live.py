@@ -9,10 +9,10 @@ import xlmine
 from tests.support import office, written
 from tests.tasks.scoring import stored_in, table_on
 from xlmine.errors import XlmineError
-from xlmine.reports import formula_scores
-from xlmine.tasks.score import score
-from xlmine.tasks.score_request import ScoreRequest
-from xlmine.workbook.store import Store
+from xlmine.reports.score import formula_scores
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
+from xlmine.workbook.store.models import Store
 
 
 @pytest.fixture

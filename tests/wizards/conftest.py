@@ -14,7 +14,7 @@ from tests.wizards.user import User
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.app import application
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from xlmine.wizards import style
 from xlmine.wizards.app import application
 from xlmine.wizards.start import Start
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 SIZE = 900, 580
 

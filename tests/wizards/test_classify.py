@@ -6,8 +6,8 @@ from PySide6.QtCore import QLocale, Qt
 import xlmine
 from tests.support import written
 from xlmine import catalog
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.store import Store
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.store.models import Store
 
 
 def stored(path, name=None):

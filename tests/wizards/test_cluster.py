@@ -1,5 +1,5 @@
-from tests.evaluate.amounts import segments
 from tests.tasks.scoring import scores_in, workbook
+from tests.training.amounts import segments
 
 
 def test_too_many_clusters_and_a_twin_are_mended_on_the_way_and_the_rows_are_labelled(wizard, tmp_path):

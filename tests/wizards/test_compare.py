@@ -1,7 +1,7 @@
 from tests.support import written
 from xlmine import catalog
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.store import Store
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.store.models import Store
 
 
 def test_the_ticked_algorithms_are_ranked_by_the_chosen_measure(wizard, sample):

@@ -1,8 +1,8 @@
-from tests.evaluate.amounts import houses
 from tests.support import written
 from tests.tasks.scoring import scores_in, workbook
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.store import Store
+from tests.training.amounts import houses
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.store.models import Store
 
 
 def test_a_text_target_a_bad_option_and_a_leak_are_mended_on_the_way(wizard, tmp_path):

@@ -1,7 +1,7 @@
 """The wizards on a workbook that is open in the emulated Excel."""
 
 from tests.support import emulated
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 
 def test_the_selection_is_prefilled_and_can_be_taken_again(wizard, sample):

@@ -13,9 +13,9 @@ from tests.support import written
 from tests.wizards.user import User
 from xlmine.tasks import models
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.tasks.score import score
-from xlmine.tasks.score_request import ScoreRequest
-from xlmine.workbook.file import FileWorkbook
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
 
 

@@ -1,5 +1,5 @@
 from tests.support import written
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 
 def to(user, step):

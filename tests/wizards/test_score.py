@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import written
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 CUSTOMER_5 = 0.5824
 """P(Yes) by hand, for Naive Bayes with a Laplace correction of 1."""

@@ -19,7 +19,7 @@ from xlmine.errors import XlmineError
 from xlmine.wizards.kinds import KINDS
 from xlmine.wizards.widgets import tab_stops
 from xlmine.wizards.worker import explain
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 
 
 class Slow(FileWorkbook):

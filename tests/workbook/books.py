@@ -12,10 +12,10 @@ import xlmine
 from tests.support.needs import TEXTBOOK
 from tests.support.package import parts_of
 from xlmine.data.area import Area
-from xlmine.reports import layout, theme
-from xlmine.reports.sheet import Chart, Formula, Input, Link, Series
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.sheets import layout, theme
+from xlmine.sheets.sheet import Chart, Formula, Input, Link, Series
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 PATCHED = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"}
 AWKWARD = [

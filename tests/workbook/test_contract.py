@@ -17,13 +17,13 @@ from xlmine import progress
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.excel.selftest import own_excel
-from xlmine.reports import theme
-from xlmine.reports.sheet import Block, Formula, FormulaColumn, Sheet
+from xlmine.sheets import theme
+from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Sheet
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, ExcelTable, NewCells, NewSheet, NewText, Source
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 AWKWARD = ["007", "1/2", "=1+1", "'quoted", "TRUE", "#N/A", " padded ", "é王", "-", "1e5"]
 PEOPLE = [[f"P{i}", 20 + i, "Yes" if i >= 10 else "No"] for i in range(20)]

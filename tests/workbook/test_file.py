@@ -13,8 +13,8 @@ from tests.support.package import check_package
 from tests.workbook.books import edit, report, rewrite, rich_book
 from xlmine import progress
 from xlmine.errors import XlmineError
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.store import Store
+from xlmine.workbook.file.workbook import FileWorkbook
+from xlmine.workbook.store.models import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits and permissions")

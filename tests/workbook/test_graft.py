@@ -12,12 +12,12 @@ from tests.support.needs import public_file
 from tests.support.package import changed_parts, check_package, parts_of
 from tests.workbook.books import PATCHED, edit, model, report, rewrite, rich_book, store_in
 from xlmine.errors import XlmineError
-from xlmine.reports import theme
-from xlmine.reports.sheet import Block, Sheet
-from xlmine.workbook.file import FileWorkbook
-from xlmine.workbook.graft import package
+from xlmine.sheets import theme
+from xlmine.sheets.sheet import Block, Sheet
+from xlmine.workbook.file.graft import package
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, NewCells, NewSheet
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SHEET1 = "xl/worksheets/sheet1.xml"

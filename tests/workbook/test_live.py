@@ -19,10 +19,11 @@ from tests.support.emulated_com import EXCEPTION, REJECTED, com_error, failure
 from tests.workbook.test_contract import beside, column, report, state
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
-from xlmine.reports.sheet import Formula
-from xlmine.workbook import live_cells, live_excel
+from xlmine.sheets.sheet import Formula
 from xlmine.workbook.interface import Changes, Source
-from xlmine.workbook.live import LiveWorkbook
+from xlmine.workbook.live import cells as live_cells
+from xlmine.workbook.live import excel as live_excel
+from xlmine.workbook.live.workbook import LiveWorkbook
 
 EDITING = com_error(EXCEPTION, "Exception occurred.", (0, None, None, None, 0, -2146777998))
 

@@ -15,8 +15,8 @@ from tests.workbook.books import rewrite
 from xlmine import progress
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.formats import xlsx
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.formats import xlsx
 from xlmine.workbook.interface import Source
 from xlmine.workbook.reading import read
 
@@ -112,7 +112,7 @@ def test_live_excel_reads_as_the_file_does(tmp_path):
 @pytest.fixture
 def small_lots(monkeypatch):
     monkeypatch.setattr(xlsx, "_LOT", 500)
-    monkeypatch.setattr("xlmine.workbook.graft.package._PIECE", 300)
+    monkeypatch.setattr("xlmine.workbook.file.graft.package._PIECE", 300)
 
 
 @pytest.mark.parametrize(

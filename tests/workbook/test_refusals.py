@@ -16,7 +16,7 @@ from tests.support.needs import ROOT
 from tests.workbook.books import rewrite
 from xlmine.data.area import MAX_COLUMNS, MAX_ROWS
 from xlmine.errors import XlmineError
-from xlmine.workbook.formats import sparse, xlsx
+from xlmine.workbook.file.formats import sparse, xlsx
 
 TABLE = [HEADER, *people()]
 SHEET = "xl/worksheets/sheet1.xml"

@@ -13,11 +13,11 @@ from tests.workbook.books import AWKWARD, edit, model, rename_sheet, report, ric
 from xlmine import catalog
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
-from xlmine.workbook.file import FileWorkbook
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, NewText
-from xlmine.workbook.store import Store, parse_model
-from xlmine.workbook.store_cells import from_cells, to_cells
-from xlmine.workbook.store_names import formula_name, free_sheet_name, pointed_at, result_sheets
+from xlmine.workbook.store.cells import from_cells, to_cells
+from xlmine.workbook.store.models import Store, parse_model
+from xlmine.workbook.store.names import formula_name, free_sheet_name, pointed_at, result_sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
 
 COMMANDS = {
@@ -58,7 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         application(arguments[0] if arguments else None)(arguments, prog_name="xlmine")
     except XlmineError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {with_flags(error.notice)}", err=True)
         sys.exit(2)
     except MemoryError:
         typer.echo("Error: There is not enough memory for this. Use fewer rows or columns.", err=True)

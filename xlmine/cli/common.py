@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, echo
 
 from xlmine import progress
+from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
 
 if TYPE_CHECKING:
     from xlmine.data.table import Reading
-    from xlmine.evaluate.validation import Plan
     from xlmine.tasks.outcome import Outcome
-    from xlmine.workbook.file import FileWorkbook
+    from xlmine.training.validation import Plan
+    from xlmine.workbook.file.workbook import FileWorkbook
     from xlmine.workbook.interface import Source
 
 
@@ -48,7 +49,7 @@ class Job:
 
     @cached_property
     def book(self) -> "FileWorkbook":
-        from xlmine.workbook.file import FileWorkbook
+        from xlmine.workbook.file.workbook import FileWorkbook
 
         return FileWorkbook(self.file, self.given["output"], self.given["in_place"])
 
@@ -118,13 +119,13 @@ def _command(run: Callable[..., "Outcome"], *groups: Callable[..., None]) -> Cal
 
 def _print(outcome: "Outcome", job: Job) -> None:
     output = str(job.book.output) if job.book.written else None
-    warnings = [*outcome.warnings, *job.book.notes]
+    warnings = [with_flags(warning) for warning in (*outcome.warnings, *job.book.notes)]
     if job.given["as_json"]:
         facts = {"output": output, "sheets": outcome.sheets, **outcome.facts, "warnings": warnings}
         echo(json.dumps(facts, indent=2, allow_nan=False))
         return
     for line in outcome.lines:
-        echo(line)
+        echo(with_flags(line))
     for warning in warnings:
         echo(f"Warning: {warning}", err=True)
     if output:
@@ -162,7 +163,7 @@ def pairs(
 
 def plan(holdout: float | None, folds: int | None, test_sheet: str | None = None) -> "Plan | None":
     """How the validation flags ask for a model to be tested; None if none was given."""
-    from xlmine.evaluate.validation import Plan
+    from xlmine.training.validation import Plan
 
     if sum(flag is not None for flag in (holdout, folds, test_sheet)) > 1:
         raise XlmineError("Give only one of --holdout, --folds and --test-sheet.")

@@ -52,7 +52,7 @@ def score(
 ) -> Any:
     """Apply a stored model to a table's rows."""
     from xlmine.errors import XlmineError
-    from xlmine.tasks import score as task
+    from xlmine.tasks.score import task
 
     request = task.ScoreRequest(
         source=job.source,

@@ -8,11 +8,11 @@ import pandas as pd
 
 from xlmine.data.columns import Column
 from xlmine.data.encoding import learn
-from xlmine.data.fitness import COUNTER, unfit_reason, why_unfit
 from xlmine.data.frames import named, typed
 from xlmine.data.kinds import kind_of
 from xlmine.data.labels import label
 from xlmine.data.rows import Examples, Rows
+from xlmine.data.usable_columns import COUNTER, unfit_reason, why_unfit
 from xlmine.data.values import Cells, tally
 from xlmine.errors import XlmineError, find, fold, listing
 

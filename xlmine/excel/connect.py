@@ -1,7 +1,7 @@
 """From the address that the ribbon passes to the workbook that it means."""
 
 from xlmine.errors import XlmineError
-from xlmine.workbook.live import LiveWorkbook
+from xlmine.workbook.live.workbook import LiveWorkbook
 
 
 def attach(address: str) -> LiveWorkbook:

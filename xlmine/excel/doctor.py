@@ -49,7 +49,7 @@ def _setup() -> Iterator[Check]:
         yield fault(f"xlwings is version {version('xlwings')}, but xlmine needs {pinned}.", _REINSTALL)
     if places.addin() is None:
         return
-    link = "import xlmine.workbook.live_excel as live; live.excel_engine()"
+    link = "import xlmine.workbook.live.excel as live; live.excel_engine()"
     yield _starts("The link to Excel (xlwings)", link)
     for path, content in install.files().items():
         yield _installed(path, content)

@@ -11,17 +11,17 @@ import pandas as pd
 from xlmine.data.columns import BLANK, Column
 from xlmine.data.encoding import Encoded, encode, label
 from xlmine.errors import XlmineError, find, listing
-from xlmine.export.headers import REASON, headers
-from xlmine.export.reasons import cluster_labels, reasons
-from xlmine.export.scores import score_rows
 from xlmine.models.bayes.network import Network
 from xlmine.models.bayes.nodes import Table
 from xlmine.models.classifier import Classifier
 from xlmine.models.model import Model
 from xlmine.prepare.binning import Bins
-from xlmine.tasks.score_request import match_columns
-from xlmine.workbook.live_cells import Cells, as_rows, plain_rows
-from xlmine.workbook.store import parse_model
+from xlmine.scoring.headers import REASON, headers
+from xlmine.scoring.reasons import cluster_labels, reasons
+from xlmine.scoring.scores import score_rows
+from xlmine.tasks.score.request import match_columns
+from xlmine.workbook.live.cells import Cells, as_rows, plain_rows
+from xlmine.workbook.store.models import parse_model
 
 SEND_MODEL = 0
 VALUE_ERROR, NOT_AVAILABLE = 2015, 2042

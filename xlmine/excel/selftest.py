@@ -16,10 +16,10 @@ from xlmine.excel.check import Check, fault, note, passed
 from xlmine.excel.connect import address_of, attach
 from xlmine.excel.functions import answer
 from xlmine.tasks.classify import ClassifyRequest, classify
-from xlmine.workbook import live_excel
 from xlmine.workbook.interface import Source
-from xlmine.workbook.live import LiveWorkbook
-from xlmine.workbook.store import Store
+from xlmine.workbook.live import excel as live_excel
+from xlmine.workbook.live.workbook import LiveWorkbook
+from xlmine.workbook.store.models import Store
 
 _SAMPLE, _SHEET, _TARGET = "campaign.xlsx", "Customers", "Response"
 

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from xlmine.excel.launch import detach
-from xlmine.workbook.live_excel import load_xlwings
+from xlmine.workbook.live.excel import load_xlwings
 
 
 def serve(class_id: str) -> None:

@@ -1,1 +1,1 @@
-"""Results to sheet descriptions, the theme, and the one renderer."""
+"""Results as descriptions of sheets, in a folder for each task."""

@@ -10,12 +10,12 @@ from xlmine.errors import XlmineError
 from xlmine.models.association.baskets import Baskets, from_columns, from_named_items
 from xlmine.models.association.mining import Mined, Thresholds, mine
 from xlmine.models.association.rules import Evidence
-from xlmine.reports.association import sheets
-from xlmine.reports.association.findings import findings, tally
+from xlmine.reports.associate import sheets
+from xlmine.reports.associate.findings import findings, tally
 from xlmine.tasks.outcome import Outcome
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 _IN_FACTS = 20
 

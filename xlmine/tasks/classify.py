@@ -8,17 +8,17 @@ from xlmine import catalog, progress, saved
 from xlmine.data.rows import Examples
 from xlmine.data.selection import Selection, select
 from xlmine.data.table import Reading, Table
-from xlmine.evaluate.check import check_data
-from xlmine.evaluate.training import Trainer, class_of_interest
-from xlmine.evaluate.validation import Plan, Validation, validate
-from xlmine.reports import classifier_sheets
-from xlmine.reports.findings import calibration_warning, findings
-from xlmine.reports.trained import Trained
+from xlmine.insight.check import check_data
+from xlmine.reports.classify import sheet_list as classifier_sheets
+from xlmine.reports.classify.findings import calibration_warning, findings
+from xlmine.reports.common.trained import Trained
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import again, announce, model_name, recipe, remarks, separate_test
+from xlmine.training.trainer import Trainer, class_of_interest
+from xlmine.training.validation import Plan, Validation, validate
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store, Stored
+from xlmine.workbook.store.models import Store, Stored
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,15 +7,15 @@ from typing import Any
 from xlmine import catalog, progress
 from xlmine.data.selection import select_inputs
 from xlmine.data.table import Reading
-from xlmine.evaluate.check import check_inputs
-from xlmine.evaluate.clustering import fit_clusters
+from xlmine.insight.check import check_inputs
 from xlmine.reports.cluster.clustered import SHEETS, Clustered
 from xlmine.reports.cluster.findings import cautions, descriptions, findings
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import again, announce, model_name, recipe, remarks
+from xlmine.training.clustering import fit_clusters
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store, Stored
+from xlmine.workbook.store.models import Store, Stored
 
 SUBJECT = "Clusters"
 """Stands where other models' default names have their target."""

@@ -7,20 +7,20 @@ from typing import Any
 from xlmine import catalog, saved
 from xlmine.data.table import Reading
 from xlmine.errors import find
-from xlmine.evaluate import comparison as comparing
-from xlmine.evaluate.comparison import Comparison, Entry
-from xlmine.evaluate.goals import Goal
-from xlmine.evaluate.training import Trainer
-from xlmine.evaluate.validation import Plan
 from xlmine.models.contract import Learner
 from xlmine.options import Options
-from xlmine.reports import classifier_sheets
-from xlmine.reports import comparison as report
+from xlmine.reports.classify import sheet_list as classifier_sheets
+from xlmine.reports.compare import comparison as report
 from xlmine.tasks import classify
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import recipe
+from xlmine.training import comparison as comparing
+from xlmine.training.comparison import Comparison, Entry
+from xlmine.training.goals import Goal
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan
 from xlmine.workbook.interface import Source, Workbook
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 DEFAULT_ALGORITHMS = ("cart", "c50", "forest", "naive-bayes", "tan", "logistic", "svm", "knn", "neural-net")
 

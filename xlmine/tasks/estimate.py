@@ -7,17 +7,17 @@ from typing import Any
 from xlmine import catalog, progress, saved
 from xlmine.data.selection import select
 from xlmine.data.table import Reading
-from xlmine.evaluate.check import check_data
-from xlmine.evaluate.estimation import AmountTrainer, require_estimable, validate_amounts
-from xlmine.evaluate.validation import Plan
+from xlmine.insight.check import check_data
 from xlmine.reports.estimate.estimated import SHEETS, Estimated
 from xlmine.reports.estimate.findings import cautions, findings
 from xlmine.stats.residuals import AmountMeasures
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import again, announce, model_name, recipe, remarks, separate_test
+from xlmine.training.estimation import AmountTrainer, require_estimable, validate_amounts
+from xlmine.training.validation import Plan
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store, Stored
+from xlmine.workbook.store.models import Store, Stored
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,24 +10,24 @@ import numpy as np
 from xlmine.data.rows import Examples
 from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, listing
-from xlmine.evaluate.duplicates import overlap_warnings
-from xlmine.evaluate.estimation import assess_amounts
-from xlmine.evaluate.validation import Validation, assess
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
-from xlmine.reports import accuracy, profit
-from xlmine.reports.amounts import Amounts
+from xlmine.reports.classify import accuracy, profit
+from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate import accuracy as amount_accuracy
 from xlmine.reports.estimate.findings import cautions, how_good
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets.sheet import Sheet
 from xlmine.tasks.classify import ClassifyRequest
 from xlmine.tasks.estimate import EstimateRequest, error_facts
 from xlmine.tasks.export import Found, load_model
-from xlmine.tasks.matching import read_matched
 from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.score.matching import read_matched
 from xlmine.tasks.training import restore
+from xlmine.training.duplicates import overlap_warnings
+from xlmine.training.estimation import assess_amounts
+from xlmine.training.validation import Validation, assess
 from xlmine.workbook.interface import Readable, Source, Workbook
-from xlmine.workbook.store import Store, Stored
+from xlmine.workbook.store.models import Store, Stored
 
 ROLE = "Evaluation"
 

@@ -13,17 +13,17 @@ from xlmine.data.encoding import describe, encode
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, find
-from xlmine.evaluate.training import class_of_interest
 from xlmine.prepare.binning import METHODS, fit_bins
 from xlmine.prepare.distribution import Distribution, distribution, statistics
-from xlmine.reports import explore as report
-from xlmine.reports.explore import Classes, Explored
-from xlmine.reports.layout import Field, data_sheet
-from xlmine.reports.scores import blocks_beside, renamed, repeated
+from xlmine.reports.explore import sheets as report
+from xlmine.reports.explore.sheets import Classes, Explored
+from xlmine.reports.score.scores import blocks_beside, renamed, repeated
+from xlmine.sheets.layout import Field, data_sheet
 from xlmine.tasks.outcome import Outcome
+from xlmine.training.trainer import class_of_interest
 from xlmine.workbook.interface import Changes, NewCells, Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 MAX_CLASSES = 50
 MAX_COLUMNS = 250

@@ -7,13 +7,13 @@ from typing import Self
 
 from xlmine import catalog
 from xlmine.errors import XlmineError, find, listing
-from xlmine.export.expression import Unsupported
-from xlmine.export.program import program_of
-from xlmine.export.sql_dialects import find_dialect
+from xlmine.export.expressions.expression import Unsupported
+from xlmine.export.expressions.program import program_of
+from xlmine.export.sql.dialects import find_dialect
 from xlmine.models.model import Model
-from xlmine.workbook.closed import ClosedFile
+from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Readable
-from xlmine.workbook.store import Store, Stored
+from xlmine.workbook.store.models import Store, Stored
 
 FORMATS = ("json", "sql", "pmml")
 
@@ -88,12 +88,12 @@ def _export(found: Found, request: ExportRequest) -> Exported:
         return Exported(model.to_json() + "\n", warnings)
     try:
         if format == "sql":
-            from xlmine.export.sql import to_sql
+            from xlmine.export.sql.query import to_sql
 
             dialect = find_dialect(request.dialect or "sqlite")
             table = "data" if request.table is None else request.table
             return Exported(to_sql(program_of(model), dialect, table, request.spss_names, request.ranks), warnings)
-        from xlmine.export.pmml import to_pmml
+        from xlmine.export.pmml.document import to_pmml
 
         if dates := [column.name for column in model.inputs if column.kind == "date"]:
             warnings.append(f"Give {listing(dates)} to the PMML model as Excel's date numbers (days since 1899-12-30).")

@@ -8,13 +8,13 @@ from pathlib import Path
 from xlmine import catalog, saved
 from xlmine.errors import XlmineError, fold, listing
 from xlmine.models.model import Model
-from xlmine.reports.formula_scores import TABLES_ROLE
+from xlmine.reports.score.formula_scores import TABLES_ROLE
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
-from xlmine.workbook.closed import ClosedFile
+from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Workbook
-from xlmine.workbook.store import Entry, Store
-from xlmine.workbook.store_names import PREFIX, pointed_at
+from xlmine.workbook.store.models import Entry, Store
+from xlmine.workbook.store.names import PREFIX, pointed_at
 
 _MAX_FILE_BYTES = 4 * catalog.MAX_MODEL_CHARACTERS
 

@@ -18,11 +18,11 @@ from xlmine.prepare.pipeline import finished, run_steps
 from xlmine.prepare.work import Work, counted
 from xlmine.reports.prepare import components, data, ranking, record
 from xlmine.reports.prepare.result import PREPARED, TEST, TRAINING, Prepared
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets.sheet import Sheet
 from xlmine.tasks.outcome import Outcome
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 _FEW_NUMBERS = 12
 """A target of numbers with at most so many different values is taken as classes."""

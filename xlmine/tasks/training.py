@@ -16,11 +16,11 @@ from xlmine.models.contract import Learner
 from xlmine.models.model import Model
 from xlmine.options import Options
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.trained import Learned
+from xlmine.reports.common.trained import Learned
 from xlmine.tasks.outcome import Outcome
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store import Stored
+from xlmine.workbook.store.models import Stored
 
 Request = TypeVar("Request")
 

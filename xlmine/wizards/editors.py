@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QTableWidgetItem, QWidget
 
 from xlmine.errors import XlmineError, listing
 from xlmine.options import Option
-from xlmine.reports.theme import INPUT, PALE
+from xlmine.sheets.theme import INPUT, PALE
 from xlmine.wizards.tables import RIGHT, Rows
 from xlmine.wizards.widgets import Choice, Text, column, number_text, one_line, tip
 

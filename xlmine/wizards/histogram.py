@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from xlmine.reports.theme import GREY, INK, MUTED
+from xlmine.sheets.theme import GREY, INK, MUTED
 from xlmine.wizards.widgets import one_line
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter

@@ -15,7 +15,7 @@ from xlmine.wizards.widgets import Alternatives, Text, button, column, panel, ro
 from xlmine.wizards.window import Wizard
 
 if TYPE_CHECKING:
-    from xlmine.workbook.file import FileWorkbook
+    from xlmine.workbook.file.workbook import FileWorkbook
 
 _ACROSS = 3
 
@@ -63,7 +63,7 @@ class Start(Frame):
         """Work on this file from now on, if it can be read."""
 
         def usable(book: "FileWorkbook") -> None:
-            from xlmine.workbook.file_output import WRITABLE
+            from xlmine.workbook.file.output import WRITABLE
 
             self.file, self.output = file, output
             self.file_name.say(file.name)
@@ -130,7 +130,7 @@ class Start(Frame):
 
 
 def _open(file: Path, output: Path | None, in_place: bool) -> "FileWorkbook":
-    from xlmine.workbook.file import FileWorkbook
+    from xlmine.workbook.file.workbook import FileWorkbook
 
     book = FileWorkbook(file, output, in_place)
     book.sheet_names()

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from xlmine.reports.theme import BLUE, GREY, INK, MUTED, NAVY, ORANGE, PALE, RULE, WARNING, WHITE, tint
+from xlmine.sheets.theme import BLUE, GREY, INK, MUTED, NAVY, ORANGE, PALE, RULE, WARNING, WHITE, tint
 
 ICONS = Path(__file__).resolve().parent / "icons"
 RED = "#A4262C"

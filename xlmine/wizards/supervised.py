@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from xlmine.models.contract import Learner
-from xlmine.reports.sheet_set import SheetSet
+from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
 from xlmine.wizards.page import Flow

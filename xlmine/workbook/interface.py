@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Protocol
 
 from xlmine.data.area import Area, cell_name
 from xlmine.errors import XlmineError
-from xlmine.reports.render_target import NewSheet
+from xlmine.sheets.render_target import NewSheet
 
 if TYPE_CHECKING:
     from xlmine.data.table import Grid
-    from xlmine.reports.sheet import Block
+    from xlmine.sheets.sheet import Block
 
 
 @dataclass(frozen=True)

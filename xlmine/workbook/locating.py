@@ -11,7 +11,7 @@ from xlmine.data.header import MAX_TITLE_ROWS, find_header, name_key
 from xlmine.data.labels import column_names
 from xlmine.errors import XlmineError, find, fold, listing, near
 from xlmine.workbook.interface import ExcelTable, Readable, Source
-from xlmine.workbook.store_names import PREFIX, marked_sheets, pointed_at, result_sheets
+from xlmine.workbook.store.names import PREFIX, marked_sheets, pointed_at, result_sheets
 
 _GLANCE = Area(0, 0, 2 * MAX_TITLE_ROWS, MAX_COLUMNS - 1)
 

@@ -11,10 +11,10 @@ from xlmine.data.columns import Column
 from xlmine.data.frames import mark_scores
 from xlmine.data.table import Reading, Table
 from xlmine.data.tabulating import tabulate
-from xlmine.workbook.closed import ClosedFile
+from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.locating import locate
-from xlmine.workbook.store_names import score_columns
+from xlmine.workbook.store.names import score_columns
 
 
 def read(

@@ -13,12 +13,12 @@ from tests.support import written
 from tests.support.written import write_workbook
 from xlmine import catalog
 from xlmine.data.selection import select
-from xlmine.evaluate.training import Trainer, class_of_interest
 from xlmine.models.trees import regression
-from xlmine.reports import layout, theme
-from xlmine.reports.trained import Trained
+from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees import diagram, outline, placing, rules, split_details, tree_size, weights
 from xlmine.reports.trees.view import AmountView
+from xlmine.sheets import layout, theme
+from xlmine.training.trainer import Trainer, class_of_interest
 
 WORKED = {"max_depth": 2, "min_leaf": 1, "prune": False}
 

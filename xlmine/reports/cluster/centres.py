@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlmine.evaluate.traits import Traits, share_standing
-from xlmine.reports import layout, theme
+from xlmine.insight.traits import Traits, share_standing
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 from xlmine.stats.information import shares
 
 ROLE = "Cluster Centres"

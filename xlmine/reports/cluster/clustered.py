@@ -9,13 +9,13 @@ import numpy as np
 
 from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
-from xlmine.evaluate.clustering import Separation, separation
-from xlmine.evaluate.traits import Traits, traits
+from xlmine.insight.traits import Traits, traits
 from xlmine.models.clusterer import Clusterer
 from xlmine.models.contract import Learner
-from xlmine.reports import theme
-from xlmine.reports.amounts import Amounts
-from xlmine.reports.sheet_set import OF_STEPS, Report, SheetSet
+from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.sheet_set import OF_STEPS, Report, SheetSet
+from xlmine.sheets import theme
+from xlmine.training.clustering import Separation, separation
 
 SHEETS = SheetSet(
     "cluster.summary",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from xlmine.errors import listing
-from xlmine.evaluate.traits import Traits
+from xlmine.insight.traits import Traits
+from xlmine.reports.classify.findings import spoken
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.findings import spoken
 
 _WEAK, _FAIR, _STRONG = 0.25, 0.5, 0.7
 """The silhouettes from which a structure is usually called so."""

@@ -3,10 +3,11 @@
 import numpy as np
 
 from xlmine.errors import listing
-from xlmine.reports import curves, layout, scatter, theme
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Chart, Sheet
+from xlmine.reports.common import curves, scatter
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Chart, Sheet
 from xlmine.stats.folds import stratified_sample
 
 ROLE = "Cluster Map"

@@ -3,10 +3,11 @@
 from typing import Any
 
 from xlmine.models.clusterer import Clusterer
-from xlmine.reports import curves, layout, scatter, theme
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.reports.common import curves, scatter
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Chart, Series, Sheet
 from xlmine.stats.silhouette import MOST_ROWS
 
 ROLE = "Number of Clusters"

@@ -1,9 +1,9 @@
 """The Cluster Profiles sheet: Attribute Profiles, with the clusters for classes."""
 
-from xlmine.evaluate.influence import profiles
+from xlmine.insight.influence import profiles
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.profiles import sheet_of
-from xlmine.reports.sheet import Sheet
+from xlmine.reports.common.profiles import sheet_of
+from xlmine.sheets.sheet import Sheet
 
 ROLE = "Cluster Profiles"
 

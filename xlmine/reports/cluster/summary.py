@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from xlmine.data.area import Area
-from xlmine.reports import layout, theme
-from xlmine.reports import summary_parts as parts
 from xlmine.reports.cluster.clustered import Clustered
 from xlmine.reports.cluster.findings import descriptions, findings
-from xlmine.reports.layout import LEFT, TOP
+from xlmine.reports.common import summary_parts as parts
+from xlmine.reports.common.sheet_set import SUMMARY
 from xlmine.reports.prepare import of_model
-from xlmine.reports.sheet import Rich, Sheet
-from xlmine.reports.sheet_set import SUMMARY
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP
+from xlmine.sheets.sheet import Rich, Sheet
 
 _NOTE = theme.NOTE.but(size=10)
 

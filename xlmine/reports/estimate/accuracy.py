@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.evaluate.estimation import AmountValidation
-from xlmine.reports import curves, layout, theme
-from xlmine.reports.accuracy import ROLE, explained, warn
-from xlmine.reports.amounts import Amounts
+from xlmine.reports.classify.accuracy import ROLE, explained, warn
+from xlmine.reports.common import curves
+from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate import charts
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.reports.estimate.findings import FEW_ROWS
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Chart, Series, Sheet
 from xlmine.stats.residuals import AmountMeasures
+from xlmine.training.estimation import AmountValidation
 
 HEADERS = ("This model", "Always the mean")
 LAST = LEFT + 6

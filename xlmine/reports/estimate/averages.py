@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from xlmine.reports import layout, theme
-from xlmine.reports.coefficients import bar_fields, opposed_bars
+from xlmine.reports.classify.coefficients import bar_fields, opposed_bars
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 
 ROLE = "Attribute Averages"
 

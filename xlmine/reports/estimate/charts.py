@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.reports import curves, layout, scatter, theme
-from xlmine.reports.amounts import Amounts
-from xlmine.reports.sheet import Series, Sheet
+from xlmine.reports.common import curves, scatter
+from xlmine.reports.common.amounts import Amounts
+from xlmine.sheets import layout, theme
+from xlmine.sheets.sheet import Series, Sheet
 
 MAX_POINTS = 1_000
 PAIR_ROWS = curves.ROWS // 2

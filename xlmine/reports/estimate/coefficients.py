@@ -7,12 +7,12 @@ import numpy as np
 from xlmine.data.area import Area
 from xlmine.models.linear_regression import INFLATED, LinearRegression
 from xlmine.prepare.design import Design, Scaled
-from xlmine.reports import layout, theme
-from xlmine.reports.accuracy import explained
-from xlmine.reports.coefficients import ROLE, Change, bar_fields, changes, opposed_bars
+from xlmine.reports.classify.accuracy import explained
+from xlmine.reports.classify.coefficients import ROLE, Change, bar_fields, changes, opposed_bars
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 from xlmine.stats.least_squares import Solution
 
 _P = '[<0.0001]"<0.0001";0.0000'

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from xlmine.evaluate.averages import Averages, averages
-from xlmine.evaluate.estimation import AmountTrainer, AmountValidation
+from xlmine.insight.averages import Averages, averages
 from xlmine.models.estimator import Estimator
-from xlmine.reports.amounts import Amounts
-from xlmine.reports.sheet_set import OF_STEPS, Report, SheetSet
-from xlmine.reports.trained import Learned
+from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.sheet_set import OF_STEPS, Report, SheetSet
+from xlmine.reports.common.trained import Learned
+from xlmine.training.estimation import AmountTrainer, AmountValidation
 
 SHEETS = SheetSet(
     "estimate.summary",
     {
-        "Dependency Network": Report("dependency_network", "Which inputs bear on the target, and how strongly"),
+        "Dependency Network": Report("common.dependency_network", "Which inputs bear on the target, and how strongly"),
         "Attribute Averages": Report("estimate.averages", "The target's average in each state of each input"),
         "Coefficients": Report(
             "estimate.coefficients", "Each input's effect, with its standard error, t and p", ("linear",)
@@ -27,7 +27,7 @@ SHEETS = SheetSet(
             "estimate.accuracy", "Every measure of error, and the estimates against the truth", needs_test=True
         ),
         "Residuals": Report("estimate.residuals", "Charts of the errors, and the rows that the model misses most"),
-        "Calculator": Report("calculator", "Try one case and watch the arithmetic", ("linear", "cart")),
+        "Calculator": Report("common.calculator", "Try one case and watch the arithmetic", ("linear", "cart")),
     },
 )
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xlmine.reports.amounts import Amounts
+from xlmine.reports.classify.findings import spoken, strongest_inputs
+from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.findings import spoken, strongest_inputs
 from xlmine.stats.residuals import AmountMeasures
 
 FEW_ROWS = 30

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from xlmine.reports import curves, layout, scatter, theme
-from xlmine.reports.amounts import Amounts
+from xlmine.reports.common import curves, scatter
+from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate import charts
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.prepare.of_model import input_lines
-from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Chart, Series, Sheet
 from xlmine.stats.residuals import Errors
 
 ROLE = "Residuals"

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from xlmine.reports import layout, theme
-from xlmine.reports import summary_parts as parts
-from xlmine.reports.accuracy import explained
+from xlmine.reports.classify.accuracy import explained
+from xlmine.reports.classify.summary import inputs_used
+from xlmine.reports.common import summary_parts as parts
+from xlmine.reports.common.sheet_set import SUMMARY
 from xlmine.reports.estimate import accuracy
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.reports.estimate.findings import findings
-from xlmine.reports.layout import TOP
-from xlmine.reports.sheet import Sheet
-from xlmine.reports.sheet_set import SUMMARY
-from xlmine.reports.summary import inputs_used
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import TOP
+from xlmine.sheets.sheet import Sheet
 
 
 def build(trained: Estimated, sisters: Mapping[str, str]) -> Sheet:

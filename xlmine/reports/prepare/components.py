@@ -6,9 +6,9 @@ import numpy as np
 
 from xlmine.models.model import Model
 from xlmine.prepare.work import Analysis, counted
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import LEFT, TOP, Field, Placed
-from xlmine.reports.sheet import Chart, Series, Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field, Placed
+from xlmine.sheets.sheet import Chart, Series, Sheet
 
 ROLE = "Principal Components"
 SHOWS = "The scree chart, and what each component is made of"

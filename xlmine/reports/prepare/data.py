@@ -10,10 +10,10 @@ import pandas as pd
 from xlmine.data.columns import BLANK, EPOCH, Column
 from xlmine.data.encoding import label
 from xlmine.prepare.cleaning import RELABEL
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import LEFT, TOP, Field
 from xlmine.reports.prepare.result import Prepared
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 
 CHANGES = "Changed Cells"
 CHANGES_SHOW = "Each cell that was altered or flagged, or whose row was removed"

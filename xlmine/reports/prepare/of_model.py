@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from xlmine.data.rows import Rows
-from xlmine.evaluate.influence import Influence
+from xlmine.insight.influence import Influence
 from xlmine.models.model import Model
-from xlmine.reports import summary_parts as parts
-from xlmine.reports.sheet import Sheet
+from xlmine.reports.common import summary_parts as parts
+from xlmine.sheets.sheet import Sheet
 
 _FOLDS = "In testing, the steps learned from the training rows only. Scoring repeats them, and removes no row."
 

@@ -3,10 +3,10 @@
 from xlmine.prepare.ranking import SELECTORS
 from xlmine.prepare.reducing import TARGET_BINS
 from xlmine.prepare.work import Ranking
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import LEFT, TOP, Field
-from xlmine.reports.sheet import Sheet
 from xlmine.reports.trees.weights import NOTES, P_VALUE, p_values
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 
 ROLE = "Feature Ranking"
 SHOWS = "How much each input says about the target, by five measures"

@@ -8,11 +8,11 @@ from xlmine.data.area import Area
 from xlmine.data.columns import BLANK
 from xlmine.prepare.distribution import statistics
 from xlmine.prepare.work import Change
-from xlmine.reports import layout, theme
-from xlmine.reports import summary_parts as parts
-from xlmine.reports.layout import LEFT, TOP, Field
+from xlmine.reports.common import summary_parts as parts
 from xlmine.reports.prepare.result import TEST, Prepared
-from xlmine.reports.sheet import Sheet
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
 
 ROLE = "Preparation"
 _STATISTICS = ("Blanks", "Minimum", "Mean", "Maximum")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from xlmine.data.area import Area
-from xlmine.reports import layout, theme
-from xlmine.reports.sheet import Sheet
-from xlmine.reports.theme import Style
+from xlmine.sheets import layout, theme
+from xlmine.sheets.sheet import Sheet
+from xlmine.sheets.theme import Style
 
 _WIDTH = 0.58
 """Seven pixels: exactly the width of a digit, so text is measured in these columns as it is in characters."""

@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 from xlmine.data.area import Area
-from xlmine.reports import layout, theme
-from xlmine.reports.sheet import Sheet
-from xlmine.reports.theme import Style
-from xlmine.reports.trained import Learned
+from xlmine.reports.common.trained import Learned
 from xlmine.reports.trees import outline
 from xlmine.reports.trees.canvas import Canvas, fitted, lines
 from xlmine.reports.trees.placing import box_tops, drawn_nodes
 from xlmine.reports.trees.view import TreeView, is_single, view_of
+from xlmine.sheets import layout, theme
+from xlmine.sheets.sheet import Sheet
+from xlmine.sheets.theme import Style
 
 ROLE = "Decision Tree"
 

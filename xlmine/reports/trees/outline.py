@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import Field
-from xlmine.reports.theme import Style
 from xlmine.reports.trees.canvas import Canvas, fitted
 from xlmine.reports.trees.view import TreeView
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field
+from xlmine.sheets.theme import Style
 
 MOST_NODES = 1_000
 _OPEN_NODES = 150

@@ -6,11 +6,11 @@ import numpy as np
 
 from xlmine.models.model import Model
 from xlmine.models.trees.conditions import EVERY_ROW, Condition, leaf_conditions
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import Field
-from xlmine.reports.sheet import Rich, Sheet
-from xlmine.reports.trained import Learned
+from xlmine.reports.common.trained import Learned
 from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single, view_of
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field
+from xlmine.sheets.sheet import Rich, Sheet
 from xlmine.stats.information import shares
 
 ROLE = "Rules"

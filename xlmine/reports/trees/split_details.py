@@ -14,12 +14,12 @@ from xlmine.models.trees.found import Method
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.working import Candidate, Contest, contests
 from xlmine.prepare.ranking import measures
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import Field
-from xlmine.reports.sheet import Sheet
-from xlmine.reports.trained import Trained
+from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees.view import ClassView, is_single
 from xlmine.reports.trees.weights import P_VALUE, p_values
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field
+from xlmine.sheets.sheet import Sheet
 from xlmine.stats import information
 
 ROLE = "Split Details"

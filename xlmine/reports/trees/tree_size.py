@@ -7,11 +7,11 @@ from xlmine.models.classifier import Classifier
 from xlmine.models.trees.fitting import TreeLearner
 from xlmine.models.trees.options import readable_leaves
 from xlmine.models.trees.working import SizeCurve, size_curve
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import Field, Placed
-from xlmine.reports.sheet import Chart, Series, Sheet
-from xlmine.reports.trained import Trained
+from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees.view import first_tree, is_single
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field, Placed
+from xlmine.sheets.sheet import Chart, Series, Sheet
 
 ROLE = "Tree Size"
 

@@ -14,10 +14,10 @@ from xlmine.models.contract import Predictor
 from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, conditions
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
-from xlmine.reports import layout, theme
-from xlmine.reports.amounts import Amounts
-from xlmine.reports.layout import Field
-from xlmine.reports.trained import Learned, Trained
+from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.trained import Learned, Trained
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field
 from xlmine.stats.information import shares
 
 _COUNTED_CLASSES = 4

@@ -3,10 +3,10 @@
 import numpy as np
 
 from xlmine.prepare.ranking import MEASURES, attribute_weights
-from xlmine.reports import layout, theme
-from xlmine.reports.layout import Field
-from xlmine.reports.sheet import Sheet
-from xlmine.reports.trained import Trained
+from xlmine.reports.common.trained import Trained
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import Field
+from xlmine.sheets.sheet import Sheet
 
 ROLE = "Attribute Weights"
 P_VALUE = "[<0.0001]0.0E+00;0.0000"

@@ -7,7 +7,7 @@ from xlmine.errors import XlmineError, without_flags
 from xlmine.models.association.baskets import Baskets, item_columns, likely_columns
 from xlmine.models.association.mining import Mined, Thresholds, mine, percent
 from xlmine.models.association.rules import Evidence
-from xlmine.reports.association.findings import tally
+from xlmine.reports.associate.findings import tally
 from xlmine.tasks.associate import AssociateRequest, applied, associate, gather
 from xlmine.wizards.options_form import OptionsRow
 from xlmine.wizards.page import Flow, Page, Proceed

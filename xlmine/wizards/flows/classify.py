@@ -1,6 +1,6 @@
 """Classify: source, columns, algorithm, validation, finish."""
 
-from xlmine.reports.classifier_sheets import SHEETS
+from xlmine.reports.classify.sheet_list import SHEETS
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.page import Flow
 from xlmine.wizards.pages.algorithm import learners

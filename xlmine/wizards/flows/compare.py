@@ -1,10 +1,10 @@
 """Compare: source, columns, the algorithms and the measure, validation, finish."""
 
 from xlmine.errors import XlmineError
-from xlmine.evaluate.goals import METRICS
 from xlmine.models.contract import ClassifierOptions
 from xlmine.tasks.compare import DEFAULT_ALGORITHMS, CompareRequest, compare
 from xlmine.tasks.training import default_name
+from xlmine.training.goals import METRICS
 from xlmine.wizards.options_form import OptionsForm
 from xlmine.wizards.page import Flow, Page
 from xlmine.wizards.pages.algorithm import learners

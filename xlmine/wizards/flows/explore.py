@@ -2,7 +2,7 @@
 
 from xlmine.errors import XlmineError
 from xlmine.prepare.binning import MAX_BINS
-from xlmine.reports import theme
+from xlmine.sheets import theme
 from xlmine.tasks.explore import MAX_CLASSES, MAX_COLUMNS, ExploreRequest, explore, preview, split_by
 from xlmine.wizards.histogram import Histogram
 from xlmine.wizards.page import Flow, Page

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit
 
-from xlmine.export.sql_dialects import DIALECTS
+from xlmine.export.sql.dialects import DIALECTS
 from xlmine.tasks.export import Exported, ExportRequest, export
 from xlmine.wizards import files
 from xlmine.wizards.page import Flow, Page

@@ -7,7 +7,7 @@ from typing import Any
 
 from xlmine.tasks import models
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.score import REMEMBERED, score_again
+from xlmine.tasks.score.task import REMEMBERED, score_again
 from xlmine.wizards import files
 from xlmine.wizards.model_list import NO_MODELS, ModelList
 from xlmine.wizards.page import Flow, Page
@@ -16,7 +16,7 @@ from xlmine.wizards.pages.result import told
 from xlmine.wizards.questions import ask, ask_for
 from xlmine.wizards.widgets import Text, button, clear, column, row, scrolling, tip
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.store import Entry, Store
+from xlmine.workbook.store.models import Entry, Store
 
 
 class ModelsPage(Page):

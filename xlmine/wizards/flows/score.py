@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from xlmine.errors import XlmineError
-from xlmine.export.formulas import formula_obstacle
+from xlmine.export.formulas.printer import formula_obstacle
 from xlmine.options import Option
-from xlmine.tasks.score import score
-from xlmine.tasks.score_request import OPTIONAL, OUTPUTS, PROFIT, ScoreRequest, top_count
+from xlmine.tasks.score.request import OPTIONAL, OUTPUTS, PROFIT, ScoreRequest, top_count
+from xlmine.tasks.score.task import score
 from xlmine.wizards.page import Flow, Page, Proceed
 from xlmine.wizards.pages.matching import MatchingPage
 from xlmine.wizards.pages.model import ModelPage

@@ -11,10 +11,10 @@ from xlmine.data.rows import Examples
 from xlmine.data.selection import Selection, select, select_inputs
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
-from xlmine.evaluate.check import Finding, check_data, check_inputs
-from xlmine.evaluate.estimation import require_estimable
-from xlmine.evaluate.training import class_of_interest
-from xlmine.reports.theme import MUTED
+from xlmine.insight.check import Finding, check_data, check_inputs
+from xlmine.sheets.theme import MUTED
+from xlmine.training.estimation import require_estimable
+from xlmine.training.trainer import class_of_interest
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Rows, is_ticked, tick

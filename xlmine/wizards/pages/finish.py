@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton
 
 from xlmine.errors import XlmineError
-from xlmine.evaluate.check import Finding
+from xlmine.insight.check import Finding
 from xlmine.tasks.models import Impact, impact
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.questions import ask
 from xlmine.wizards.widgets import Entry, Part, Text, button, clear, column, form, panel, row, scrolling, tip
-from xlmine.workbook.store import Store
+from xlmine.workbook.store.models import Store
 
 _ACROSS = 3
 _LOOKED_FOR = {

@@ -3,8 +3,8 @@
 from functools import partial
 
 from xlmine.errors import XlmineError, listing
-from xlmine.reports.theme import MUTED
-from xlmine.tasks.score_request import match_columns
+from xlmine.sheets.theme import MUTED
+from xlmine.tasks.score.request import match_columns
 from xlmine.wizards.page import Page
 from xlmine.wizards.pages.model import ModelPage
 from xlmine.wizards.pages.source import SourcePage

@@ -12,8 +12,8 @@ from xlmine.wizards.model_list import NO_MODELS, ModelList
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.widgets import Text, button, column, row
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.closed import ClosedFile
-from xlmine.workbook.store import Entry, Store
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.store.models import Entry, Store
 
 
 class ModelPage(Page):

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QCheckBox
 from xlmine import progress
 from xlmine.data.columns import Column, Kind
 from xlmine.data.encoding import learn
-from xlmine.data.fitness import why_unfit
 from xlmine.data.table import Reading, Table
+from xlmine.data.usable_columns import why_unfit
 from xlmine.errors import without_flags
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.tables import Rows
@@ -20,7 +20,7 @@ from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column,
 from xlmine.wizards.window import Wizard
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
-from xlmine.workbook.store_names import result_sheets
+from xlmine.workbook.store.names import result_sheets
 
 _PREVIEW_ROWS = 50
 _PREVIEW_COLUMNS = 200

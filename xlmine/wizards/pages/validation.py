@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from xlmine.errors import XlmineError
-from xlmine.evaluate.validation import Plan
+from xlmine.training.validation import Plan
 from xlmine.wizards.page import Page
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.widgets import Alternatives, Choice, column, counter, scrolling

@@ -16,7 +16,7 @@ from xlmine.data.table import Table
 from xlmine.errors import XlmineError, fold
 from xlmine.prepare.cleaning import POOLED, filler
 from xlmine.prepare.options import ClassStepOptions
-from xlmine.reports.theme import INPUT
+from xlmine.sheets.theme import INPUT
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.source import SourcePage

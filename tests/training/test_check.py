@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import xlmine
+from tests.support.needs import public_file
+from tests.training.tables import customers, noise
+from xlmine.data.selection import select
+from xlmine.insight.check import check_data
+
+BASE = customers(600)
+YES = BASE["y"] == "Yes"
+RANDOM = np.random.default_rng(1)
+AMOUNTS = RANDOM.random(600)
+REGIONS = RANDOM.integers(5, size=600)
+
+
+def found(frame, target="y", **choices):
+    selection = select(frame, target, **choices)
+    findings = check_data(selection.examples, selection.excluded)
+    assert all(f'"{finding.column}"' in finding.message for finding in findings if finding.column)
+    return [(finding.kind, finding.column) for finding in findings]
+
+
+def test_sound_tables_raise_nothing(campaign, weather, credit):
+    assert found(BASE) == found(noise(60, 200)) == []
+    assert found(campaign, "Response") == found(weather, "Play") == found(credit, "Risk") == []
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.where(YES, "closed", "open"),
+        np.where(YES ^ (AMOUNTS < 0.01), "closed", "open"),
+        np.where(YES, 1 + AMOUNTS, AMOUNTS),
+        np.where(YES, 0.5 + AMOUNTS / 10, np.where(AMOUNTS < 0.5, AMOUNTS, 1 + AMOUNTS)),
+        np.where(YES, AMOUNTS, np.nan),
+        np.where(YES, np.nan, AMOUNTS),
+        np.where(YES & (AMOUNTS < 0.3), AMOUNTS, np.nan),
+    ],
+    ids=["copy", "noisy copy", "threshold", "range", "filled", "blank", "sometimes filled"],
+)
+def test_a_leak_is_named(values):
+    assert found(BASE.assign(extra=values)) == [("leak", "extra")]
+
+
+def test_a_leak_of_a_rare_class_is_found_in_a_large_table():
+    frame = noise(60_000, 1).assign(y=np.where(np.arange(60_000) % 1000, "No", "Yes"))
+    frame["refund"] = frame["x0"].abs() + 9 * (frame["y"] == "Yes")
+    assert found(frame) == [("leak", "refund"), ("imbalance", "y")]
+
+
+def test_keys_that_the_user_chose_are_named_and_not_taken_for_leaks():
+    frame = BASE.assign(code=[f"c{i}" for i in range(600)], number=RANDOM.permutation(600))
+    assert found(frame, inputs=["strong", "code", "number"]) == [("key", "code"), ("key", "number")]
+
+
+def test_near_duplicate_columns_are_named_whatever_their_kinds():
+    frame = BASE.assign(scaled=3 - 2 * BASE["weak"], region=np.array(list("CAEBD"))[REGIONS], zone=REGIONS)
+    assert found(frame) == [("twin", "scaled"), ("twin", "zone")]
+
+
+def test_repeated_rows_count_unless_chance_explains_them():
+    assert found(pd.concat([BASE, BASE[:40]])) == [("duplicates", None)]
+    assert found(pd.DataFrame({"region": REGIONS, "high": AMOUNTS > 0.5, "y": BASE["y"]})) == []
+
+
+def test_rare_classes_and_mostly_blank_columns_are_named():
+    frame = BASE.assign(sparse=np.where(AMOUNTS < 0.2, AMOUNTS, np.nan))
+    frame.loc[:1, "y"] = "Yse"
+    assert found(frame) == [("rare", "y"), ("blank", "sparse")]
+
+
+def test_many_findings_of_a_kind_are_gathered():
+    extra = pd.DataFrame(np.where(RANDOM.random((600, 30)) < 0.3, RANDOM.random((600, 30)), np.nan)).add_prefix("s")
+    assert len(found(BASE.join(extra))) == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "leaks"),
+    [("titanic3.xls", "survived", ["boat", "body"]), ("Telco-Customer-Churn.csv", "Churn", []), ("bank.csv", "y", [])],
+)
+def test_leaks_in_public_files(name, target, leaks):
+    findings = found(xlmine.read_table(public_file(f"field/{name}")), target)
+    assert [column for kind, column in findings if kind == "leak"] == leaks

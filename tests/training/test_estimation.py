@@ -1,0 +1,158 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn import metrics
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+import xlmine
+from tests.training.amounts import houses, segments
+from xlmine import catalog
+from xlmine.data.selection import select
+from xlmine.insight.averages import averages
+from xlmine.insight.check import check_data
+from xlmine.training.estimation import AmountTrainer, validate_amounts
+from xlmine.training.validation import Plan
+
+ALGORITHMS = list(catalog.LEARNERS["estimate"])
+
+
+def examples_of(frame):
+    return select(frame, "Price", numeric_target=True).examples
+
+
+def validated(frame, plan, algorithm="linear", **options):
+    learner = catalog.learner(algorithm, "estimate")
+    return validate_amounts(AmountTrainer(learner, learner.options.of(options)), examples_of(frame), plan)
+
+
+def test_cross_validated_errors_are_scikit_learns():
+    frame = houses(97)
+    validation = validated(frame, Plan())
+    x, y, folds = pd.get_dummies(frame.drop(columns="Price")), frame["Price"], PredefinedSplit(validation.division.fold)
+    estimates, means = (cross_val_predict(peer, x, y, cv=folds) for peer in (LinearRegression(), DummyRegressor()))
+    measures = validation.measures
+    assert validation.description == "all 97 rows, by 10-fold cross-validation"
+    assert measures.model.rmse == approx(rmse := metrics.root_mean_squared_error(y, estimates))
+    assert measures.model.mae == approx(mae := metrics.mean_absolute_error(y, estimates))
+    assert measures.model.r_squared == approx(metrics.r2_score(y, estimates))
+    assert measures.model.mape == approx(metrics.mean_absolute_percentage_error(y, estimates))
+    assert measures.model.within(0.5) == approx(metrics.median_absolute_error(y, estimates))
+    assert measures.relative_absolute_error == approx(mae / metrics.mean_absolute_error(y, means))
+    assert measures.root_relative_squared_error == approx(rmse / metrics.root_mean_squared_error(y, means))
+
+
+def test_a_holdout_is_unseen_by_the_model_its_steps_and_the_mean():
+    frame = houses()
+    validation = validated(frame, Plan(), normalise="min-max")
+    held, rest = frame.iloc[validation.division.positions], frame.drop(index=validation.division.positions)
+    assert (len(held), len(rest)) == (72, 168)
+    assert validation.guesses == approx(rest["Price"].mean())
+    expected = xlmine.fit(rest, "Price", "linear", normalise="min-max")
+    assert validation.parts[0][0].pipeline.to_list() == expected.pipeline.to_list()
+    assert validation.estimates == approx(expected.predict(held).to_numpy())
+
+
+def test_noise_is_seldom_called_better_than_the_mean():
+    def advantage(seed):
+        return validated(
+            houses(40).assign(Price=np.random.default_rng(seed).normal(size=40)), Plan(folds=4)
+        ).measures.advantage
+
+    assert sum(advantage(seed) > 0 for seed in range(40)) <= 2
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_algorithm_learns_saves_and_scores_odd_rows(algorithm):
+    frame, new = houses(), houses(50, seed=1).set_axis(range(100, 150))
+    model = xlmine.fit(frame, "Price", algorithm, task="estimate")
+    assert metrics.r2_score(new["Price"], model.predict(new)) > 0.5
+    odd = new.astype(object).assign(Town="Nowhere", Age="old").drop(columns="Price")
+    assert np.isfinite(model.predict(odd)).all() and model.predict(odd).index.equals(new.index)
+    assert xlmine.from_json(model.to_json()).predict(new).equals(model.predict(new))
+    assert model.predict(new.head(0)).empty
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_algorithm_can_be_tested_on_three_rows(algorithm):
+    options = {"epochs": 3} if algorithm == "neural-net" else {}
+    for plan in (Plan(), Plan("holdout", 0.9)):
+        assert np.isfinite(validated(houses(3), plan, algorithm, **options).estimates).all()
+
+
+def test_a_target_of_dates_gives_dates():
+    frame = pd.DataFrame(
+        {"Days": [1, 2, 4, 7], "Due": pd.to_datetime(["2024-01-02", "2024-01-03", "2024-01-05", "2024-01-08"])}
+    )
+    predicted = xlmine.fit(frame, "Due", "linear").predict(pd.DataFrame({"Days": [31, 1e12]}))
+    assert predicted[0] == pd.Timestamp("2024-02-01") and pd.isna(predicted[1])
+
+
+def test_state_averages_are_pandas():
+    frame = houses().assign(Street=[f"s{number % 31}" for number in range(240)])
+    frame.loc[::8, "Street"] = None
+    found = {
+        each.states.column.name: dict(zip(each.states.labels, each.means, strict=True))
+        for each in averages(examples_of(frame))
+    }
+    assert next(iter(found)) == "Area"
+    assert found["Town"] == approx(frame.groupby("Town")["Price"].mean().to_dict())
+    streets = (
+        frame["Street"]
+        .where(frame["Street"].isin(found["Street"]), "(11 others)")
+        .mask(frame["Street"].isna(), "(blank)")
+    )
+    assert found["Street"] == approx(frame.groupby(streets)["Price"].mean().to_dict())
+
+
+@pytest.mark.parametrize(
+    ("change", "kind", "says"),
+    [
+        ({"Tax": lambda f: (f["Price"] * 0.03).round()}, "leak", "it alone explains 9"),
+        ({"Steep": lambda f: np.exp(f["Price"] / 15)}, "leak", "the order of"),
+        ({"Band": lambda f: pd.cut(f["Price"], 25).astype(str)}, "leak", "it alone explains 9"),
+        (
+            {"Agent": lambda f: f["Town"].where(f["Price"] > 350), "Price": lambda f: f["Price"] * (f["Price"] > 350)},
+            "leak",
+            "is filled where",
+        ),
+        ({"Price": lambda f: f["Price"].mask(f.index == 9, 99999)}, "extreme", "The value 99,999"),
+        ({"Price": lambda f: (f["Price"] > 330) * 1}, "two values", "Classify suits it better"),
+    ],
+)
+def test_the_data_check_of_an_amount(change, kind, says):
+    assert check_data(examples_of(houses())) == []
+    [finding] = check_data(examples_of(houses().assign(**change)))
+    assert finding.kind == kind and says in finding.message
+
+
+def _damage(model, **changes):
+    data = json.loads(model.to_json())
+    for key, value in changes.items():
+        (data if key in data else data["predictor"])[key] = value
+    return json.dumps(data)
+
+
+def test_damaged_models_are_refused():
+    linear, clusters = xlmine.fit(houses(), "Price", "linear"), xlmine.fit(houses(), algorithm="k-means", k=3)
+    classifier = xlmine.fit(segments(), "Channel", "logistic")
+    texts = [
+        _damage(linear, mean=None),
+        _damage(linear, target=linear.inputs[2].to_dict()),
+        _damage(linear, weights=[[1.0]]),
+        _damage(linear, intercepts=[1e300]),
+        _damage(clusters, labels=["a", "b"]),
+        _damage(clusters, labels=["a", "b", "a"]),
+        _damage(clusters, centres=[[0.0]] * 3),
+        _damage(clusters, category_weight=-1),
+        json.dumps(linear.to_dict() | {"task": "cluster", "labels": ["a"]}),
+        json.dumps(linear.to_dict() | clusters.to_dict() | {"task": "estimate"}),
+        json.dumps(classifier.to_dict() | {key: linear.to_dict()[key] for key in ("inputs", "baseline", "predictor")}),
+    ]
+    for text in texts:
+        with pytest.raises(xlmine.XlmineError, match="damaged"):
+            xlmine.from_json(text)

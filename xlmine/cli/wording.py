@@ -1,0 +1,29 @@
+"""Notices as the command line words them: each remedy with its flag."""
+
+from xlmine.notices import Notice, Remedy
+
+FLAGS = {
+    "binned": "--write-binned",
+    "columns": "--column",
+    "form": "--as",
+    "items": "--item",
+    "kinds": "--kind",
+    "matching": "--match",
+    "model_file": "--from",
+    "options": "--set",
+    "output": "-o",
+    "test": "--test-sheet",
+}
+"""Request field -> its flag, where that is not simply the field's name."""
+
+
+def with_flags(message: str) -> str:
+    return message.worded(_flag) if isinstance(message, Notice) else message
+
+
+def _flag(remedy: Remedy) -> str:
+    flag = FLAGS.get(remedy.field, "--" + remedy.field.replace("_", "-"))
+    if not remedy.value:
+        return flag
+    plain = all(character.isalnum() or character in ".,%-_" for character in remedy.value)
+    return f"{flag} {remedy.value}" if plain else f'{flag} "{remedy.value}"'

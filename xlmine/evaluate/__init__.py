@@ -1,1 +1,0 @@
-"""Training, validation, comparison, search and the data check."""

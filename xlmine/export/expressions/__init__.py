@@ -1,0 +1,1 @@
+"""A model's arithmetic, in one form for every printer."""

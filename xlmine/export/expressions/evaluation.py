@@ -1,0 +1,71 @@
+"""Expressions worked out with numpy, for the values that are stored beside formulas."""
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.rows import Rows
+from xlmine.export.expressions import expression as ex
+
+_UNARY: dict[str, Callable[..., Any]] = {
+    "exp": np.exp,
+    "ln": np.log,
+    "floor": np.floor,
+    "sqrt": np.sqrt,
+    "blank": np.isnan,
+}
+_BINARY: dict[str, Callable[..., Any]] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "max": np.maximum, "min": np.minimum,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "or": operator.or_,
+}  # fmt: skip
+
+
+class Evaluation:
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self._steps: dict[ex.Step, np.ndarray] = {}
+
+    def __call__(self, expression: ex.Expr) -> np.ndarray:
+        """One value per row."""
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(self._value(expression), len(self.rows))
+
+    def _value(self, node: ex.Expr) -> Any:
+        match node:
+            case ex.Number(value):
+                return value
+            case ex.Read(index, column):
+                return self.rows.values[index] + (0 if column.is_numeric else ex.FIRST_POSITION)
+            case ex.Step():
+                if node not in self._steps:
+                    self._steps[node] = self(node.value)
+                return self._steps[node]
+            case ex.Call(name, arguments):
+                values = [self._value(argument) for argument in arguments]
+                return _UNARY[name](*values) if name in _UNARY else reduce(_BINARY[name], values)
+            case ex.Case(branches, otherwise):
+                tests, results = zip(*((self(test), self(result)) for test, result in branches), strict=True)
+                return np.select(tests, results, self(otherwise))
+            case ex.Lookup(table, position, column):
+                return table.values[self._value(position) - 1, column]
+            case ex.Bin(value, cuts):
+                found = np.searchsorted(cuts.values[:, 0], self(value), "right")
+                return np.where(np.isnan(self(value)), ex.BLANK_POSITION, found + ex.FIRST_POSITION)
+            case ex.Leaf():
+                return self._leaf(node)
+            case ex.Curves():
+                return self._value(node.spelt_out())
+        raise TypeError(node)
+
+    def _leaf(self, node: ex.Leaf) -> np.ndarray:
+        rows = Rows.blanks(node.tree.columns, len(self.rows))
+        for index in node.tested:
+            values = self(node.features[index])
+            numeric = rows.columns[index].is_numeric
+            rows = rows.with_values(index, values + 0.0 if numeric else (values - ex.FIRST_POSITION).astype(np.int32))
+        positions = np.zeros(len(node.tree.splits), int)
+        positions[list(node.positions)] = list(node.positions.values())
+        return positions[node.tree.route(rows)]

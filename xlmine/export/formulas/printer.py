@@ -1,0 +1,207 @@
+"""Expressions as worksheet formulas, in the functions and within the limits of Excel 2016."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from xlmine.data.columns import BLANK, Column
+from xlmine.export.expressions import expression as ex
+from xlmine.export.expressions.printing import Printer
+from xlmine.export.expressions.program import Program, predictors, program_of
+from xlmine.export.expressions.spellings import spellings
+from xlmine.models.model import Model
+from xlmine.models.trees.conditions import leaf_conditions
+from xlmine.models.trees.ensemble import TreeEnsemble
+
+MAX_LENGTH = 8_000
+MAX_CLASSES = 50
+"""Choosing a class nests one IF for each, and Excel allows 64."""
+MAX_STEPS = 3_000
+MAX_TABLE_CELLS = 500_000
+MAX_TABLE_COLUMNS = 10_000
+_ENDLESS = 1e307
+_ROOM_FOR_REFERENCES = 20
+"""The most characters that a cell or a table's name takes."""
+
+
+@dataclass(frozen=True)
+class TextCells:
+    decimal: str = "."
+    odd: Mapping[str, float] = field(default_factory=dict)
+    """From `odd_spellings`."""
+
+
+@dataclass(eq=False)
+class FormulaPrinter(Printer):
+    cell: Callable[[int], str | None]
+    """An input's index to the cell that holds it, if any does."""
+    refer: Callable[[ex.Step], str]
+    place: Callable[[ex.Table], str]
+    """A table to the name or range of its values."""
+    texts: Sequence[TextCells] = ()
+    """Per input, how its cells that hold text are read. Without these, only the usual spellings are known."""
+    space = ""
+    _made: dict[object, ex.Table] = field(default_factory=dict)
+
+    def __call__(self, node: ex.Expr) -> str:
+        match node:
+            case ex.Number(value):
+                return '""' if math.isnan(value) else _number(value)
+            case ex.Read(index, column):
+                return self._read(index, column)
+            case ex.Step():
+                return self.refer(node)
+            case ex.Case(branches, otherwise):
+                opened = "".join(f"IF({self(test)},{self(result)}," for test, result in branches)
+                return opened + self(otherwise) + ")" * len(branches)
+            case ex.Lookup(table, position, column):
+                found = f"INDEX({self.place(table)},{self(position)},{column + 1})"
+                return (
+                    f'IF({found}="","",{found})'
+                    if table.values.dtype == float and np.isnan(table.values).any()
+                    else found
+                )
+            case ex.Bin(value, cuts):
+                passed = f"+SUMPRODUCT(--({self(value)}>={self.place(cuts)}))" if len(cuts.values) else ""
+                return f'IF({self(value)}="",{ex.BLANK_POSITION},{ex.FIRST_POSITION}{passed})'
+            case ex.Leaf():
+                return self._leaf(node)
+            case ex.Curves(value, offset, table, width):
+                centres, shares = (f"INDEX({self.place(table)},0,{at})" for at in (1, 2))
+                return f"SUMPRODUCT({shares}*EXP({self(offset)}-(({self(value)}-{centres})/{_number(width)})^2/2))"
+        return super().__call__(node)
+
+    def function(self, name: str, arguments: Sequence[str]) -> str:
+        if name == "blank":
+            return f'{arguments[0]}=""'
+        return f"{'INT' if name == 'floor' else name.upper()}({','.join(arguments)})"
+
+    def _read(self, index: int, column: Column) -> str:
+        """An error value in the cell counts as a blank, as it does everywhere else."""
+        cell, how = self.cell(index), self.texts[index] if self.texts else TextCells()
+        if cell is None or not (column.is_numeric or column.levels):
+            return '""' if column.is_numeric else str(ex.BLANK_POSITION)
+        text = f'TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE({cell},UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," "))'
+
+        def listed(at: int) -> str:
+            """Not by MATCH, which reads * ? and ~ as wildcards."""
+            if index not in self._made:
+                self._made[index] = _spelling_table(column, how.odd)
+            table = self.place(self._made[index])
+            return f"SUMPRODUCT(EXACT(INDEX({table},0,1),LOWER({text}))*INDEX({table},0,{at}))"
+
+        if not column.is_numeric:
+            return f"{ex.BLANK_POSITION}+IFERROR({listed(2)},0)"
+        marks = '".",","' if how.decimal == "." else '",","."'
+        # The shift is 0, except in a workbook that counts its dates from 1904.
+        shift = "+(1462-DATE(1904,1,1))" * (column.kind == "date")
+        parsed = f"VALUE({text}){shift}" if shift else f"NUMBERVALUE({text},{marks})"
+        if how.odd:
+            # A spelling that is no number is divided by 0, and so ends as a blank.
+            parsed = f"IF({listed(4)}>0,{listed(2)}/{listed(3)},{parsed})"
+        return f'IF(ISNUMBER({cell}),{cell}{shift},IFERROR(IF({text}="","",{parsed}),""))'
+
+    def _leaf(self, leaf: ex.Leaf) -> str:
+        """Exactly one row of the table of rules fits. A blank is "", which as text exceeds every number."""
+        if leaf not in self._made:
+            self._made[leaf] = _rules(leaf)
+        table, at = self.place(self._made[leaf]), 2
+        factors = [f"INDEX({table},0,1)"]
+        for index in leaf.tested:
+            value, column = self(leaf.features[index]), leaf.tree.columns[index]
+            if column.is_numeric:
+                low, high, blank = (f"INDEX({table},0,{at + offset})" for offset in range(3))
+                factors.append(f'({value}>{low})*({value}<={high})+({value}="")*{blank}')
+            else:
+                factors.append(f"INDEX({table},0,{at - 1}+{value})")
+            at += _rule_width(column)
+        return "SUMPRODUCT(" + "*".join(f"({factor})" if factor[0] == "(" else factor for factor in factors) + ")"
+
+
+def _spelling_table(column: Column, odd: Mapping[str, float]) -> ex.Table:
+    if column.is_numeric:
+        rows = [(text, *((0, 0) if math.isnan(value) else (value, 1)), 1) for text, value in odd.items()]
+        return ex.Table(f"Texts in {column.name}", np.array(rows, object), ["Spelling", "Value", "Known", "Listed"])
+    first = ex.FIRST_POSITION - ex.BLANK_POSITION
+    numbered = [(text, code + first) for text, code in {**spellings(column), **odd}.items()]
+    return ex.Table(f"Categories of {column.name}", np.array(numbered, object), ["Spelling", "Number"])
+
+
+def _rule_width(column: Column) -> int:
+    return 3 if column.is_numeric else 1 + len(column.levels)
+
+
+def _rules(leaf: ex.Leaf) -> ex.Table:
+    """A row per leaf: its number, then each number's range and whether a blank fits, and which categories fit."""
+    columns = {index: leaf.tree.columns[index] for index in leaf.tested}
+    _check_size(len(leaf.positions), 1 + sum(map(_rule_width, columns.values())))
+    headers, starts, anything = ["Leaf"], {}, [0.0]
+    for index, column in columns.items():
+        starts[index] = len(headers)
+        words = ["above", "up to", BLANK] if column.is_numeric else [BLANK, *column.levels]
+        headers += [f"{column.name}: {word}" for word in words]
+        anything += [-_ENDLESS, _ENDLESS, 1] if column.is_numeric else [1] * len(words)
+    values = np.tile(anything, (len(leaf.positions), 1))
+    for row, (node, conditions) in zip(values, leaf_conditions(leaf.tree), strict=True):
+        row[0] = leaf.positions[node]
+        for condition in conditions:
+            part = row[starts[condition.index] :][: _rule_width(condition.column)]
+            if condition.column.is_numeric:
+                part[:] = np.clip([condition.low, condition.high, condition.blank], -_ENDLESS, _ENDLESS)
+            else:
+                part[:] = condition.excluding
+                part[[1 + code for code in condition.codes]] = not condition.excluding
+    return ex.Table("Rules", values, headers)
+
+
+def _number(value: float) -> str:
+    return repr(value).upper().removesuffix(".0") if abs(value) > 1 / _ENDLESS else "0"
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_TABLE_CELLS or columns > MAX_TABLE_COLUMNS:
+        raise ex.Unsupported("its lookup tables would be too large")
+
+
+def formula_program(model: Model) -> Program:
+    """The model's program, if formulas can hold it. Raises `Unsupported` if not."""
+    if any(isinstance(part, TreeEnsemble) for part in predictors(model.predictor)):
+        raise ex.Unsupported("a model of many trees is too large for them")
+    program = program_of(model)
+    if len(program.probabilities) > MAX_CLASSES and not isinstance(program.workings, ex.Expr):
+        raise ex.Unsupported(f"it has more than {MAX_CLASSES} classes")
+    steps = [step for layer in ex.layers([program.prediction, *program.probabilities]) for step in layer]
+    if len(steps) > MAX_STEPS:
+        raise ex.Unsupported(f"each row would need more than {MAX_STEPS:,} working cells")
+    tables: set[ex.Table] = set()
+
+    def place(table: ex.Table) -> str:
+        tables.add(table)
+        return "x" * _ROOM_FOR_REFERENCES
+
+    printer = FormulaPrinter(lambda _: "$XFD1048576", lambda _: "$XFD1048576", place)
+    if any(len(printer(step.value)) > MAX_LENGTH for step in steps):
+        raise ex.Unsupported("a formula would be longer than Excel allows")
+    _check_size(sum(table.values.size for table in tables), 1)
+    return program
+
+
+def formula_obstacle(model: Model) -> str | None:
+    """Why this model cannot score as ordinary formulas, with what to do instead; None if it can."""
+    try:
+        formula_program(model)
+    except ex.Unsupported as reason:
+        sql = ", export it as SQL" if model.predictor.kind in ("tree", "trees") else ""
+        others = {
+            "classify": ", or train a single tree, Naive Bayes, TAN, K2, logistic regression or a linear SVM",
+            "estimate": ", or train a linear regression or a regression tree",
+        }
+        if model.predictor.kind == "network":
+            others["classify"] = ", or train Naive Bayes, or a network of fewer inputs"
+        return (
+            f"This model cannot be written as ordinary formulas, because {reason}. Score it as values or, with the "
+            f"add-in on Windows, as worksheet functions{sql}{others.get(model.task, '')}."
+        )
+    return None

@@ -1,0 +1,217 @@
+"""A model as a PMML 4.4 document.
+
+Trees, Naive Bayes and regressions become PMML's own model of that kind. A model that the standard's element would
+score differently (an unsmoothed or linked network, densities, calibration) has its arithmetic in derived fields.
+"""
+
+import math
+from importlib.metadata import version
+
+import numpy as np
+from lxml import etree
+
+from xlmine.data.columns import BLANK, Column
+from xlmine.export.expressions import expression as ex
+from xlmine.export.expressions.networks import NetworkForm
+from xlmine.export.expressions.program import Program, decision, linear_part
+from xlmine.export.pmml.fields import E, Element, Fields, discretize, number
+from xlmine.models import linear
+from xlmine.models.classifier import Classifier
+from xlmine.models.trees.conditions import branch_condition
+from xlmine.models.trees.ensemble import TreeEnsemble
+from xlmine.models.trees.tree import Tree
+from xlmine.scoring.headers import headers
+
+
+def to_pmml(program: Program, name: str, spss: bool = False) -> str:
+    if program.model.task == "cluster":
+        raise ex.Unsupported("xlmine writes a clustering only as SQL or JSON")
+    try:
+        document = _Writer(program, spss).document(name)
+    except ValueError:
+        raise ex.Unsupported("one of its names or categories holds a control character, which XML forbids") from None
+    return etree.tostring(document, xml_declaration=True, encoding="UTF-8", pretty_print=True).decode()
+
+
+class _Writer:
+    def __init__(self, program: Program, spss: bool) -> None:
+        self.program, self.model = program, program.model
+        self.classifier = self.model if isinstance(self.model, Classifier) else None
+        self.target = self.model.target.name  # type: ignore[attr-defined]
+        self.function = "classification" if self.classifier else "regression"
+        self.names = headers(self.model, spss)
+        self.fields = Fields([self.target, *(column.name for column in self.model.inputs)])
+
+    def document(self, name: str) -> Element:
+        declared = [E.DataField(name=column.name, **_types(column.is_numeric)) for column in self.model.inputs]
+        classes = [E.Value(value=label) for label in (self.classifier.classes if self.classifier else ())]
+        declared.append(E.DataField(*classes, name=self.target, **_types(not self.classifier)))
+        model = self._model()
+        model.insert(1, self._output())
+        model.insert(2, E.LocalTransformations(*self.fields.elements))
+        model.set("modelName", name)
+        return E.PMML(
+            E.Header(E.Application(name="xlmine", version=version("xlmine"))),
+            E.DataDictionary(*declared, numberOfFields=str(len(declared))),
+            model,
+            version="4.4",
+        )
+
+    def _model(self) -> Element:
+        predictor, workings = self.model.predictor, self.program.workings
+        if isinstance(predictor, Tree):
+            return self._tree(predictor)
+        if not (self.classifier and self.classifier.calibration):
+            if isinstance(predictor, TreeEnsemble):
+                pairs = zip(predictor.trees, predictor.weights, strict=True)
+                segments = [E.Segment(E("True"), self._tree(tree), weight=number(weight)) for tree, weight in pairs]
+                voting = E.Segmentation(*segments, multipleModelMethod="weightedAverage")
+                return E.MiningModel(self._schema(), voting, functionName=self.function)
+            if weights := linear_part(predictor):
+                return self._regression(weights)
+            if isinstance(workings, NetworkForm) and not (
+                workings.linked or workings.densities or workings.can_be_impossible
+            ):
+                return self._naive_bayes(workings)
+        assert self.classifier
+        tables = [
+            E.RegressionTable(
+                E.NumericPredictor(name=self.fields.numeric(p), coefficient="1"), intercept="0", targetCategory=c
+            )
+            for c, p in zip(self.classifier.classes, self.program.probabilities, strict=True)
+        ]
+        return E.RegressionModel(self._schema(), *tables, functionName=self.function, normalizationMethod="simplemax")
+
+    def _schema(self) -> Element:
+        inputs = [E.MiningField(name=column.name, invalidValueTreatment="asMissing") for column in self.model.inputs]
+        return E.MiningSchema(*inputs, E.MiningField(name=self.target, usageType="target"))
+
+    def _output(self) -> Element:
+        model, name = self.classifier, self.fields.free(self.names.prediction)
+        labels = model.classes if model else ()
+        names = [self.fields.free(header) for header in self.names.probabilities]
+        shares = [
+            E.OutputField(name=header, feature="probability", value=label, **_types(True))
+            for header, label in zip(names, labels, strict=True)
+        ]
+        if not model or isinstance(model.predictor, Tree) or (model.costs is None and model.cutoff is None):
+            return E.Output(E.OutputField(name=name, feature="predictedValue", **_types(not model)), *shares)
+        # PMML itself only knows the likeliest class, so the decision is worked out from the probabilities.
+        later = Fields([*self.fields.taken])
+        given = [ex.step(header, ex.Read(0, Column(header, "numeric"))) for header in names]
+        rule = decision(model, given)
+        decided = later.choice(rule, lambda at: E.Constant(labels[int(at.value) - 1], dataType="string"))
+        workings = [
+            E.OutputField(*field, feature="transformedValue", isFinalResult="false", **field.attrib)
+            for field in later.elements
+        ]
+        return E.Output(
+            *shares, *workings, E.OutputField(decided, name=name, feature="transformedValue", **_types(False))
+        )
+
+    def _feature(self, index: int, blank: str | None = None) -> str:
+        value, column = self.program.features[index], self.model.features[index]
+        return (
+            self.fields.numeric(value, column.name) if column.is_numeric else self.fields.labelled(value, column, blank)
+        )
+
+    def _tree(self, tree: Tree) -> Element:
+        """The branch that takes blanks comes last and takes whatever the others do not."""
+        model = self.classifier
+        values = model.calibration.apply(tree.values) if model and model.calibration else tree.values
+        scores = [model.classes[k] for k in model.decide(values)] if model else [number(v) for v in values[:, 0]]
+        nodes = []
+        for node in range(len(tree.splits)):
+            element = E.Node(
+                self._predicate(tree, node), id=str(node), score=scores[node], recordCount=number(tree.sizes[node])
+            )
+            for k, label in enumerate(model.classes if model else ()):
+                count, share = number(values[node, k] * tree.sizes[node]), number(values[node, k])
+                element.append(E.ScoreDistribution(value=label, recordCount=count, probability=share))
+            nodes.append(element)
+        for node, split in enumerate(tree.splits):
+            if split:
+                children = list(tree.children(node))
+                children.append(children.pop(split.blank))
+                nodes[node].extend(nodes[child] for child in children)
+        return E.TreeModel(self._schema(), nodes[0], functionName=self.function, missingValueStrategy="none")
+
+    def _predicate(self, tree: Tree, node: int) -> Element:
+        if not node or (condition := branch_condition(tree, node)).blank:
+            return E("True")
+        field = self._feature(condition.index)
+        if condition.column.is_numeric:
+            ends = (("greaterThan", condition.low), ("lessOrEqual", condition.high))
+            tests = [
+                E.SimplePredicate(field=field, operator=o, value=number(end)) for o, end in ends if math.isfinite(end)
+            ]
+            tests, joined = tests or [E.SimplePredicate(field=field, operator="isNotMissing")], "and"
+        else:
+            labels = [condition.column.levels[code] for code in condition.levels()]
+            tests, joined = [E.SimplePredicate(field=field, operator="equal", value=label) for label in labels], "or"
+        return (
+            E.CompoundPredicate(*tests, booleanOperator=joined) if len(tests) > 1 else tests[0] if tests else E("False")
+        )
+
+    def _regression(self, weights: linear.Linear) -> Element:
+        intercepts = weights.intercepts.copy()
+        slopes: list[tuple[str, np.ndarray]] = []
+        levels: list[tuple[str, str, np.ndarray]] = []
+        for index, (effect, column) in enumerate(zip(weights.effects, self.model.features, strict=True)):
+            value = self.program.features[index]
+            if isinstance(effect, linear.Slope):
+                centred = ex.unless_blank(value, value - effect.centre, 0.0)
+                slopes.append((self.fields.numeric(centred, f"{column.name} centred"), effect.slope))
+                if effect.blank.any():
+                    slopes.append(
+                        (self.fields.numeric(ex.unless_blank(value, 0.0, 1.0), f"{column.name} blank"), effect.blank)
+                    )
+            else:
+                blank = BLANK + "_" * sum(level.startswith(BLANK) for level in column.levels)
+                field = self._feature(index, blank)
+                levels += [
+                    (field, *pair) for pair in zip([*column.levels, blank], [*effect.levels, effect.blank], strict=True)
+                ]
+        tables = [
+            E.RegressionTable(
+                *(E.NumericPredictor(name=field, coefficient=number(slope[k])) for field, slope in slopes),
+                *(E.CategoricalPredictor(name=f, value=label, coefficient=number(w[k])) for f, label, w in levels),
+                intercept=number(intercept),
+                **({"targetCategory": self.classifier.classes[k]} if self.classifier else {}),
+            )
+            for k, intercept in enumerate(intercepts)
+        ]
+        method = "softmax" if self.classifier else "none"
+        return E.RegressionModel(self._schema(), *tables, functionName=self.function, normalizationMethod=method)
+
+    def _naive_bayes(self, form: NetworkForm) -> Element:
+        """The counts are the smoothed probabilities times the classes' sizes."""
+        sizes, inputs = form.network.class_counts, []
+
+        def counts(values: np.ndarray) -> Element:
+            pairs = zip(form.classes, values, strict=True)
+            return E.TargetValueCounts(*(E.TargetValueCount(value=label, count=number(n)) for label, n in pairs))
+
+        for index, table in form.tables.items():
+            if table.parents and len(bins := table.bins):
+                field = self._feature(index)
+                if bins.column.is_numeric:
+                    field = self.fields.define(
+                        f"{field} (bin)", discretize(field, bins.cuts.tolist(), bins.labels, "string"), True
+                    )
+                states = zip(bins.labels, table.probabilities.T * sizes, strict=True)
+                inputs.append(
+                    E.BayesInput(*(E.PairCounts(counts(n), value=label) for label, n in states), fieldName=field)
+                )
+        if not inputs:
+            raise ex.Unsupported("it uses none of its inputs")
+        output = E.BayesOutput(counts(sizes), fieldName=self.target)
+        return E.NaiveBayesModel(
+            self._schema(), E.BayesInputs(*inputs), output, functionName=self.function, threshold="0"
+        )
+
+
+def _types(numeric: bool) -> dict[str, str]:
+    return (
+        {"optype": "continuous", "dataType": "double"} if numeric else {"optype": "categorical", "dataType": "string"}
+    )

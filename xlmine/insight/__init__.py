@@ -1,0 +1,1 @@
+"""What the data and a model show: the data check, leaks and importance."""

@@ -1,0 +1,1 @@
+"""Sheets, and parts of sheets, that several tasks share."""

@@ -1,0 +1,1 @@
+"""The sheets of Compare and of the search."""

@@ -1,0 +1,1 @@
+"""Score's sheets and columns."""

@@ -1,0 +1,40 @@
+"""The Drift sheet: how the scored rows differ from the rows that the model learned from."""
+
+from collections.abc import Sequence
+
+from xlmine.scoring.drift import HIGH, MODERATE, Drift
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import Sheet
+
+ROLE = "Drift"
+
+
+def build(name: str, stamp: str, drifts: Sequence[Drift]) -> Sheet:
+    longest = max(2 * HIGH, *(drift.index for drift in drifts))
+    moved = [drift if abs(drift.after - drift.before) >= 0.0005 else None for drift in drifts]
+    fields = [
+        Field("Input", [drift.name for drift in drifts]),
+        Field("Stability index", [drift.index for drift in drifts], theme.SCORE, theme.BLUE, longest, width=16),
+        Field("Drift", [drift.level for drift in drifts], width=12),
+        Field("Values that moved most", [drift.group if drift else "None" for drift in moved], width=24),
+        Field("Share in training", [drift and drift.before for drift in moved], theme.PERCENT),
+        Field("Share now", [drift and drift.after for drift in moved], theme.PERCENT),
+        Field("Blank rows", [drift.blank for drift in drifts], theme.COUNT),
+        Field("New values", [drift.unseen for drift in drifts], theme.COUNT),
+        Field("Out of range", [drift.outside for drift in drifts], theme.COUNT),
+    ]
+    last = LEFT + len(fields) - 1
+    sentence = f"{stamp} The higher an input's population stability index, the more it has changed since training."
+    sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", sentence, last)
+    placed = layout.table(sheet, TOP, fields, main=True)
+    for row, drift in enumerate(drifts, placed.body.top):
+        if drift.level == "High":
+            value, style = sheet.cells[row, LEFT + 2]
+            sheet.put(row, LEFT + 2, value, style.but(bold=True, color=theme.WARNING.color, fill=theme.WARNING.fill))
+    key = (
+        f"Below {MODERATE:g} is low. From {HIGH:g} it is high: these rows differ from those that the model was tested "
+        'on, so check the data or retrain. "Within chance" means that so few rows could differ this much by luck.'
+    )
+    layout.paragraph(sheet, placed.next_row + 1, key, last, theme.NOTE)
+    return sheet

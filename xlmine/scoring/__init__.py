@@ -1,0 +1,1 @@
+"""A model's answers for a table: scores, reasons, notes and drift."""

@@ -1,0 +1,238 @@
+"""Cells and rows as worksheet XML. Text is written inline, so a sheet can move between workbooks on its own."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.area import column_letters
+from xlmine.sheets import theme
+from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Link, Rich
+from xlmine.sheets.theme import Style
+
+MAX_TEXT = 32_767
+ERRORS = frozenset({"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"})
+TIME = "hh:mm:ss"
+DURATION = "[h]:mm:ss"
+MOMENT_FORMATS = (theme.DATE, theme.DATE_TIME, TIME, DURATION)
+
+_EXACT = 10**15
+"""Excel keeps 15 digits."""
+_ORDINARY = re.compile(r"[\w.,:/@()+-]{1,255}(?: [\w.,:/@()+-]{1,255}){0,20}")
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_NEWER_FUNCTIONS = (
+    r"(?:BETA|BINOM|CHISQ|CONFIDENCE|COVARIANCE|EXPON|F|GAMMA|LOGNORM|MODE|NORM|PERCENTILE|PERCENTRANK|POISSON"
+    r"|QUARTILE|RANK|STDEV|T|VAR|CEILING|FLOOR)(?:\.[A-Z2]+)+|IFNA|XOR|DAYS|ISOWEEKNUM|NUMBERVALUE|UNICHAR|UNICODE"
+    r"|ISFORMULA|FORMULATEXT|AGGREGATE"
+)
+_LITERAL_OR_NEWER = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])({_NEWER_FUNCTIONS})\(""")
+
+
+def plain(value: Any) -> Any:
+    """`value` as a Python value that a cell can hold; None if it is blank."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if value is pd.NaT or value is pd.NA:
+        return None
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None if math.isnan(value) else "∞" if value > 0 else "-∞"
+    if isinstance(value, int):
+        # Excel would round a longer one, and such numbers are identifiers.
+        return value if abs(value) < _EXACT else str(value)
+    if isinstance(value, date) and value.year < 1900:
+        return str(value).removesuffix(" 00:00:00")
+    if value is None or isinstance(value, date | time | timedelta | Formula | Link | Rich):
+        return value
+    return str(value) or None
+
+
+def column_values(column: Any, top: int, start: int = 0, stop: int | None = None) -> list[Any]:
+    """Part of a `Block`'s column as `plain` values. `top` is the block's."""
+    if not isinstance(column, FormulaColumn):
+        return [plain(value) for value in _part(column, start, stop)]
+    values = enumerate(_part(column.values, start, stop), top + start + 1)
+    return [Formula(column.template.replace("\0", str(row)), plain(value), column.external) for row, value in values]
+
+
+def block_cells(block: Block) -> Iterator[tuple[int, int, Any, Style]]:
+    """The row, column, `plain` value and style of each cell, column by column."""
+    for offset, (column, style) in enumerate(zip(block.columns, block.styles, strict=True)):
+        for row, value in enumerate(column_values(column, block.top), block.top):
+            yield row, block.left + offset, value, style
+
+
+def block_height(block: Block) -> int:
+    return max(map(len, block.columns), default=0)
+
+
+def fitted(style: Style, value: Any) -> Style:
+    """`style`, given a number format if a date or time would otherwise show as its serial number."""
+    value = value.value if isinstance(value, Formula) else value
+    if style.format or not isinstance(value, date | time | timedelta):
+        return style
+    if isinstance(value, date):
+        timed = isinstance(value, datetime) and value.time() != time()
+        return _formatted(style, theme.DATE_TIME if timed else theme.DATE)
+    return _formatted(style, TIME if isinstance(value, time) else DURATION)
+
+
+@lru_cache
+def _formatted(style: Style, number_format: str) -> Style:
+    return style.but(format=number_format)
+
+
+def serial(value: date | time | timedelta, date1904: bool = False) -> float:
+    """The number by which Excel knows a date or time."""
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value.replace(tzinfo=None)) - datetime.min
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1)
+    moment = datetime.combine(value, value.time() if isinstance(value, datetime) else time())
+    days = (moment - datetime(1899, 12, 30)) / timedelta(days=1)
+    # Excel counts a 29 February 1900.
+    return days - 1462 if date1904 else days - (days < 61)
+
+
+def xml_text(text: str) -> str:
+    """Text as Excel stores it: characters that XML cannot hold are spelled _x0001_."""
+    if not text.isascii():
+        text = _SURROGATE.sub("\ufffd", text)
+    return escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+
+
+def _cut(text: str) -> str:
+    """No longer than a cell holds. Excel counts in UTF-16 units."""
+    if len(text) <= MAX_TEXT // 2 or len(units := text.encode("utf-16-le", "replace")) <= 2 * MAX_TEXT:
+        return text
+    return units[: 2 * MAX_TEXT - 2].decode("utf-16-le", "ignore") + "…"
+
+
+def text_element(text: str) -> str:
+    if _ORDINARY.fullmatch(text) and "_x" not in text:
+        return f"<t>{text}</t>"
+    space = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
+    return f"<t{space}>{xml_text(_cut(text))}</t>"
+
+
+def _run(text: str, style: Style) -> str:
+    marks = "<b/>" * style.bold + "<i/>" * style.italic + "<u/>" * style.underline
+    font = f'<sz val="{style.size:g}"/><color rgb="FF{style.color[1:]}"/><rFont val="{theme.FONT}"/><family val="2"/>'
+    return f"<r><rPr>{marks}{font}</rPr>{text_element(text)}</r>"
+
+
+def _stored_formula(text: str) -> str:
+    """A file spells the functions that came after Excel 2007 with a prefix."""
+    prefixed = _LITERAL_OR_NEWER.sub(lambda found: f"_xlfn.{found[0]}" if found[1] else found[0], text)
+    return xml_text(prefixed.removeprefix("="))
+
+
+def _whole_if_so(numbers: np.ndarray) -> np.ndarray:
+    return numbers if np.any(numbers % 1) else numbers.astype(np.int64)
+
+
+def _part(column: Any, start: int, stop: int | None) -> Any:
+    return column.iloc[start:stop] if isinstance(column, pd.Series) else column[start:stop]
+
+
+@dataclass(frozen=True)
+class CellWriter:
+    styles: Mapping[Style, int]
+    """Each style's index in the workbook that the cells are for."""
+    date1904: bool = False
+    defer: bool = False
+    """Leave `external` formulas out."""
+
+    def cell(self, row: int, column: int, value: Any, style: Style) -> str:
+        return f'<c r="{column_letters(column)}{row + 1}{self._rest(plain(value), style)}'
+
+    def rows(self, block: Block, start: int, stop: int) -> str:
+        """Whole rows of a block. Each is joined from pieces, so that a repeated value is spelled only once."""
+        numbers = list(map(str, range(block.top + start + 1, block.top + stop + 1)))
+        row = ['<row r="', "", '">']
+        for offset in range(len(block.columns)):
+            row += [f'<c r="{column_letters(block.left + offset)}', "", ""]
+        pieces, step = [*row, "</row>"] * len(numbers), len(row) + 1
+        pieces[1::step] = numbers
+        for offset, (column, style) in enumerate(zip(block.columns, block.styles, strict=True)):
+            rests = self._column(column, style, start, stop, numbers)
+            pieces[3 * offset + 4 :: step] = numbers
+            pieces[3 * offset + 5 :: step] = rests + ['"/>'] * (len(numbers) - len(rests))
+        return "".join(pieces)
+
+    def _column(self, column: Any, style: Style, start: int, stop: int, numbers: list[str]) -> list[str]:
+        index = self.styles[style]
+        if isinstance(column, FormulaColumn):
+            if self.defer and column.external:
+                return [f'" s="{index}"/>'] * (stop - start)
+            parts = _stored_formula(column.template.replace("\0", "\ufdd0")).split("\ufdd0")
+            results = (self._result(plain(value)) for value in _part(column.values, start, stop))
+            return [
+                f'" s="{index}"{kind}><f>{number.join(parts)}</f><v>{result}</v></c>'
+                for number, (kind, result) in zip(numbers, results, strict=False)
+            ]
+        part = _part(column, start, stop)
+        if getattr(part, "dtype", np.dtype(object)) == np.dtype(object):
+            return self._mixed(part, style)
+        codes, distinct = pd.factorize(part)
+        if distinct.dtype.kind in "iuf" and np.all(abs(distinct) < _EXACT):
+            number = f'" s="{index}"><v>'
+            rests = [f"{number}{value!r}</v></c>" for value in _whole_if_so(np.asarray(distinct)).tolist()]
+        else:
+            rests = self._mixed(distinct, style)
+        return np.array([*rests, f'" s="{index}"/>'], dtype=object)[codes].tolist()
+
+    def _mixed(self, values: Any, style: Style) -> list[str]:
+        start = f'" s="{self.styles[style]}"'
+        known: dict[tuple[type, Any], str] = {}
+        texts: dict[str, str] = {"": f"{start}/>"}
+        rests = []
+        for value in values:
+            kind = type(value)
+            if kind is str:
+                if (rest := texts.get(value)) is None:
+                    rest = texts[value] = f'{start} t="inlineStr"><is>{text_element(value)}</is></c>'
+            elif (kind is float or kind is int) and -_EXACT < value < _EXACT:
+                rest = f"{start}><v>{value if value % 1 else int(value)!r}</v></c>"
+            elif kind is Rich:
+                rest = self._rest(value, style)
+            elif (rest := known.get((kind, value))) is None:
+                rest = known[kind, value] = self._rest(plain(value), style)
+            rests.append(rest)
+        return rests
+
+    def _rest(self, value: Any, style: Style) -> str:
+        """What follows a cell's address."""
+        start = f'" s="{self.styles[fitted(style, value)]}"'
+        if value is None or (isinstance(value, Formula) and self.defer and value.external):
+            return f"{start}/>"
+        if isinstance(value, Formula):
+            kind, result = self._result(plain(value.value))
+            return f"{start}{kind}><f>{_stored_formula(value.text)}</f><v>{result}</v></c>"
+        if isinstance(value, Rich):
+            runs = "".join(_run(text, part_style) for text, part_style in value.parts if text)
+            return f'{start} t="inlineStr"><is>{runs}</is></c>' if runs else f"{start}/>"
+        if isinstance(value, str | Link):
+            text = value.text if isinstance(value, Link) else value
+            return f'{start} t="inlineStr"><is>{text_element(text)}</is></c>'
+        kind, result = self._result(value)
+        return f"{start}{kind}><v>{result}</v></c>"
+
+    def _result(self, value: Any) -> tuple[str, str]:
+        """The type attribute and the stored form of a number, or of what a formula gives."""
+        if isinstance(value, bool):
+            return ' t="b"', str(int(value))
+        if value is None or isinstance(value, str):
+            return (' t="e"', value) if value in ERRORS else (' t="str"', xml_text(_cut(value or "")))
+        number = serial(value, self.date1904) if isinstance(value, date | time | timedelta) else value
+        return "", repr(number).removesuffix(".0")

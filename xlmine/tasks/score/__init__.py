@@ -1,0 +1,1 @@
+"""Score: apply a stored model to a table."""

@@ -1,0 +1,1 @@
+"""Training a model and testing it: validation, comparison and the search."""

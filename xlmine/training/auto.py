@@ -1,0 +1,100 @@
+"""`auto`: the learner that searches among the others."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from xlmine.data.rows import Examples
+from xlmine.errors import XlmineError
+from xlmine.models.contract import ClassifierOptions, Learner
+from xlmine.options import option
+from xlmine.training.goals import METRICS, Goal
+from xlmine.training.optimisers import OPTIMISERS
+from xlmine.training.search import STARTS, Brief, Searched, search
+from xlmine.training.trainer import Searcher, class_of_interest
+
+SECONDS = 30
+MOST_MEMBERS = 6
+_TUNING = ((100, 0), (1_000, 18), (math.inf, 45))
+"""Below so many rows, so many trials go to tuning. With few rows, tuning mostly fits luck."""
+_TUNING_ONE = 40
+
+
+def parse_names(given: Any) -> list[str]:
+    """From "svm,knn" or a list."""
+    text = ",".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given)
+    return text.replace(",", " ").replace(";", " ").split()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoOptions(ClassifierOptions):
+    metric: str | None = option(
+        None, "Judge by",
+        "The measure that the search tries to improve. Automatic: auc for two unbalanced classes, else accuracy. "
+        "lift is that of the top tenth of the rows; cost needs misclassification costs.",
+        choices=tuple(METRICS),
+    )  # fmt: skip
+    seconds: float | None = option(
+        None, "Seconds",
+        f"The time allowed for one search; testing the result takes another. Automatic: {SECONDS}, or no limit when "
+        "you set the trials.",
+        low=0.1, high=86_400,
+    )  # fmt: skip
+    trials: int | None = option(
+        None, "Trials",
+        "How many models to try. With trials set and no time limit, a seed always gives the same result. Automatic: "
+        f"more for larger tables, or as many as fit when you allow over {SECONDS} seconds.",
+        low=1, high=2_000,
+    )  # fmt: skip
+    algorithms: Any = option(
+        None, "Algorithms",
+        f"The algorithms to try, with commas between. Name one to tune it alone. Automatic: {', '.join(STARTS)}.",
+        parse=parse_names,
+    )  # fmt: skip
+    method: str = option(
+        "particle-swarm", "Search method", "How the next settings to try are chosen from the results so far.",
+        choices=tuple(OPTIMISERS),
+    )  # fmt: skip
+    subsets: bool = option(True, "Try fewer inputs", "Also try keeping only the inputs most related to the target.")
+    average: bool | None = option(
+        None, "Average the best",
+        f"Average up to {MOST_MEMBERS} models that do well together, which is usually more accurate than the best "
+        "one. Automatic: yes, unless one algorithm is being tuned.",
+    )  # fmt: skip
+
+
+def make_learner(lookup: Callable[[str], Learner]) -> Searcher:
+    def run(examples: Examples, options: AutoOptions, positive: int, share: float) -> Searched:
+        learners = list({each.name: each for each in map(lookup, options.algorithms or STARTS)}.values())
+        if any(isinstance(each, Searcher) for each in learners):
+            raise XlmineError('"auto" cannot be one of its own algorithms. Name others, such as cart,svm.')
+        return search(examples, _brief(learners, examples, options, positive, share))
+
+    return Searcher(
+        "auto",
+        "Automatic",
+        "Tries many algorithms, tunes the best and averages those that work well together. Choose it when accuracy "
+        "matters more than a model you can read. It takes up to a minute or so.",
+        AutoOptions,
+        lambda examples, options: run(examples, options, class_of_interest(examples), 1.0),
+        run,
+    )
+
+
+def _brief(learners: list[Learner], examples: Examples, options: AutoOptions, positive: int, share: float) -> Brief:
+    alone = len(learners) == 1
+    tuning = _TUNING_ONE if alone else next(trials for rows, trials in _TUNING if len(examples) < rows)
+    if options.seconds and options.seconds > SECONDS:
+        tuning = int(options.declared()["trials"].high or 0)
+    return Brief(
+        learners=learners,
+        goal=Goal.of(options.metric, examples, positive, options),
+        method=options.method,
+        seconds=share * (options.seconds or (math.inf if options.trials else SECONDS)),
+        trials=options.trials,
+        tuning=round(share * tuning),
+        subsets=options.subsets,
+        members=MOST_MEMBERS if (not alone if options.average is None else options.average) else 1,
+        seed=options.seed,
+    )

@@ -1,0 +1,1 @@
+"""A closed file: reading its formats, and grafting sheets into it."""

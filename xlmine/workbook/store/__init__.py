@@ -1,0 +1,1 @@
+"""What xlmine keeps in a workbook."""
