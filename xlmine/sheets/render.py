@@ -31,6 +31,7 @@ from xlmine.sheets.theme import Style
 _CELLS_AT_ONCE = 100_000
 _ZIP64_CELLS = 15_000_000
 _SHEET_DATA = re.compile(r"<sheetData/>|<sheetData>.*</sheetData>", re.DOTALL)
+_LAST_COLUMN_STYLE = re.compile(rb'<c r="XFD\d+"(?: s="(\d+)")?')
 _NO_FLAGS = b' evalError="1" twoDigitTextYear="1" numberStoredAsText="1" formula="1" formulaRange="1"'
 """No green corners on our sheets. Excel wants these in one element, which XlsxWriter cannot write."""
 _FIXED_SIZE = 2
@@ -61,7 +62,7 @@ class Body:
 
     def __init__(self, new: NewSheet) -> None:
         sheet = new.sheet
-        self.name, self.outline = new.name, sheet.outline
+        self.name, self.outline, self.hidden_rows = new.name, sheet.outline, sheet.hidden_rows
         self.heights = layout.row_heights(sheet)
         self.cells: dict[int, dict[int, tuple[Any, Style]]] = defaultdict(dict)
         for (row, column), (value, style) in sheet.cells.items():
@@ -122,22 +123,32 @@ class Body:
     def xml(self, writer: CellWriter) -> Iterator[str]:
         blocks = {block.top: block for block in self.blocks}
         collapsed = {row - 1 for row, (level, hidden) in self.outline.items() if hidden and self._opens(row - 1, level)}
-        for count, row in enumerate(sorted({*self.cells, *self.heights, *self.outline, *blocks, *collapsed} - {-1})):
+        spans = [range(block.top, block.top + block_height(block)) for block in self.blocks]
+        hidden = {row for row in self.hidden_rows if not any(row in span for span in spans)}
+        rows = sorted({*self.cells, *self.heights, *self.outline, *blocks, *collapsed, *hidden} - {-1})
+        for count, row in enumerate(rows):
             if count % 2_000 == 0:
-                progress.report(f"Writing {self.name}", row / (self.area.bottom + 1))
+                progress.report(f"Writing {self.name}", min(row / (self.area.bottom + 1), 1))
             if block := blocks.get(row):
                 height, step = block_height(block), max(_CELLS_AT_ONCE // len(block.columns), 1)
                 for start in range(0, height, step):
                     progress.report(f"Writing {self.name}", (row + start) / (self.area.bottom + 1))
-                    yield writer.rows(block, start, min(start + step, height))
+                    yield writer.rows(block, start, min(start + step, height), self.hidden_rows)
                 continue
-            level, hidden = self.outline.get(row, (0, False))
-            attributes = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
-            attributes += ' hidden="1"' * bool(hidden) + f' outlineLevel="{min(level, 7)}"' * bool(level)
-            attributes += ' collapsed="1"' * (row in collapsed)
             cells = self.cells.get(row, {})
             written = "".join(writer.cell(row, column, *cells[column]) for column in sorted(cells))
-            yield f'<row r="{row + 1}"{attributes}>{written}</row>'
+            yield f'<row r="{row + 1}"{self._attributes(row, row in collapsed)}>{written}</row>'
+
+    def _attributes(self, row: int, collapsed: bool) -> str:
+        level, folded = self.outline.get(row, (0, False))
+        attributes = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
+        if folded or row in self.hidden_rows:
+            attributes += ' hidden="1"'
+        if level:
+            attributes += f' outlineLevel="{min(level, 7)}"'
+        if collapsed:
+            attributes += ' collapsed="1"'
+        return attributes
 
     def _opens(self, row: int, level: int) -> bool:
         return self.outline.get(row, (0, False))[0] < level
@@ -206,8 +217,7 @@ def draw(
     file = io.BytesIO()
     book = xlsxwriter.Workbook(file, {"in_memory": True, "date_1904": date1904})
     bodies = {f"xl/worksheets/sheet{number}.xml": Body(new) for number, new in enumerate(sheets, 1)}
-    used = dict.fromkeys([*also, *(style for body in bodies.values() for style in body.styles())])
-    styles = {style: book.add_format(_format(style))._get_xf_index() for style in used}
+    used = list(dict.fromkeys([*also, *(style for body in bodies.values() for style in body.styles())]))
     for index, (new, body) in enumerate(zip(sheets, bodies.values(), strict=True)):
         progress.report(f"Drawing {new.name}", index / len(sheets))
         worksheet = book.add_worksheet(new.name)
@@ -216,16 +226,24 @@ def draw(
         _charts(book, worksheet, new, body, date1904)
         if not new.ordinary:
             set_up_printing(worksheet, new.sheet, body.heights)
-        if new.hidden:
+        if new.very_hidden:
+            worksheet.very_hidden()
+        elif new.hidden:
             worksheet.hide()
-    opened = next((index for index, new in enumerate(sheets) if not new.hidden), 0)
+    opened = next((index for index, new in enumerate(sheets) if not (new.hidden or new.very_hidden)), 0)
     if opened:
         book.worksheets()[opened].activate()
     for name, reference in own_names(sheets).items() if names else ():
         book.define_name(name, "=" + reference)
+    # XlsxWriter does not tell a style's index. So each style is given a cell among the rows that are thrown away.
+    first_sheet = book.worksheets()[0] if sheets else book.add_worksheet()
+    for row, style in enumerate(used):
+        first_sheet.write_blank(row, MAX_COLUMNS - 1, None, book.add_format(_format(style)))
     book.close()
     with zipfile.ZipFile(file) as package:
         parts = {name: unguarded(package.read(name)) for name in package.namelist()}
+    indexes = _LAST_COLUMN_STYLE.findall(parts["xl/worksheets/sheet1.xml"])
+    styles = {style: int(index or 0) for style, index in zip(used, indexes, strict=False)}
     parts |= {name: explicit(xml) for name, xml in parts.items() if name.startswith("xl/charts/chart")}
     for name in bodies:
         parts[name] = parts[name].replace(b' numberStoredAsText="1"', _NO_FLAGS)
@@ -291,7 +309,7 @@ def _validation(cell: Input) -> dict[str, Any] | None:
         limits, words = {"criteria": "<=", "value": high}, f"of {high:,g} or less"
     else:
         return None
-    message = f"Enter a {'whole ' * cell.whole}number {words}."
+    message = f"Enter a {'whole number' if cell.whole else 'number'} {words}."
     return limits | {"validate": "integer" if cell.whole else "decimal", "error_message": message}
 
 

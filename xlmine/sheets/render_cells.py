@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -126,7 +126,7 @@ def text_element(text: str) -> str:
 
 
 def _run(text: str, style: Style) -> str:
-    marks = "<b/>" * style.bold + "<i/>" * style.italic + "<u/>" * style.underline
+    marks = "".join(tag for tag, on in (("<b/>", style.bold), ("<i/>", style.italic), ("<u/>", style.underline)) if on)
     font = f'<sz val="{style.size:g}"/><color rgb="FF{style.color[1:]}"/><rFont val="{theme.FONT}"/><family val="2"/>'
     return f"<r><rPr>{marks}{font}</rPr>{text_element(text)}</r>"
 
@@ -156,7 +156,7 @@ class CellWriter:
     def cell(self, row: int, column: int, value: Any, style: Style) -> str:
         return f'<c r="{column_letters(column)}{row + 1}{self._rest(plain(value), style)}'
 
-    def rows(self, block: Block, start: int, stop: int) -> str:
+    def rows(self, block: Block, start: int, stop: int, hidden: Set[int] = frozenset()) -> str:
         """Whole rows of a block. Each is joined from pieces, so that a repeated value is spelled only once."""
         numbers = list(map(str, range(block.top + start + 1, block.top + stop + 1)))
         row = ['<row r="', "", '">']
@@ -164,6 +164,9 @@ class CellWriter:
             row += [f'<c r="{column_letters(block.left + offset)}', "", ""]
         pieces, step = [*row, "</row>"] * len(numbers), len(row) + 1
         pieces[1::step] = numbers
+        if hidden:
+            sheet_rows = range(block.top + start, block.top + stop)
+            pieces[2::step] = ['" hidden="1">' if sheet_row in hidden else '">' for sheet_row in sheet_rows]
         for offset, (column, style) in enumerate(zip(block.columns, block.styles, strict=True)):
             rests = self._column(column, style, start, stop, numbers)
             pieces[3 * offset + 4 :: step] = numbers

@@ -117,6 +117,8 @@ class Sheet:
     heights: dict[int, float] = field(default_factory=dict)
     """In points. A row with wrapped text and no height here gets `layout.row_heights`'s."""
     hidden_columns: set[int] = field(default_factory=set)
+    hidden_rows: set[int] = field(default_factory=set)
+    """They may be a block's."""
     outline: dict[int, tuple[int, bool]] = field(default_factory=dict)
     """Row -> (level from 1 to 7, starts hidden). Parents stand above their children."""
     charts: list[tuple[int, int, Chart]] = field(default_factory=list)
