@@ -53,6 +53,10 @@ class Examples:
     target: Column
     y: np.ndarray
     """Class codes (int32) or, for a numeric target, its values. Never blank."""
+    groups: np.ndarray | None = None
+    """A whole number per row. Rows that share one, as copies or one customer's do, stay on one side of every test."""
+    times: np.ndarray | None = None
+    """When each row happened (float64, never blank), where tests are to be on the latest rows."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -65,7 +69,9 @@ class Examples:
         return np.bincount(self.y, minlength=len(self.classes))
 
     def take(self, index: np.ndarray) -> "Examples":
-        return Examples(self.rows.take(index), self.target, self.y[index])
+        """The examples at these positions, or where this mask is true."""
+        groups, times = (None if each is None else each[index] for each in (self.groups, self.times))
+        return Examples(self.rows.take(index), self.target, self.y[index], groups, times)
 
     def with_rows(self, rows: Rows) -> "Examples":
-        return Examples(rows, self.target, self.y)
+        return replace(self, rows=rows)
