@@ -13,6 +13,8 @@ EPOCH = datetime(1899, 12, 30)
 FIRST_DAY, LAST_DAY = (datetime.min - EPOCH).days, (datetime.max - EPOCH).days
 BLANK = "(blank)"
 """How a blank is shown among a column's values."""
+NEW = "(new)"
+"""How a category that a model never saw is shown."""
 NOTATIONS: dict[str, tuple[str, str]] = {"numeric": (".", ","), "date": ("mdy", "dmy")}
 """The two ways in which text may spell each kind: decimal marks, and orders of day and month."""
 
@@ -33,9 +35,16 @@ class Column:
         """Held as floats: numbers and dates."""
         return self.kind in ("numeric", "date")
 
+    @property
+    def new_code(self) -> int:
+        """The code of any category that is not among the levels."""
+        return len(self.levels)
+
     def show(self, value: float) -> str:
         """A number, date serial or category code as a person would write it."""
         if not self.is_numeric:
+            if value == self.new_code:
+                return NEW
             return self.levels[int(value)] if value >= 0 else BLANK
         if value != value:
             return BLANK
@@ -43,6 +52,11 @@ class Column:
             moment = EPOCH + timedelta(seconds=round(min(max(value, FIRST_DAY), LAST_DAY) * 86400))
             return moment.strftime("%Y-%m-%d" if self.whole else "%Y-%m-%d %H:%M")
         return f"{value:,.15g}" if abs(value) >= 10_000 else f"{value:.15g}"
+
+    def check(self) -> None:
+        """Refuse a stored column that makes no sense."""
+        saved.require(len(set(self.levels)) == len(self.levels), "a column repeats a category")
+        saved.require(self.notation in ("", *NOTATIONS.get(self.kind, ())), "a column has an unknown notation")
 
     def to_dict(self) -> saved.Json:
         data = {"name": self.name, "kind": self.kind, "levels": list(self.levels), "whole": self.whole}

@@ -21,6 +21,18 @@ class TextOrigin:
     """To be given the table, so that a workbook made of the file holds the values as they were read."""
 
 
+@dataclass(frozen=True)
+class Appearance:
+    """How a sheet shows the cells of some area. Rows and columns are the sheet's, counted from 0."""
+
+    hidden_rows: Sequence[int] = ()
+    """By a filter, an outline or by hand."""
+    hidden_columns: Sequence[int] = ()
+    merged: Sequence[Area] = ()
+    formats: Mapping[int, str] = field(default_factory=dict)
+    """Column -> the number format of its first filled cell in the area, in English, unless that is General."""
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Raw cells: rows of equal length holding text, floats, ints, booleans, dates and times; None or "" is blank."""
@@ -35,6 +47,8 @@ class Grid:
     strays: Sequence[tuple[int, int]] = ()
     """Likewise of some filled cells that lie too far off to be among `rows`."""
     text: TextOrigin | None = None
+    appearance: Callable[[Area], Appearance] = lambda _: Appearance()
+    """Asked at most once, for a table's rows of data, since finding out can be slow. It may tell of more cells."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,10 @@ class Reading:
     """"dmy" or "mdy", for dates written as text."""
     decimal: str | None = None
     """"." or ",", for numbers written as text."""
+    visible: bool = False
+    """Leave out the rows that are hidden or filtered out."""
+    where: tuple[str, ...] = ()
+    """Conditions that a row must all meet, such as "Gender=F" and "Age>=40"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +85,11 @@ class Table:
     cells: Mapping[str, Sequence[Any]]
     """Column name -> its cells as they were, one per frame row, for repeating them faithfully."""
     warnings: list[str]
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """Column name -> the number format under which its `cells` look as they did, where they need one."""
+    hidden_columns: frozenset[str] = frozenset()
+    hidden_rows: Sequence[int] = ()
+    """The positions in the frame of the rows that the sheet hides."""
 
     @property
     def address(self) -> str:
