@@ -1,12 +1,17 @@
 """How long work tells whoever is watching what it is doing, and how it is cancelled."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from threading import Event, Lock, Thread
+from typing import Any, TypeVar
 
 Watcher = Callable[[str, float | None], None]
+Result = TypeVar("Result")
 
+_POLL_SECONDS = 0.1
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_latest: ContextVar[tuple[str, float | None]] = ContextVar("latest report", default=("Working", None))
 
 
 class Cancelled(BaseException):
@@ -16,7 +21,13 @@ class Cancelled(BaseException):
 def report(doing: str, done: float | None = None) -> None:
     """Say what is under way and, if known, what share of it is done. Work may be cancelled at any such call."""
     if watcher := _watcher.get():
+        _latest.set((doing, done))
         watcher(doing, done)
+
+
+def checkpoint() -> None:
+    """Let the work be cancelled here, with nothing new to say."""
+    report(*_latest.get())
 
 
 @contextmanager
@@ -41,3 +52,50 @@ def stage(doing: str, index: int = 0, count: int = 1) -> Iterator[None]:
     with watching(relabel):
         report(doing, 0.0)
         yield
+
+
+def interruptible(call: Callable[..., Result], *arguments: Any, **keywords: Any) -> Result:
+    """Make a long call that reports nothing, such as a library's fit, so that Cancel and Ctrl+C still work.
+
+    It runs on another thread, and is dropped wherever it has got to, so it must only compute: no file, no workbook.
+    """
+    helper = _Helper(lambda: call(*arguments, **keywords))
+    helper.start()
+    try:
+        while not helper.ended.wait(_POLL_SECONDS):
+            checkpoint()
+    except BaseException:
+        helper.stop()
+        raise
+    if helper.problem:
+        raise helper.problem
+    result: Result = helper.result
+    return result
+
+
+class _Helper(Thread):
+    def __init__(self, call: Callable[[], Any]) -> None:
+        super().__init__(name="xlmine library call", daemon=True)
+        self.ended = Event()
+        self.result: Any = None
+        self.problem: BaseException | None = None
+        self._call, self._callers_context = call, copy_context()
+        self._ending = Lock()
+        """Keeps `stop` from aiming at a thread that has gone, whose number another may have by then."""
+
+    def run(self) -> None:
+        with suppress(Cancelled):
+            try:
+                self.result = self._callers_context.run(self._call)
+            except BaseException as problem:
+                self.problem = problem
+            with self._ending:
+                self.ended.set()
+
+    def stop(self) -> None:
+        """Raise Cancelled in the thread at its next line of Python. Compiled code runs on until then, unheard."""
+        import ctypes
+
+        with self._ending:
+            if not self.ended.is_set():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), ctypes.py_object(Cancelled))
