@@ -54,6 +54,20 @@ def test_choosing_the_target_and_accepting_every_default_stores_a_model(wizard, 
     ]  # fmt: skip
 
 
+def test_finish_is_offered_once_the_target_is_chosen_and_the_last_page_leads_on_to_score(wizard, sample):
+    path = sample("campaign")
+    user = wizard("classify", path)
+    user.next()
+    assert not user.control("Finish").isEnabled()
+    user.choose("Target", "Response")
+    user.click("Finish")
+    assert user.page.title == "Done"
+    assert "Summary" in written.values(path).sheetnames
+    user.click("Score new rows…")
+    assert user.window.windowTitle() == "Score - xlmine"
+    assert user.page.list.entry.name == "Response cart"
+
+
 def test_the_keyboard_alone_is_enough(wizard, sample):
     path = sample("weather")
     user = wizard("classify", path)

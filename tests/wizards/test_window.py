@@ -16,6 +16,7 @@ from tests.support.needs import ROOT
 from tests.wizards.tours import TOURS
 from xlmine import progress
 from xlmine.errors import XlmineError
+from xlmine.notices import Remedy
 from xlmine.wizards.kinds import KINDS
 from xlmine.wizards.widgets import tab_stops
 from xlmine.wizards.worker import explain
@@ -121,10 +122,19 @@ def test_a_workbook_that_does_not_answer_can_be_asked_again(wizard, sample):
 
 
 def test_failures_are_put_in_words_for_someone_without_a_command_line(caplog):
-    assert explain(XlmineError('Choose the sheet (--sheet), or "a (b)".')) == 'Choose the sheet, or "a (b)".'
+    problem = XlmineError('Two sheets hold "a (b)".', Remedy("choose the sheet", "sheet"))
+    assert explain(problem) == 'Two sheets hold "a (b)". Choose the sheet.'
     assert "not enough memory" in explain(MemoryError())
     assert "KeyError: 'x'" in explain(KeyError("x"))
     assert caplog.records[0].exc_info[0] is KeyError
+
+
+def test_a_remedy_points_to_its_control_and_to_its_page_when_that_is_another(wizard, sample):
+    user = wizard("classify", sample("weather"))
+    doubt = XlmineError("Two readings.", Remedy("say which", "date_order", "dmy"), Remedy("drop it", "ignore")).notice
+    assert user.window.worded(doubt) == 'Two readings. Say which ("Dates in text"), or drop it (on the Columns page).'
+    user.next()
+    assert user.window.worded(doubt) == 'Two readings. Say which ("Dates in text" on the Source page), or drop it.'
 
 
 def test_every_wizard_but_models_has_a_tour():

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QProgressBar, QPushButton, QSizePolicy, QWidget
 
+from xlmine.notices import Notice, Remedy
 from xlmine.wizards.widgets import Text, button, column, panel, row, tip
 from xlmine.wizards.worker import Job, Worker, explain
 
@@ -33,9 +34,9 @@ class Frame(QDialog):
         self._clock = QTimer(self, interval=_TICK_MS)
         self._clock.timeout.connect(self._show_progress)
 
-        self.subject = Text("", "")
+        self._name, self.subject = Text(name, "title"), Text("", "")
         self.steps = column(spacing=0)
-        names = column(Text(name, "title"), self.subject, spacing=2)
+        names = column(self._name, self.subject, spacing=2)
         names.setContentsMargins(22, 20, 14, 0)
         side = panel(column(names, 14, self.steps, None), "side")
         side.setFixedWidth(_SIDE_WIDTH)
@@ -62,6 +63,9 @@ class Frame(QDialog):
         self.setMinimumSize(*_LEAST_SIZE)
         room = self.screen().availableGeometry()
         self.resize(min(SIZE[0], room.width() - 40), min(SIZE[1], room.height() - 60))
+
+    def entitle(self, name: str) -> None:
+        self._name.say(name)
 
     def name_subject(self, text: str) -> None:
         self.subject.say(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _SIDE_WIDTH - 38))
@@ -90,12 +94,25 @@ class Frame(QDialog):
         self._after = None
         self.worker.abandon()
 
-    def attempt(self, act: Callable[[], object]) -> None:
-        """Act, and show any failure on the page."""
+    def attempt(self, act: Callable[[], object]) -> bool:
+        """Act, and show any failure on the page. True if there was none."""
         try:
             act()
         except Exception as problem:
-            self.message.say(explain(problem), "error")
+            self.complain(explain(problem))
+            return False
+        return True
+
+    def complain(self, message: str) -> None:
+        self.message.say(self.worded(message), "error")
+
+    def worded(self, message: str) -> str:
+        """A notice with each remedy's place in this window. Other text stays as it is."""
+        return message.worded(self.place_of) if isinstance(message, Notice) else message
+
+    def place_of(self, remedy: Remedy) -> str:
+        """Where the user can do what a remedy says, or ""."""
+        return ""
 
     def refresh(self) -> None:
         """Bring the controls in line with the state."""
@@ -152,10 +169,9 @@ class Frame(QDialog):
             if after:
                 self.attempt(after)
         elif job.finished and (job.writes or not job.cancelled):
-            self.attempt(lambda: job.then(job.result))
-            if after:
+            if self.attempt(lambda: job.then(job.result)) and after:
                 self.when_idle(after)
         elif job.problem:
-            self.message.say(job.problem, "error")
+            self.complain(job.problem)
         else:
             self.message.say("Cancelled. The workbook is as it was.", "info")

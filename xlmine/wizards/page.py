@@ -1,4 +1,4 @@
-"""What a wizard is made of: pages, and the task that their answers go to."""
+"""What a wizard is made of: pages, the window that they stand in, and the task that their answers go to."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,34 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
+from xlmine.tasks.outcome import Outcome
+from xlmine.wizards.frame import Frame
+
 if TYPE_CHECKING:
-    from xlmine.tasks.outcome import Outcome
-    from xlmine.wizards.window import Wizard
+    from xlmine.workbook.interface import Source
 
 Proceed = Callable[[], None]
+
+
+class Host(Frame):
+    """What a page may ask of its wizard."""
+
+    book: Any
+    """A file or live workbook."""
+    model: str | None
+    """The stored model that the wizard is about, if it was opened for one."""
+    selection: "Source"
+    """Where the user was in the workbook when the wizard opened."""
+    outcome: Outcome | None = None
+    """Of the latest work that changed the workbook."""
+    earlier: Any = None
+    """The request of the wizard whose last page led to this one, if any did."""
+    finishing = False
+    """True while a page is entered only to be passed, because Finish was pressed early. It can skip its preview."""
+
+    def order_tabs(self, focus: bool = True) -> None:
+        """Call it after adding controls to a page."""
+        raise NotImplementedError
 
 
 class Page(QWidget):
@@ -21,13 +44,23 @@ class Page(QWidget):
     action = ""
     """The main button's label, if it is neither Next nor Finish."""
 
-    def __init__(self, wizard: "Wizard") -> None:
+    def __init__(self, wizard: Host) -> None:
         super().__init__(wizard)
         self.hide()
         self.wizard = wizard
+        self.fields: dict[str, str] = {}
+        """The request's fields that are set here, each with its control's label or "", for remedies to point to."""
 
     def enter(self) -> None:
         """The user arrives from the page before: catch up with what was answered there."""
+
+    def answered(self) -> bool:
+        """False while it lacks an answer that has no default. Call `wizard.refresh()` when this changes."""
+        return True
+
+    def wanted(self) -> bool:
+        """False if earlier answers leave nothing to ask here, so that Next and Back pass over it."""
+        return True
 
     def check(self) -> None:
         """Raise an XlmineError if the answers will not do."""
@@ -39,10 +72,21 @@ class Page(QWidget):
 
 
 @dataclass(frozen=True)
+class NextStep:
+    """A wizard that the last page offers."""
+
+    task: str
+    label: str
+
+
+@dataclass(frozen=True)
 class Flow:
     pages: Sequence[Page]
-    task: Callable[[Any, Any], "Outcome"] | None = None
+    task: Callable[[Any, Any], Outcome] | None = None
     """(workbook, request), run by Finish. None where the pages' own buttons do the work."""
     request: Callable[[], Any] = lambda: None
     writes: bool = True
     """The task changes the workbook."""
+    finish_from: Page | None = None
+    """From this page on, Finish is offered as soon as every page is `answered`. None: on the last page only."""
+    next_steps: Sequence[NextStep] = ()

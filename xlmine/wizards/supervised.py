@@ -7,7 +7,7 @@ from xlmine.models.contract import Learner
 from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
-from xlmine.wizards.page import Flow
+from xlmine.wizards.page import Flow, NextStep
 from xlmine.wizards.pages.algorithm import AlgorithmPage
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.finish import FinishPage
@@ -44,4 +44,5 @@ def supervised(
             name=finish.model_name,
         )
 
-    return Flow([source, columns, algorithm, validation, finish], task, request)
+    steps = [NextStep("score", "&Score new rows…"), NextStep("compare", "&Compare algorithms…")]
+    return Flow([source, columns, algorithm, validation, finish], task, request, finish_from=columns, next_steps=steps)

@@ -296,7 +296,3 @@ def one_line(text: str) -> str:
 def tip(text: str) -> str:
     """Tool tips have no plain mode, so the text is escaped."""
     return f"<p>{escape(text)}</p>" if text else ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -5,62 +5,76 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from xlmine.wizards.frame import Frame
+from xlmine.notices import Remedy
+from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.kinds import KINDS, OF_A_MODEL
-from xlmine.wizards.page import Flow, Page, Proceed
+from xlmine.wizards.page import Flow, Host, Page, Proceed
+from xlmine.wizards.pages.result import ResultPage
 from xlmine.wizards.widgets import Text, button, clear, column, tab_stops
 
-if TYPE_CHECKING:
-    from xlmine.tasks.outcome import Outcome
-    from xlmine.workbook.interface import Source
+Build = Callable[["Wizard"], Flow]
 
 
-class Wizard(Frame):
-    selection: "Source"
-    """Where the user was in the workbook when the wizard opened."""
-
+class Wizard(Host):
     def __init__(self, kind: str, book: Any, parent: QWidget | None = None, model: str | None = None) -> None:
-        """`book` is a file or live workbook; `model` names the stored model that the wizard is about."""
-        self.kind, self.book, self.model = kind, book, model
-        self.name, self.purpose = (KINDS | OF_A_MODEL)[kind]
-        super().__init__(self.name, parent)
-        self.setWindowTitle(f"{self.name} - xlmine")
-        self.back_button = button("&Back", lambda: self.go_back(self.index - 1))
+        """`kind` names the task. `model` names the stored model that the wizard is about."""
+        super().__init__("", parent)
+        self.book = book
+        self.back_button = button("&Back", lambda: self.go_back(self._earlier_steps()[-1]))
         self.next_button = button("&Next", self.confirm, "main")
-        self.buttons.insertWidget(0, self.back_button)
-        self.buttons.insertWidget(1, self.next_button)
-        self.outcome: Outcome | None = None
-        self._step_buttons: dict[int, QPushButton] = {}
-        self.page: Page = _Opening(self)
-        self._follow(Flow([self.page]))
+        self.finish_button = button("&Finish", self.finish_early)
+        for place, each in enumerate((self.back_button, self.next_button, self.finish_button)):
+            self.buttons.insertWidget(place, each)
+        self.pages: list[Page] = []
+        self._open(kind, model)
+
+    def _open(self, kind: str, model: str | None) -> None:
+        self.kind, self.model = kind, model
+        self.name, self.purpose = (KINDS | OF_A_MODEL)[kind]
+        self.entitle(self.name)
+        self.setWindowTitle(f"{self.name} - xlmine")
+        self._follow(Flow([_Opening(self, self._load)]))
+
+    def _load(self) -> None:
+        book, kind, known = self.book, self.kind, self.earlier is not None
+
+        def load() -> tuple[Build, str | None]:
+            if not known:
+                self.selection = book.selection()
+            conversion = book.conversion_needed() if book.live else None
+            return import_module(f"xlmine.wizards.flows.{kind.replace('-', '_')}").build, conversion
+
+        self.work(f"Opening {book.name}", load, lambda loaded: self._begin(*loaded), lock=False)
+
+    def _begin(self, build: Build, conversion: str | None) -> None:
+        flow = build(self)
+        before: Sequence[Page] = [_Conversion(self, conversion)] if conversion and flow.writes else []
+        self._follow(replace(flow, pages=[*before, *flow.pages]))
 
     def _follow(self, flow: Flow) -> None:
+        for page in self.pages:
+            page.hide()
         self.flow = flow
         self.pages = list(flow.pages)
+        self.page = self.pages[0]
         clear(self.steps)
-        self._step_buttons = {}
+        self._step_buttons: dict[int, QPushButton] = {}
         for index, page in enumerate(self.pages):
             if page.step:
-                step = button(f"{len(self._step_buttons) + 1}    {page.step}", partial(self.go_back, index))
+                step = self._step_buttons[index] = button(page.step, partial(self.go_back, index))
                 step.setCheckable(True)
                 step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 self.steps.addWidget(step)
-                self._step_buttons[index] = step
         if not self._step_buttons:
             purpose = Text(self.purpose)
             purpose.setContentsMargins(22, 0, 14, 0)
             self.steps.addWidget(purpose)
         self._arrive(0)
-
-    def begin(self, build: Callable[["Wizard"], Flow], conversion: str | None) -> None:
-        flow = build(self)
-        before: Sequence[Page] = [_Conversion(self, conversion)] if conversion and flow.writes else []
-        self._follow(replace(flow, pages=[*before, *flow.pages]))
 
     def open_over(self) -> None:
         """Show it in front of its parent window, which waits until it is closed."""
@@ -69,9 +83,12 @@ class Wizard(Frame):
         self.show()
 
     def confirm(self) -> None:
-        if self.next_button.isVisible() and not self.locked:
-            self.message.say("")
-            self.when_idle(lambda: self.page.leave(lambda: self.attempt(self._advance)))
+        if self.next_button.isVisible():
+            self._leave(finishing=False)
+
+    def finish_early(self) -> None:
+        """Pass through the remaining pages as they stand. One that refuses or asks is shown as usual."""
+        self._leave(finishing=True)
 
     def go_back(self, index: int) -> None:
         if index < self.index:
@@ -80,39 +97,82 @@ class Wizard(Frame):
             self._show(index)
         self.refresh()
 
+    def place_of(self, remedy: Remedy) -> str:
+        for page in self.flow.pages:
+            if (label := page.fields.get(remedy.field)) is not None:
+                control = f'"{label}"' if label else ""
+                if page is self.page or not page.step:
+                    return control
+                return f"{control} on the {page.step} page".lstrip()
+        return ""
+
     def refresh(self) -> None:
         super().refresh()
-        last = len(self.flow.pages) - 1
-        idle_end = self.index > last or (self.index == last and not self.flow.task and not self.page.action)
+        done = self.index >= len(self.flow.pages)
+        last = not done and self._following() is None
+        idle_end = done or (last and not self.flow.task and not self.page.action)
         self.name_subject(self.book.name)
-        self.next_button.setText(self.page.action or ("&Finish" if self.index == last else "&Next"))
+        self.next_button.setText(self.page.action or ("&Finish" if last else "&Next"))
         self.next_button.setVisible(not idle_end)
         self.next_button.setEnabled(not self.locked)
+        self.finish_button.setVisible(self.flow.finish_from is not None and not (last or done))
+        self.finish_button.setEnabled(not self.locked and self._can_finish())
         self.back_button.setVisible(self.flow.task is not None)
-        self.back_button.setEnabled(not self.locked and any(index < self.index for index in self._step_buttons))
+        self.back_button.setEnabled(not self.locked and bool(self._earlier_steps()))
         self.cancel_button.setText("Close" if idle_end and not self.locked else "Cancel")
+        listed = [index for index in self._step_buttons if self.pages[index].wanted()]
         for index, step in self._step_buttons.items():
+            if index in listed:
+                step.setText(f"{listed.index(index) + 1}    {self.pages[index].step}")
+            step.setVisible(index in listed)
             step.setChecked(index == self.index)
             step.setEnabled(index <= self.index and not self.locked)
 
-    def _advance(self) -> None:
-        if self.index < len(self.flow.pages) - 1:
-            self._arrive(self.index + 1)
+    def _following(self) -> int | None:
+        """The page that Next leads to; None on the last."""
+        return next((at for at in range(self.index + 1, len(self.flow.pages)) if self.pages[at].wanted()), None)
+
+    def _earlier_steps(self) -> list[int]:
+        return [index for index in self._step_buttons if index < self.index and self.pages[index].wanted()]
+
+    def _can_finish(self) -> bool:
+        if self.flow.finish_from is None or self.index < self.pages.index(self.flow.finish_from):
+            return False
+        return all(page.answered() for page in self.flow.pages if page.wanted())
+
+    def _leave(self, finishing: bool) -> None:
+        if not self.locked:
+            self.message.say("")
+            self.when_idle(lambda: self.page.leave(lambda: self.attempt(partial(self._advance, finishing))))
+
+    def _advance(self, finishing: bool) -> None:
+        if (following := self._following()) is not None:
+            self.finishing = finishing
+            entered = self._arrive(following)
+            self.finishing = False
+            if finishing and entered:
+                self.when_idle(partial(self._leave, finishing=True))
         elif task := self.flow.task:
             request = self.flow.request()
-            self.work("Starting", lambda: task(self.book, request), self._finished, writes=True)
+            if obstacles := getattr(request, "obstacles", list)():
+                self.complain(obstacles[0])
+            else:
+                self.work("Starting", lambda: task(self.book, request), partial(self._finished, request), writes=True)
 
-    def _finished(self, outcome: "Outcome") -> None:
-        from xlmine.wizards.pages.result import ResultPage
-
+    def _finished(self, request: Any, outcome: Outcome) -> None:
         self.outcome = outcome
-        self.pages.append(ResultPage(self, outcome))
-        self._arrive(self.index + 1)
+
+        def go_on(kind: str) -> None:
+            self.earlier = request
+            self._open(kind, outcome.facts.get("model"))
+
+        self.pages.append(ResultPage(self, outcome, self.flow.next_steps, go_on))
+        self._arrive(len(self.pages) - 1)
         self.cancel_button.setFocus()
 
-    def _arrive(self, index: int) -> None:
+    def _arrive(self, index: int) -> bool:
         self._show(index)
-        self.attempt(self.page.enter)
+        return self.attempt(self.page.enter)
 
     def _show(self, index: int) -> None:
         self.page.hide()
@@ -128,7 +188,7 @@ class Wizard(Frame):
     def order_tabs(self, focus: bool = True) -> None:
         """Tab goes through the page as it is laid out, then to the buttons; the first control has the focus."""
         controls = list(tab_stops(self.page))
-        chain = [*controls, self.back_button, self.next_button, self.cancel_button]
+        chain = [*controls, self.back_button, self.next_button, self.finish_button, self.cancel_button]
         for before, after in pairwise(chain):
             self.setTabOrder(before, after)
         usable = (c for c in controls if c.isVisibleTo(self) and c.isEnabled() and not isinstance(c, QPushButton))
@@ -142,29 +202,23 @@ class _Opening(Page):
     title = "Opening the workbook"
     action = "&Next"
 
+    def __init__(self, wizard: Host, load: Callable[[], None]) -> None:
+        super().__init__(wizard)
+        self._load = load
+
     def enter(self) -> None:
         # Imports would compete with the window's first painting.
-        QTimer.singleShot(0, self, self.open)
+        QTimer.singleShot(0, self, self._load)
 
     def leave(self, proceed: Proceed) -> None:
-        self.open()
-
-    def open(self) -> None:
-        wizard, book = self.wizard, self.wizard.book
-
-        def load() -> tuple[Callable[[Wizard], Flow], str | None]:
-            wizard.selection = book.selection()
-            conversion = book.conversion_needed() if book.live else None
-            return import_module(f"xlmine.wizards.flows.{wizard.kind}").build, conversion
-
-        wizard.work(f"Opening {book.name}", load, lambda loaded: wizard.begin(*loaded), lock=False)
+        self._load()
 
 
 class _Conversion(Page):
     title = "Save as an Excel workbook first"
     action = "&Save and go on"
 
-    def __init__(self, wizard: Wizard, reason: str) -> None:
+    def __init__(self, wizard: Host, reason: str) -> None:
         super().__init__(wizard)
         offer = "xlmine can save it now as an Excel workbook in the same folder. The original file stays as it is."
         self.setLayout(column(Text(reason, "warning"), Text(offer), None, spacing=14))

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from xlmine import progress
-from xlmine.errors import XlmineError, without_flags
+from xlmine.errors import XlmineError
 
 
 @dataclass(eq=False)
@@ -27,6 +27,7 @@ class Job:
     """Nobody wants to hear how it ends."""
     result: Any = None
     problem: str | None = None
+    """A notice, if it has remedies."""
     finished: bool = False
 
     def watch(self, doing: str, done: float | None) -> None:
@@ -38,7 +39,7 @@ class Job:
 def explain(problem: Exception) -> str:
     """What a page says of a failure. The traceback of a fault of ours goes to the log."""
     if isinstance(problem, XlmineError):
-        return without_flags(str(problem))
+        return problem.notice
     if isinstance(problem, MemoryError):
         return "There is not enough memory for this. Use fewer rows or columns."
     logging.getLogger("xlmine").error("A wizard's work failed", exc_info=problem)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from xlmine.data.table import Table
-from xlmine.errors import XlmineError, without_flags
+from xlmine.errors import XlmineError
 from xlmine.models.association.baskets import Baskets, item_columns, likely_columns
 from xlmine.models.association.mining import Mined, Thresholds, mine, percent
 from xlmine.models.association.rules import Evidence
@@ -156,7 +156,7 @@ class RulesPage(Page):
         self.preview.fill(list(zip(*columns, strict=True)))
         self.preview.fit(max(self.preview.width() - 330, 240) // 2)
         self.found.say(f"{tally(mined)} {applied(mined)}")
-        self.warnings.say(without_flags("\n".join([*mined.baskets.warnings, *mined.warnings])))
+        self.warnings.say("\n".join(map(self.wizard.worded, [*mined.baskets.warnings, *mined.warnings])))
 
 
 def build(wizard: Wizard) -> Flow:

@@ -28,6 +28,7 @@ class AlgorithmPage(Page):
     def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner]) -> None:
         super().__init__(columns.wizard)
         self.columns = columns
+        self.fields = {"algorithm": "", "options": "", "textbook": "Textbook"}
         self.learners = offered
         self.form: OptionsForm | None = None
         self._entered: dict[tuple[str, ...], Any] = {}

@@ -28,6 +28,7 @@ class ColumnsPage(Page):
         super().__init__(source.wizard)
         self.source, self.predicts = source, predicts
         self.step = "Columns"
+        self.fields = {"target": "Target", "positive": "Class of interest", "inputs": "", "ignore": "", "kinds": "Kind"}
         self.title = "Choose the target and the inputs" if predicts else "Choose the inputs"
         aimed = "amount" if predicts == "number" else "column"
         self.intro = (
@@ -101,6 +102,9 @@ class ColumnsPage(Page):
     def leave_out(self, names: Iterable[str]) -> None:
         self._wish(self._wishes | dict.fromkeys(names, False))
 
+    def answered(self) -> bool:
+        return not self.predicts or self.target.value is not None
+
     def enter(self) -> None:
         if self.source.data is not self._shown:
             self._list_columns()
@@ -152,6 +156,7 @@ class ColumnsPage(Page):
 
     def _aim(self) -> None:
         self._mark()
+        self.wizard.refresh()
         self.wizard.message.say("")
         if self.predicts == "class":
             kept = self.classes

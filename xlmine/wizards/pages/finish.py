@@ -37,6 +37,7 @@ class FinishPage(Page):
         """`offered` gives the sheets that can be written, and what each shows."""
         super().__init__(columns.wizard)
         self.columns, self._usual_name, self._offered, self.intro = columns, usual_name, offered, intro
+        self.fields = {"name": "Model name", "sheets": ""}
         self.sheets: dict[str, QCheckBox] = {}
         self.leave_out: dict[str, QPushButton] = {}
         self._unticked: set[str] = set()
@@ -108,7 +109,7 @@ class FinishPage(Page):
         self.leave_out = {}
         inputs = self.columns.inputs
         for finding in findings:
-            line = row(Text(finding.message, "warning"))
+            line = row(Text(self.wizard.worded(finding.message), "warning"))
             line.setStretch(0, 1)
             if finding.column in inputs and len(inputs) > 1:
                 drop = self.leave_out[finding.column] = button("Leave out", partial(self._drop, finding.column))

@@ -1,35 +1,50 @@
-"""What a finished task has to say."""
+"""What a finished task has to say, and what could be done next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from xlmine.errors import XlmineError, without_flags
+from xlmine.errors import XlmineError, counted
+from xlmine.notices import Notice, Severity
 from xlmine.tasks.outcome import Outcome
-from xlmine.wizards.page import Page
+from xlmine.wizards.page import Host, NextStep, Page
 from xlmine.wizards.style import fixed_font
 from xlmine.wizards.widgets import Text, button, column, row, scrolling
-from xlmine.wizards.window import Wizard
+
+_VERDICT_ROLES = {Severity.NOTE: "good", Severity.CAUTION: "warning", Severity.SERIOUS: "error"}
+_FIRST_WARNINGS = 3
+"""So many stand before the findings, and the others after them."""
 
 
-def told(outcome: Outcome, book: Any) -> list[Text]:
-    """What was written and where, an outcome's sentences, and then its warnings."""
-    saved = [] if book.live else [f"Saved as {book.output.name}."]
-    sheets = [f"Sheets: {', '.join(outcome.sheets)}."] if outcome.sheets else []
-    said = {
-        "good": [" ".join([*saved, *sheets])],
-        "": _paragraphs(outcome.lines),
-        "warning": outcome.warnings,
-        "info": [] if book.live else book.notes,
-    }
-    texts = [Text(without_flags(line), role) for role, lines in said.items() for line in lines if line]
-    for text in texts:
-        if text.text().startswith(" "):
-            text.setFont(fixed_font())
+def told(outcome: Outcome, book: Any, worded: Callable[[str], str] = str) -> list[Text]:
+    """A verdict, the worst warnings, the findings, and what was written where. Only a good verdict is green."""
+    verdicts = [line for line in outcome.lines if isinstance(line, Notice) and line.code == "verdict"]
+    findings = [worded(line) for line in outcome.lines if line not in verdicts]
+    warnings = sorted(outcome.warnings, key=lambda warning: -getattr(warning, "severity", Severity.CAUTION))
+    texts = [Text(worded(verdict), _VERDICT_ROLES[verdict.severity]) for verdict in verdicts]
+    if written := _written(outcome, book):
+        texts.append(Text(written, "info"))
+    texts += [Text(worded(warning), "warning") for warning in warnings[:_FIRST_WARNINGS]]
+    for paragraph in filter(None, _paragraphs(findings)):
+        texts.append(Text(paragraph))
+        if paragraph.startswith(" "):
+            texts[-1].setFont(fixed_font())
+    if others := warnings[_FIRST_WARNINGS:]:
+        texts.append(Text(counted(len(others), "more note"), "section"))
+        texts += [Text(worded(warning), "note") for warning in others]
+    if not book.live:
+        texts += [Text(worded(note), "info") for note in book.notes]
     return texts
+
+
+def _written(outcome: Outcome, book: Any) -> str:
+    saved = "" if book.live else f"Saved as {book.output.name}."
+    sheets = f"Sheets: {', '.join(outcome.sheets)}." if outcome.sheets else ""
+    return f"{saved} {sheets}".strip()
 
 
 def _paragraphs(lines: Sequence[str]) -> Iterator[str]:
@@ -42,12 +57,14 @@ def _paragraphs(lines: Sequence[str]) -> Iterator[str]:
 class ResultPage(Page):
     title = "Done"
 
-    def __init__(self, wizard: Wizard, outcome: Outcome) -> None:
+    def __init__(self, wizard: Host, outcome: Outcome, steps: Sequence[NextStep], go_on: Callable[[str], None]) -> None:
+        """`go_on` opens the wizard of a task."""
         super().__init__(wizard)
-        said = column(*told(outcome, wizard.book), None, spacing=10)
+        said = column(*told(outcome, wizard.book, wizard.worded), None, spacing=10)
         said.setContentsMargins(0, 0, 6, 0)
         self.open = button("&Open the workbook", lambda: wizard.attempt(self._open))
-        self.setLayout(column(scrolling(said), row(None, self.open)))
+        offers = [button(step.label, partial(go_on, step.task)) for step in steps]
+        self.setLayout(column(scrolling(said), row(*offers, None, self.open), spacing=12))
         self.open.setVisible(not wizard.book.live)
 
     def _open(self) -> None:

@@ -13,17 +13,17 @@ from xlmine.data.columns import Column, Kind
 from xlmine.data.encoding import learn
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import why_unfit
-from xlmine.errors import without_flags
-from xlmine.wizards.page import Page, Proceed
+from xlmine.errors import counted
+from xlmine.wizards.page import Host, Page, Proceed
 from xlmine.wizards.tables import Rows
-from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, counted, row
-from xlmine.wizards.window import Wizard
+from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, row
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.names import result_sheets
 
 _PREVIEW_ROWS = 50
 _PREVIEW_COLUMNS = 200
+_MOST_WARNINGS = 3
 
 
 def places(book: Workbook) -> dict[Source, str]:
@@ -63,10 +63,19 @@ class SourcePage(Page):
     title = "Choose the data"
     intro = "A table with one row for each case, such as a customer, and one column for each thing known about it."
 
-    def __init__(self, wizard: Wizard, intro: str | None = None, like: Callable[[], Sequence[Column]] = tuple) -> None:
+    def __init__(self, wizard: Host, intro: str | None = None, like: Callable[[], Sequence[Column]] = tuple) -> None:
         """`like` gives a model's columns, where the table is to be read for one."""
         super().__init__(wizard)
         self.intro = intro or self.intro
+        self.fields = {
+            "source": "",
+            "sheet": "Sheet",
+            "table": "Sheet",
+            "range": "Range",
+            "header": "The first row holds the column names",
+            "date_order": "Dates in text",
+            "decimal": "Numbers in text",
+        }
         self.source = wizard.selection
         self.table: Table | None = None
         self.facts: dict[str, Facts] = {}
@@ -197,8 +206,10 @@ class SourcePage(Page):
         self.preview.setVerticalHeaderLabels([str(number) for number in table.row_numbers[: len(frame)]])
         height, width = table.frame.shape
         self.found.say(f"{counted(height, 'row')} and {counted(width, 'column')} in {table.address}.")
-        more = [f"And {counted(len(table.warnings) - 3, 'more note')}."] * (len(table.warnings) > 3)
-        self.warnings.say(without_flags("\n".join([*table.warnings[:3], *more])))
+        said = [self.wizard.worded(warning) for warning in table.warnings[:_MOST_WARNINGS]]
+        if unsaid := len(table.warnings[_MOST_WARNINGS:]):
+            said.append(f"And {counted(unsaid, 'more note')}.")
+        self.warnings.say("\n".join(said))
 
 
 def _written(series: pd.Series) -> list[str]:

@@ -19,6 +19,7 @@ class ValidationPage(Page):
     def __init__(self, source: SourcePage, textbook: Callable[[], bool] = lambda: False, optional: bool = True) -> None:
         super().__init__(source.wizard)
         self.source, self._textbook, self._was_textbook = source, textbook, False
+        self.fields = {"plan": "", "holdout": "Holdout", "folds": "Cross-validation", "test": "A test sheet"}
         default = Plan()
         self.holdout = counter(round(default.holdout * 100), 5, 90, "%")
         self.folds = counter(default.folds, 2, 100, " folds")

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from xlmine.errors import without_flags
-from xlmine.prepare.work import counted
+from xlmine.errors import counted
 from xlmine.reports.prepare.result import Prepared
 from xlmine.tasks.prepare import PrepareRequest, checked, prepare, work_out
 from xlmine.wizards.flows.prepare.cleaning import BlanksPage, ChoosePage, OutliersPage, RelabelPage
@@ -44,7 +43,7 @@ class PreviewPage(Page):
         self._said.addWidget(Text("In a trial run, the steps:", "section"))
         for role, lines in (("", record.sentences), ("warning", record.warnings)):
             for line in lines:
-                self._said.addWidget(Text(without_flags(line), role))
+                self._said.addWidget(Text(self.wizard.worded(line), role))
 
 
 def build(wizard: Wizard) -> Flow:
