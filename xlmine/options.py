@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Self, get_args, get_type_hints
 
 from xlmine.errors import XlmineError, find
+from xlmine.quantities import as_number
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -62,9 +63,8 @@ class Option:
         raise XlmineError(f'The option {self.name} must be {self.allowed()}, not "{given}".')
 
     def _number(self, text: str) -> float | None:
-        try:
-            value = float(text)
-        except ValueError:
+        value = as_number(text)
+        if text.endswith("%") and not (self.type is float and value <= 1):
             return None
         inside = (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
         return value if math.isfinite(value) and inside and (self.type is float or value.is_integer()) else None

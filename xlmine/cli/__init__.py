@@ -1,5 +1,6 @@
 """The command line: arguments to a task. Command modules import nothing heavy until they run."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,19 +9,10 @@ import typer
 
 from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
+from xlmine.tasks.table import TASKS
 
-COMMANDS = {
-    "explore": "explore",
-    "prepare": "prepare",
-    "classify": "classify",
-    "compare": "compare",
+COMMANDS = {name: task.module for name, task in TASKS.items()} | {
     "evaluate": "compare",
-    "estimate": "estimate",
-    "cluster": "cluster",
-    "associate": "associate",
-    "score": "score",
-    "export": "export",
-    "models": "models",
     "wizard": "wizard",
     "samples": "samples",
     "install": "addin",
@@ -56,6 +48,10 @@ def application(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe on Windows has the ANSI code page, which lacks most letters and "≤".
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         application(arguments[0] if arguments else None)(arguments, prog_name="xlmine")
     except XlmineError as error:

@@ -14,6 +14,7 @@ from typer import Argument, Option, echo
 from xlmine import progress
 from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
+from xlmine.quantities import parse_share
 
 if TYPE_CHECKING:
     from xlmine.data.table import Reading
@@ -35,7 +36,7 @@ Settings = Annotated[list[str] | None, text("--set", "OPTION=VALUE", "Set an opt
 Positive = Annotated[str | None, text("--positive", "CLASS", "The class of interest. Default: the rarest.")]
 Name = Annotated[str | None, text("--name", "MODEL", "The model's name. A model of that name is replaced.")]
 ModelName = Annotated[str | None, text("--model", "MODEL", "The stored model. Default: the newest.")]
-Holdout = Annotated[float | None, text("--holdout", "SHARE", "The share of rows to test on (0.3); 0 for no test.")]
+Holdout = Annotated[str | None, text("--holdout", "SHARE", "The share of rows to test on (30%); 0 for no test.")]
 Folds = Annotated[int | None, text("--folds", "K", "Test by K-fold cross-validation.")]
 TestSheet = Annotated[str | None, text("--test-sheet", "SHEET", "Test on the labelled table of this sheet.")]
 
@@ -161,7 +162,7 @@ def pairs(
     return found
 
 
-def plan(holdout: float | None, folds: int | None, test_sheet: str | None = None) -> "Plan | None":
+def plan(holdout: str | None, folds: int | None, test_sheet: str | None = None) -> "Plan | None":
     """How the validation flags ask for a model to be tested; None if none was given."""
     from xlmine.training.validation import Plan
 
@@ -172,5 +173,6 @@ def plan(holdout: float | None, folds: int | None, test_sheet: str | None = None
     if folds is not None:
         return Plan("cross-validation", folds=folds)
     if holdout is not None:
-        return Plan("holdout", holdout) if holdout else Plan("none")
+        share = parse_share("The holdout", holdout)
+        return Plan("holdout", share) if share else Plan("none")
     return None
