@@ -12,7 +12,7 @@ from xlmine.export.expressions.program import program_of
 from xlmine.export.sql.dialects import find_dialect
 from xlmine.models.model import Model
 from xlmine.workbook.file.closed import ClosedFile
-from xlmine.workbook.interface import Readable
+from xlmine.workbook.interface import Readable, Workbook
 from xlmine.workbook.store.models import Store, Stored
 
 FORMATS = ("json", "sql", "pmml")
@@ -67,6 +67,15 @@ def load_model(path: Path, name: str | None = None) -> Found:
             return Found(path.stem, catalog.from_json(file.read(catalog.MAX_MODEL_CHARACTERS + 1)))
     except OSError as problem:
         raise XlmineError(f"{path} cannot be read ({problem.strerror}). Check its name and folder.") from None
+
+
+def find_model(book: Workbook, file: Path | str | None, name: str | None) -> Found:
+    """The model for a task on `book`: its own, or that of another file, which the result then never replaces."""
+    if not file:
+        return Found.of(book, name)
+    found = load_model(Path(file), name)
+    book.also_read(Path(file))
+    return found
 
 
 def export_file(path: Path, request: ExportRequest) -> Exported:

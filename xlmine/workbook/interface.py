@@ -1,7 +1,8 @@
 """What a task needs of a workbook, whether it is a closed file or open in Excel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from xlmine.data.area import Area, cell_name
@@ -35,10 +36,15 @@ class ExcelTable:
 
 @dataclass(frozen=True)
 class NewCells:
-    """Cells for a sheet of the user's. If any of them is filled, the whole change is refused."""
+    """Cells for a sheet of the user's. If any of them is filled, the whole change is refused.
+
+    An Excel table or a filter takes in the new columns that adjoin it, so that a sort keeps each row together.
+    """
 
     sheet: str
     blocks: Sequence["Block"]
+    refreshed: Collection[int] = ()
+    """Columns that xlmine wrote before. There the blocks overwrite what they cover, and a blank clears a cell."""
 
     def refusal(self, row: int, column: int) -> XlmineError:
         """The error for a cell that is in the way."""
@@ -59,7 +65,21 @@ class NewText:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """What a sheet holds besides its values, which helps to tell whether the user has put anything on it."""
+
+    formulas: Collection[tuple[int, int]]
+    """The row and column of each cell that has a formula."""
+    objects: int
+    """How many charts, pictures, shapes and comments it has."""
+    unformatted: bool
+    """Some filled cell has, or may have, the workbook's default format, which xlmine never uses."""
+
+
+@dataclass(frozen=True)
 class Changes:
+    """`renames` are made first, all at once, and every other field speaks of the sheets by their new names."""
+
     add: Sequence[NewSheet] = ()
     """One named like an existing sheet takes its place; the store makes sure that xlmine made the old one."""
     remove: Sequence[str] = ()
@@ -70,6 +90,14 @@ class Changes:
     activate: str | None = None
     """The sheet to show. A file opens on it only where that takes no change to another sheet."""
     texts: Sequence[NewText] = ()
+    renames: Mapping[str, str] = field(default_factory=dict)
+    """Old name -> new name. A sheet's own formulas, charts and local names follow it.
+
+    If an added or renamed sheet takes the old name, it also takes the old place among the tabs, and what referred to
+    that name from elsewhere now refers to it. Otherwise such references follow the renamed sheet, as in Excel.
+    """
+    visible: Mapping[str, bool] = field(default_factory=dict)
+    """Sheet -> whether it has a tab. One without is "very hidden": Excel's Unhide does not list it."""
 
     def __add__(self, later: "Changes") -> "Changes":
         """Both as one change. Where they touch the same sheet or name, the later wins."""
@@ -81,11 +109,13 @@ class Changes:
             [*self.cells, *later.cells],
             self.activate or later.activate,
             [*self.texts, *later.texts],
+            {**self.renames, **later.renames},
+            {**self.visible, **later.visible},
         )
 
     @property
     def results(self) -> list[str]:
-        """The names of the new sheets, leaving out the Models sheet."""
+        """The names of the new sheets, leaving out the Models sheet and other bookkeeping."""
         return [new.name for new in self.add if not new.index]
 
 
@@ -114,6 +144,11 @@ class Workbook(Readable, Protocol):
 
     def formulas_using(self, text: str) -> list[str]:
         """Addresses (the first few on each sheet) of formulas that contain this defined name or sheet name."""
+
+    def contents(self, sheet: str) -> Contents: ...
+
+    def also_read(self, path: Path) -> None:
+        """Note another file that this run reads, so that the result neither replaces it nor is more open than it."""
 
     def apply(self, changes: Changes) -> None:
         """Make all of the changes or none. A file is written at once, and read from its new place afterwards."""

@@ -74,6 +74,10 @@ class FileWorkbook:
         with self._book(self.path) as book, expecting_sense():
             return formulas_using(book, text)
 
+    def also_read(self, path: Path) -> None:
+        if self.output.exists() and self.output.samefile(path) and self._chosen and self.output != self.path:
+            raise XlmineError(f'"{self.output}" is read by this run. Write to another file.')
+
     def apply(self, changes: Changes) -> None:
         with explaining(self.output):
             check_writable(self.output)

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from xlmine.data.area import Area
+from xlmine.data.table import Table
 from xlmine.errors import XlmineError, find, fold
 from xlmine.models.model import Model
 from xlmine.reports.models import index as model_index
@@ -18,6 +19,7 @@ from xlmine.workbook.interface import Changes, NewSheet, NewText, Readable
 from xlmine.workbook.store import inputs as store_inputs
 from xlmine.workbook.store import names
 from xlmine.workbook.store.cells import MAX_CELLS, parse_model, to_cells
+from xlmine.workbook.store.provenance import Provenance
 from xlmine.workbook.store.record import NewerError, Record
 
 __all__ = ["Entry", "Store", "Stored", "parse_model"]
@@ -86,6 +88,12 @@ class Store:
         candidates = (base + f" {number}" * (number > 1) for number in count(1))
         return next(name for name in candidates if not self.has(name))
 
+    def default_name(self, base: str, table: Table) -> str:
+        """`base`, or that with a number: the first that is free or belongs to a model of this same table."""
+        candidates = (f"{base} {number}" if number > 1 else base for number in count(1))
+        on_sheet = f"{table.sheet}!"
+        return next(n for n in candidates if not self.has(n) or (self.entry(n).source or "").startswith(on_sheet))
+
     def defined_name(self, name: str) -> str:
         """What formulas call this model, or will once it is saved. A name whose cells are gone is free again."""
         if key := self._key(name):
@@ -106,7 +114,13 @@ class Store:
         }
 
     def save(
-        self, name: str, model: Model, sheets: Sequence[Sheet], recipe: dict[str, Any], trained: datetime | None = None
+        self,
+        name: str,
+        model: Model,
+        sheets: Sequence[Sheet],
+        recipe: dict[str, Any],
+        trained: datetime | None = None,
+        provenance: Provenance | None = None,
     ) -> Changes:
         """Store a model with its sheets, in place of any of that name."""
         name, cells = _checked(name), to_cells(model.to_json())
@@ -143,7 +157,7 @@ class Store:
         added = [NewSheet(links[sheet.role], sheet, theme.GREY, links) for sheet in sheets]
         return Changes(added, names=self._stale() | markers, activate=added[0].name if added else None)
 
-    def remember(self, name: str, key: str, value: Any) -> Changes:
+    def remember(self, name: str, key: str, value: Any, table: Table | None = None) -> Changes:
         record = self._sound(name)
         record.recipe = {**record.recipe, key: value}
         return self._with_index(Changes())
@@ -274,7 +288,7 @@ class Store:
 
     def _stale(self) -> dict[str, str | None]:
         """The removal of bookkeeping for sheets that the user has deleted."""
-        return {name: None for name in self._defined if name.startswith(names.PREFIX) and name not in self._marked}
+        return dict.fromkeys(names.broken(self._defined, self._sheets))
 
     def _own(self, record: Record, sheets: Sequence[Sheet]) -> Changes:
         edits, links = self.edited_inputs(record.name), self._owned(record)

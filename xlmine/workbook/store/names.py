@@ -22,6 +22,12 @@ DATA = f"{PREFIX}data_"
 SCORES = f"{PREFIX}scores_"
 ABOUT = f"{PREFIX}about_"
 MODEL = f"{PREFIX}model_"
+LEDGER = f"{PREFIX}ledger"
+"""Marks the very hidden sheet that records how derived columns were made."""
+DERIVED = f"{PREFIX}derived_"
+SOURCE = f"{PREFIX}source_"
+_POINTERS = (SCORES, DERIVED, SOURCE)
+"""These follow cells on any sheet, and do not say that xlmine made the sheet."""
 
 _MAX_SHEET_NAME = 31
 _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -44,7 +50,17 @@ def pointed_at(reference: str | None) -> tuple[str, Area | None] | None:
 
 
 def marked_sheets(names: Mapping[str, str], sheets: Iterable[str]) -> dict[str, str]:
-    """Bookkeeping name -> the sheet that it points at, where that still exists."""
+    """Marker -> the sheet of xlmine's that it points at, where that still exists."""
+    return {name: sheet for name, sheet in _sheets_named(names, sheets).items() if not name.startswith(_POINTERS)}
+
+
+def broken(names: Mapping[str, str], sheets: Iterable[str]) -> list[str]:
+    """The bookkeeping names whose sheet has been deleted."""
+    sound = _sheets_named(names, sheets)
+    return [name for name in names if name.startswith(PREFIX) and name not in sound]
+
+
+def _sheets_named(names: Mapping[str, str], sheets: Iterable[str]) -> dict[str, str]:
     existing = set(sheets)
     places = {name: pointed_at(reference) for name, reference in names.items() if name.startswith(PREFIX)}
     return {name: place[0] for name, place in places.items() if place and place[0] in existing}
@@ -53,7 +69,7 @@ def marked_sheets(names: Mapping[str, str], sheets: Iterable[str]) -> dict[str, 
 def result_sheets(book: Readable) -> set[str]:
     """The sheets that xlmine wrote and that are not data to learn from or to score."""
     marked = marked_sheets(book.defined_names(), book.sheet_names())
-    return {sheet for name, sheet in marked.items() if not name.startswith((DATA, SCORES))}
+    return {sheet for name, sheet in marked.items() if not name.startswith(DATA)}
 
 
 def score_columns(book: Readable, sheet: str) -> set[int]:
@@ -83,7 +99,7 @@ def formula_name(model: str, taken: Iterable[str]) -> str:
     stem = "_".join(words[:-1] if words[1:] and words[-1].lower() == "model" else words)[:60].rstrip("_") or "My"
     if stem[0].isdigit() or re.match(r"(?i)[RC]\d", stem):
         stem = f"_{stem}"
-    return _first_free((f"{stem}_model" + f"_{number}" * (number > 1) for number in count(1)), taken)
+    return _first_free((f"{stem}_model_{number}" if number > 1 else f"{stem}_model" for number in count(1)), taken)
 
 
 def _first_free(candidates: Iterator[str], taken: Iterable[str]) -> str:

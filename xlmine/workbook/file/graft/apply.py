@@ -45,6 +45,8 @@ def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) 
     selected = [name for name in book.sheet_parts() if book.is_selected(name)]
     parts = [_copy(book, scratch, part) for part in scratch.bodies]
     tabs = [book.place(new.name, part) for new, part in zip(changes.add, parts, strict=True)]
+    for name, visible in changes.visible.items():
+        book.show(name, visible)
     opened = _tab_to_open(book, changes, selected)
     for (source, body), part, tab in zip(scratch.bodies.items(), parts, tabs, strict=True):
         frame = _frame(scratch.parts[source].decode(), styles, tab is opened, code_names[body.name])

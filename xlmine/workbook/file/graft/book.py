@@ -94,6 +94,14 @@ class Book:
         tab.set(_ID, self.package.relate(self.part, "worksheet", part))
         return tab
 
+    def show(self, name: str, visible: bool) -> None:
+        if (tab := self.tab(name)) is None:
+            return
+        if visible:
+            tab.attrib.pop("state", None)
+        else:
+            tab.set("state", "veryHidden")
+
     def define(self, name: str, reference: str | None, scope: Element | None = None, hidden: bool = False) -> None:
         names = child(self._root, "definedNames", _ORDER)
         same = (each for each in names if each.get("name").lower() == name.lower() and self._scopes.get(each) is scope)
