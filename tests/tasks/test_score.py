@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xlmine
-from tests.support import written
+from tests.support import office, written
 from tests.support.needs import public_file
 from tests.tasks.scoring import scores_in, stored_in, table_on, workbook
 from xlmine.errors import XlmineError
+from xlmine.scoring.matching import match_columns, require_matches
 from xlmine.tasks.score import layout as score_layout
-from xlmine.tasks.score.request import ScoreRequest, match_columns, top_count
+from xlmine.tasks.score.request import ScoreRequest, top_count
 from xlmine.tasks.score.task import score, score_again
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
@@ -87,10 +88,26 @@ def test_the_profit_sheets_cutoff(tmp_path, run):
         tmp_path / "p.xlsx", Data=pd.DataFrame({"x": x, "y": np.where(random.random(600) < x**2, "Y", "N")})
     )
     run("classify", path, "--target", "y", "--algorithm", "logistic", "--sheets", "Profit", "--in-place")
+    refused = run("score", path, "--cutoff", "profit", "--in-place")
+    assert refused.code == 2 and "still xlmine's examples" in refused.err
+    sheet = written.values(path)["Profit"]
+    assert "only examples" in written.text(sheet)
+    assert written.locate(sheet, "Revenue per response").offset(column=2).value == "Example"
+
+    # Contacting pays where P x 50% x 40 exceeds the cost of 10.
+    amounts = {"Revenue per response": 40, "Share of contacts that succeed": 0.5}
+    edits = {("Profit", written.locate(sheet, label).offset(column=1).coordinate): x for label, x in amounts.items()}
+    office.recalculated(path, edits).save(path)
+    sheet = written.values(path)["Profit"]
+    assert "only examples" not in written.text(sheet)
+    assert not written.locate(sheet, "Revenue per response").offset(column=2).value
     facts = run("score", path, "--cutoff", "profit", "--in-place", "--json").json
     scores = scores_in(path)
-    assert facts["cutoff"] == pytest.approx(
-        written.locate(written.values(path)["Profit"], "Best cut-off").offset(column=1).value
+    assert facts["cutoff"] == pytest.approx(written.locate(sheet, "Best cut-off").offset(column=1).value)
+    assert facts["cutoff"] == pytest.approx(0.5, abs=0.2)
+    contacted, responses = (written.locate(sheet, x).offset(column=1).value for x in ("Rows contacted", "Responses"))
+    assert written.locate(sheet, "Profit", after=5).offset(column=1).value == pytest.approx(
+        40 * responses - 10 * contacted
     )
     assert ((scores["Predicted y"] == "Y") == (scores["P(Y)"] >= facts["cutoff"])).all()
 
@@ -116,6 +133,41 @@ def test_an_exact_name_wins_and_a_doubtful_one_is_not_guessed():
     assert match_columns(["a b", "A_B"], ["A_B", "A  B"]) == {"a b": "A  B", "A_B": "A_B"}
     assert match_columns(["ab"], ["a-b", "a_b"]) == {"ab": None}
     assert match_columns(["%"], ["#"]) == {"%": None}
+
+
+@pytest.mark.parametrize(
+    ("trained", "header"),
+    [
+        ("Age<30", "Age>30"),
+        ("Margin $", "Margin %"),
+        ("Margin", "Margin %"),
+        ("Price €", "Price £"),
+        ("Grade A+", "Grade A-"),
+        ("Grade A", "Grade A-"),
+        ("Below -5", "Below 5"),
+        ("Dose 1.5", "Dose 15"),
+        ("Days 1-5", "Days 15"),
+    ],
+)
+def test_names_that_differ_in_a_symbol_do_not_match_and_the_refusal_names_both(trained, header):
+    with pytest.raises(XlmineError) as refused:
+        require_matches([trained], ["Id", header], {}, "the table")
+    assert f'"{trained}"' in str(refused.value) and f'"{header}"' in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("trained", "header"),
+    [
+        ("Margin (%)", "margin_%"),
+        ("Age < 30", "AGE<30"),
+        ("Yearly Income", "yearly.income"),
+        ("E-mail [home]", "Email - home"),
+        ("Married?", "married"),
+        ("Days 1-5", "days_1_5"),
+    ],
+)
+def test_case_spaces_brackets_and_punctuation_do_not_count(trained, header):
+    assert match_columns([trained], ["Id", header]) == {trained: header}
 
 
 @given(st.integers(1, 10**6), st.integers(1, 100))

@@ -10,11 +10,9 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import Encoded, encode
 from xlmine.data.table import Reading, Table
 from xlmine.errors import find, fold
-from xlmine.tasks.score.request import require_matches
+from xlmine.scoring.matching import Matches, require_matches
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.reading import read
-
-Matches = dict[str, str | None]
 
 
 def read_matched(

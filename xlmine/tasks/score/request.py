@@ -1,13 +1,14 @@
-"""What to score and how, and which of a table's columns feeds each of a model's inputs."""
+"""What to score and how, and the choices that do not go together."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
-from xlmine.data.labels import letters
 from xlmine.data.table import Reading
-from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.errors import XlmineError
+from xlmine.notices import Notice, Remedy
+from xlmine.quantities import parse_count_or_share
+from xlmine.scoring.matching import match_columns as match_columns
 from xlmine.workbook.interface import Source
 
 FORMS = ("values", "formulas", "functions")
@@ -44,6 +45,9 @@ OUTPUTS = {
 OPTIONAL = ("reason", "notes")
 """Outputs that are off unless asked for."""
 
+AS_VALUES = Remedy("score as values", "form", "values")
+AS_FORMULAS = Remedy("score as ordinary formulas", "form", "formulas")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreRequest:
@@ -73,61 +77,31 @@ class ScoreRequest:
     complete_only: bool = False
     """Leave a row unscored if any of its inputs is blank or new to the model."""
 
+    def obstacles(self) -> list[Notice]:
+        """The choices that rule each other out."""
+        found = []
+        if self.top and self.place == "beside":
+            sentence = "The top rows are a list of their own, so they go on a new sheet."
+            found.append(Notice("top-beside", sentence, Remedy("leave out the top", "top")))
+        if self.top and self.form != "values":
+            found.append(Notice("top-live", "The top rows are a fixed list.", AS_VALUES))
+        if self.complete_only and self.form != "values":
+            found.append(Notice("unscored-live", "Only values can leave rows unscored.", AS_VALUES))
+        if self.form == "functions" and self.model_file:
+            sentence = "Worksheet functions need the model in this workbook, so import it with Models first."
+            found.append(Notice("functions-elsewhere", sentence, AS_FORMULAS))
+        if self.form == "functions" and self.cutoff is not None:
+            sentence = "Worksheet functions follow the model's own rule, not a cut-off chosen when scoring."
+            found.append(Notice("functions-cutoff", sentence, AS_FORMULAS))
+        return found
+
 
 def top_count(top: str, rows: int) -> int:
     """How many of `rows` the "100" or "10%" in `top` asks for."""
-    text = top.replace(" ", "")
     try:
-        if text.endswith("%") and 0 < (share := float(text[:-1].replace(",", "."))) <= 100:
-            return math.ceil(round(rows * share / 100, 9))
-        if (count := int(text.replace(",", ""))) > 0:
-            return min(count, rows)
-    except ValueError:
-        pass
-    raise XlmineError(f'The top must be a number of rows or a share of them, such as 100 or 10%, not "{top}".')
-
-
-def match_columns(
-    inputs: Sequence[str], headers: Sequence[str], given: Mapping[str, str | None] | None = None
-) -> dict[str, str | None]:
-    """Each input's column: the one `given`, else the one of its name, else None.
-
-    Letter case, spaces and punctuation count only where they tell columns apart: "yearly_income" is "Yearly Income".
-    """
-    matches: dict[str, str | None] = {
-        find("input", name, inputs, "in this model"): find("column", column, headers) if column else None
-        for name, column in (given or {}).items()
-    }
-    forms: tuple[Callable[[str], str], ...] = (str, fold, letters)
-    taken: set[str] = set()
-    for form in forms:
-        free: dict[str, list[str]] = {}
-        for header in headers:
-            if header not in taken:
-                free.setdefault(form(header), []).append(header)
-        for name in inputs:
-            if name not in matches and form(name) and len(alike := free.pop(form(name), [])) == 1:
-                matches[name] = alike[0]
-                taken.add(alike[0])
-    return {name: matches.get(name) for name in inputs}
-
-
-def require_matches(
-    inputs: Sequence[str], headers: Sequence[str], given: Mapping[str, str | None], where: str
-) -> dict[str, str | None]:
-    """As `match_columns`, but an input is blank only if the user said so."""
-    matches = match_columns(inputs, headers, given)
-    settled = {find("input", name, inputs) for name in given}
-    missing = [name for name, column in matches.items() if column is None and name not in settled]
-    if missing:
-        spare = {fold(header): header for header in headers if header not in matches.values()}
-        near = [spare[name] for name in get_close_matches(fold(missing[0]), spare, n=1)]
+        asked = parse_count_or_share("The top", top)
+    except XlmineError:
         raise XlmineError(
-            f"The model needs the column{'s' * (len(missing) > 1)} {listing(missing)}, which {where} does not have. "
-            + "".join(f'Is "{missing[0]}" the column "{name}"? ' for name in near)
-            + f'Match it to a column (--match "{missing[0]}={near[0] if near else "COLUMN"}"), '
-            f'or score it as blank (--match "{missing[0]}=").'
-        )
-    if not any(matches.values()):
-        raise XlmineError("No input has a column, so every row would get the same score. Match at least one.")
-    return matches
+            f'The top must be a number of rows or a share of them, such as 100 or 10%, not "{top}".'
+        ) from None
+    return min(asked, rows) if isinstance(asked, int) else math.ceil(round(rows * asked, 9))

@@ -1,6 +1,5 @@
 """Score: apply a stored model to a table, and write the answers on a new sheet or beside the data."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from xlmine.errors import XlmineError, find
 from xlmine.export.formulas.printer import formula_obstacle
 from xlmine.models.classifier import Classifier
 from xlmine.models.model import Model
+from xlmine.notices import Notice
 from xlmine.reports.score import drift as drift_sheet
 from xlmine.scoring.drift import MIN_ROWS, drifts
 from xlmine.scoring.notes import impossible
@@ -19,9 +19,10 @@ from xlmine.scoring.scores import score_rows
 from xlmine.tasks.export import Found, load_model
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score import findings as score_findings
+from xlmine.tasks.score.cutoff import with_cutoff
 from xlmine.tasks.score.layout import Run, lay_out
 from xlmine.tasks.score.matching import read_matched
-from xlmine.tasks.score.request import FORMS, OPTIONAL, OUTPUTS, PLACES, PROFIT, REPEATS, ScoreRequest, top_count
+from xlmine.tasks.score.request import AS_FORMULAS, FORMS, OPTIONAL, OUTPUTS, PLACES, REPEATS, ScoreRequest, top_count
 from xlmine.tasks.training import grown, restore
 from xlmine.workbook.interface import Changes, Workbook
 from xlmine.workbook.store.models import Store
@@ -35,8 +36,11 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     store = Store(book)
     found = load_model(Path(request.model_file), request.model) if request.model_file else Found.of(book, request.model)
     keys = _keys(request, found.model)
-    _check(book, request, found.model)
-    model = _with_cutoff(found, request.cutoff)
+    if refusals := obstacles(book, request, found.model):
+        raise XlmineError(refusals[0])
+    if request.form == "formulas" and (obstacle := formula_obstacle(found.model)):
+        raise XlmineError(obstacle)
+    model = with_cutoff(found, request.cutoff)
     table, matches, encoded = read_matched(book, request.source, request.reading, model.inputs, request.matching)
     progress.report("Scoring")
     scores = score_rows(model, encoded, request.complete_only)
@@ -121,50 +125,11 @@ def _keys(request: ScoreRequest, model: Model) -> set[str]:
     return keys
 
 
-def _check(book: Workbook, request: ScoreRequest, model: Model) -> None:
-    """Refuse choices that do not go together, before anything is read."""
-    live, functions = request.form != "values", request.form == "functions"
-    refusals: Sequence[tuple[object, str]] = [
-        (request.top and model.task == "cluster", "Clusters have no order, so there are no top rows. Score all rows."),
-        (request.top and request.place == "beside", "The top rows are a list of their own. Write them to a new sheet."),
-        (request.top and live, "The top rows are a fixed list. Write them as values, or score all rows."),
-        (request.complete_only and live, f"Only values can leave rows unscored, not {request.form}. Score as values."),
-        (
-            functions and not getattr(book, "has_functions", True),
-            "Worksheet functions work only in Excel for Windows. Score as values or as ordinary formulas.",
-        ),
-        (
-            functions and request.model_file,
-            "Worksheet functions need the model in this workbook. Import it first, or score as values or formulas.",
-        ),
-        (
-            functions and request.cutoff is not None,
-            "Worksheet functions follow the model's own rule. Train it with the cutoff option, or score as formulas.",
-        ),
-    ]
-    if message := next((message for refused, message in refusals if refused), None):
-        raise XlmineError(message)
-    if request.form == "formulas" and (obstacle := formula_obstacle(model)):
-        raise XlmineError(obstacle)
-
-
-def _with_cutoff(found: Found, cutoff: float | str | None) -> Model:
-    model = found.model
-    if cutoff is None:
-        return model
-    if not isinstance(model, Classifier):
-        raise XlmineError(f'A cut-off applies to a probability, and "{found.name}" gives none. Leave it out.')
-    text = str(cutoff).strip().lower().replace(",", ".")
-    if text == PROFIT:
-        from xlmine.tasks.evaluate import profit_cutoff
-
-        if not found.home:
-            raise XlmineError("A JSON file has no Profit sheet. Give the cut-off as a number, such as 0.3.")
-        return replace(model, cutoff=profit_cutoff(*found.home))
-    try:
-        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        value = -1
-    if not 0 <= value <= 1:
-        raise XlmineError(f'The cut-off must be a probability from 0 to 1, such as 0.3, or {PROFIT}, not "{cutoff}".')
-    return replace(model, cutoff=value)
+def obstacles(book: Workbook, request: ScoreRequest, model: Model) -> list[Notice]:
+    """Why the request cannot be met with this model in this workbook. It is known before any row is read."""
+    found = request.obstacles()
+    if request.top and model.task == "cluster":
+        found.append(Notice("no-order", "Clusters have no order, so there are no top rows. Score all rows."))
+    if request.form == "functions" and not getattr(book, "has_functions", True):
+        found.insert(0, Notice("no-functions", "Worksheet functions work only in Excel for Windows.", AS_FORMULAS))
+    return found

@@ -3,8 +3,8 @@
 from functools import partial
 
 from xlmine.errors import XlmineError, listing
+from xlmine.scoring.matching import NOTHING_MATCHED, match_columns
 from xlmine.sheets.theme import MUTED
-from xlmine.tasks.score.request import match_columns
 from xlmine.wizards.page import Page
 from xlmine.wizards.pages.model import ModelPage
 from xlmine.wizards.pages.source import SourcePage
@@ -66,7 +66,7 @@ class MatchingPage(Page):
             self.choices[missing[0]].setFocus()
             raise XlmineError(f'Choose a column for {listing(missing, 6)}, or "none" to take it as blank.')
         if not any(self.matching().values()):
-            raise XlmineError("No input has a column, so every row would get the same score. Match at least one.")
+            raise XlmineError(NOTHING_MATCHED)
 
     def _matched(self, name: str) -> None:
         self._given[name] = self.choices[name].value

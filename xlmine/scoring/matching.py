@@ -1,0 +1,87 @@
+"""Which of a table's columns feeds each of a model's inputs."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+
+from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.notices import Remedy
+
+Matches = dict[str, str | None]
+"""Input -> the column that feeds it, or None where it is taken as blank."""
+
+NOTHING_MATCHED = "No input has a column, so every row would get the same score. Match at least one."
+_MOST_SUGGESTED = 3
+_GAP = re.compile(
+    r"""(?:
+        [\s_()\[\]{}'"’?!;]
+        | (?<=\w)-(?=[^\W_])               # a hyphen, but no minus sign
+        | [.,:](?!\d) | (?<=[^\W\d])[.,:]  # punctuation, but no decimal mark
+    )+""",
+    re.VERBOSE,
+)
+_IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+
+
+def name_key(name: str) -> str:
+    """A name without what does not change its meaning, so that "yearly_income" is "Yearly Income".
+
+    Symbols stay, since "Age>30" is not "Age<30". So does a gap between digits, since "1-5" is not "15".
+    """
+    return _IDLE_SPACE.sub("", _GAP.sub(" ", name.casefold().replace(" - ", " ")))
+
+
+def match_columns(
+    inputs: Sequence[str], headers: Sequence[str], given: Mapping[str, str | None] | None = None
+) -> Matches:
+    """Each input's column: the one `given`, else the one of its name, else None.
+
+    Letter case, spaces and punctuation count only where they tell columns apart.
+    """
+    matches: Matches = {
+        find("input", name, inputs, "in this model"): find("column", column, headers) if column else None
+        for name, column in (given or {}).items()
+    }
+    forms: tuple[Callable[[str], str], ...] = (str, fold, name_key)
+    taken: set[str] = set()
+    for form in forms:
+        free: dict[str, list[str]] = {}
+        for header in headers:
+            if header not in taken:
+                free.setdefault(form(header), []).append(header)
+        for name in inputs:
+            if name not in matches and form(name) and len(alike := free.pop(form(name), [])) == 1:
+                matches[name] = alike[0]
+                taken.add(alike[0])
+    return {name: matches.get(name) for name in inputs}
+
+
+def require_matches(
+    inputs: Sequence[str], headers: Sequence[str], given: Mapping[str, str | None], where: str
+) -> Matches:
+    """As `match_columns`, but an input is blank only if the user said so."""
+    matches = match_columns(inputs, headers, given)
+    settled = {find("input", name, inputs) for name in given}
+    if missing := [name for name, column in matches.items() if column is None and name not in settled]:
+        raise _missing(missing, [header for header in headers if header not in matches.values()], where)
+    if not any(matches.values()):
+        raise XlmineError(NOTHING_MATCHED)
+    return matches
+
+
+def _missing(inputs: Sequence[str], spare: Sequence[str], where: str) -> XlmineError:
+    """The refusal names the columns that look like the inputs, and leaves it to the user to say that they are."""
+    folded = {fold(header): header for header in spare}
+    alike = {
+        name: folded[close] for name in inputs[:_MOST_SUGGESTED] for close in get_close_matches(fold(name), folded, n=1)
+    }
+    noun = "column" if len(inputs) == 1 else "columns"
+    sentences = [f"The model needs the {noun} {listing(inputs)}, which {where} does not have."]
+    sentences += [f'It has "{column}", which may or may not mean "{name}".' for name, column in alike.items()]
+    first = inputs[0]
+    return XlmineError(
+        " ".join(sentences),
+        Remedy(f'match "{first}" to a column', "matching", f"{first}={alike.get(first, 'COLUMN')}"),
+        Remedy("score it as blank", "matching", f"{first}="),
+        code="missing-input",
+    )

@@ -1,0 +1,81 @@
+"""Inputs that plainly arrive on another scale than they were trained on: z-scores for amounts, or numbers for bins.
+
+This is stricter than drift. Rows that are merely older, dearer or newer than the training rows are not caught here.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.data.encoding import Encoded, label
+from xlmine.models.baseline import Spread
+from xlmine.models.model import Model
+
+_FEWEST = 3
+"""One or two odd values are only out of range."""
+_TIMES = 4
+"""How many times larger or smaller the values must be, where many of them are also out of range."""
+_SQUEEZED = 20
+"""The same for small values that stay in range, as shares do among percentages."""
+_NEARLY_ALL = 0.9
+_SAMPLE = 200
+_NUMBER = re.compile(r"-?\d[\d.,]*(?:e[-+]?\d+)?")
+_BIN = re.compile(r"(?i)(?:[<>≤≥]|\b(?:under|over|below|above|to))\s*[-−]?\d|\d\s*[-–]\s*\d|^[(\[].*\d.*[)\]]$")
+
+
+@dataclass(frozen=True)
+class OtherScale:
+    name: str
+    trained: str
+    arrived: str
+    """What the input held in training, and holds now: "values from 0 to 72"."""
+
+
+def other_scales(model: Model, encoded: Encoded, cells: Mapping[str, Sequence[Any]]) -> Iterator[OtherScale]:
+    """`cells` has each input's cells as they stand, unless it is taken as blank."""
+    parts = zip(model.inputs, model.baseline, encoded.rows.values, encoded.unseen, strict=False)
+    for index, (column, spread, values, unseen) in enumerate(parts):
+        known = values[~encoded.rows.blank(index)]
+        if column.name not in cells or column.kind == "date":
+            continue
+        if unseen.sum() >= max(_NEARLY_ALL * (unseen.sum() + len(known)), 1):
+            strays = [label(cells[column.name][row]) for row in np.flatnonzero(unseen)[:_SAMPLE].tolist()]
+            if column.is_numeric and len(spread.extent) and _mostly(_BIN.search, strays):
+                yield OtherScale(column.name, _extent(column, spread.extent), f'bins such as "{strays[0]}"')
+            elif _mostly(_BIN.search, column.levels) and _mostly(_NUMBER.fullmatch, strays):
+                yield OtherScale(column.name, f'bins such as "{column.levels[0]}"', f"numbers such as {strays[0]}")
+        elif len(spread.extent) and len(known) >= _FEWEST and _rescaled(spread, known):
+            yield OtherScale(column.name, _extent(column, spread.extent), _extent(column, known))
+
+
+def _rescaled(spread: Spread, values: np.ndarray) -> bool:
+    """Sizes are compared at the outer deciles, so that a few wild values decide nothing."""
+    low, high = spread.extent
+    before = np.abs(spread.cuts).max(initial=0) or max(-low, high)
+    now = np.abs(np.quantile(values, [0.1, 0.9])).max()
+    if not (before and now):
+        return False
+    outside = np.mean((values < low) | (values > high))
+    if now > before:
+        return bool(now >= _TIMES * before and outside >= 1 / 2)
+    if now * _TIMES <= before and outside >= 1 / 3:
+        return True
+    # The smallest of the training rows, such as new customers' bills, may be this small. They are not smaller still.
+    smallest_decile = np.abs(spread.cuts[spread.cuts != 0]).min(initial=np.inf)
+    varied = len(np.unique(values[:_SAMPLE])) >= 5
+    return bool(now * _SQUEEZED <= before and now <= smallest_decile / 2 and varied)
+
+
+def _mostly(test: Any, texts: Sequence[str]) -> bool:
+    return sum(bool(test(text)) for text in texts) > len(texts) / 2
+
+
+def _extent(column: Column, values: np.ndarray) -> str:
+    low, high = (
+        column.show(round(end) if abs(end) >= 100 else float(f"{end:.3g}")) for end in (values.min(), values.max())
+    )
+    return f"values from {low} to {high}"
