@@ -1,5 +1,7 @@
 """xlmine export"""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,9 @@ from typer import Argument, Option, echo
 from xlmine.cli import common
 from xlmine.cli.common import text
 from xlmine.cli.score import SpssNames
+from xlmine.cli.wording import with_flags
+from xlmine.errors import XlmineError
+from xlmine.notices import Remedy
 
 
 def export(
@@ -31,11 +36,25 @@ def export(
         model=model, format=format, dialect=dialect, table=table, ranks=ranks, spss_names=spss_names
     )
     exported = task.export_file(file, request)
-    for warning in exported.warnings:
-        echo(f"Warning: {warning}", err=True)
+    notes = exported.save(output) if output else []
+    for warning in (*exported.warnings, *notes):
+        echo(f"Warning: {with_flags(warning)}", err=True)
     if output:
-        exported.save(output)
         echo(f"Wrote {output}")
     else:
-        # As bytes, since a console's own encoding may lack some of the labels' letters.
-        echo(exported.text.encode(), nl=False)
+        _print(exported.text)
+
+
+def _print(text: str) -> None:
+    """As bytes, since a console's own encoding may lack some of the labels' letters."""
+    try:
+        echo(text.encode(), nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Closing drops what is still buffered, which Python would try to write once more on its way out.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise XlmineError(
+            f"The export could not be written in full ({error.strerror}).", Remedy("write it elsewhere", "output")
+        ) from None

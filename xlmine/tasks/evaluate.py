@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,14 @@ from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, listing
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
-from xlmine.reports.classify import accuracy, profit
+from xlmine.reports.classify import accuracy
 from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate import accuracy as amount_accuracy
 from xlmine.reports.estimate.findings import cautions, how_good
 from xlmine.sheets.sheet import Sheet
 from xlmine.tasks.classify import ClassifyRequest
 from xlmine.tasks.estimate import EstimateRequest, error_facts
-from xlmine.tasks.export import Found, load_model
+from xlmine.tasks.export import Found, find_model
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score.matching import read_matched
 from xlmine.tasks.training import restore
@@ -27,7 +26,7 @@ from xlmine.training.duplicates import overlap_warnings
 from xlmine.training.estimation import assess_amounts
 from xlmine.training.validation import Validation, assess
 from xlmine.workbook.interface import Readable, Source, Workbook
-from xlmine.workbook.store.models import Store, Stored
+from xlmine.workbook.store.models import Store
 
 ROLE = "Evaluation"
 
@@ -47,7 +46,7 @@ class EvaluateRequest:
 
 
 def evaluate(book: Workbook, request: EvaluateRequest) -> Outcome:
-    found = load_model(Path(request.model_file), request.model) if request.model_file else Found.of(book, request.model)
+    found = find_model(book, request.model_file, request.model)
     model = measurable(found)
     table, examples, warnings = _labelled(book, request, model)
     warnings += _overlap(found, model, examples)
@@ -98,16 +97,6 @@ def _of_classes(
         "confusion": measures.confusion.tolist(),
     }
     return sheet, Outcome(_sentences(name, validation), validation.warnings, facts)
-
-
-def profit_cutoff(book: Readable, stored: Stored) -> float:
-    """The cut-off that earns most on the model's Profit sheet, with the amounts that stand there now."""
-    if not (sheet := stored.entry.sheets.get(profit.ROLE)):
-        raise XlmineError(
-            f'"{stored.entry.name}" has no Profit sheet. Train it again with a test and that sheet, or give the '
-            "cut-off as a number, such as 0.3."
-        )
-    return profit.best_cutoff(book.cells(sheet).rows, sheet)
 
 
 def _labelled(

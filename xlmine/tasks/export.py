@@ -1,17 +1,20 @@
 """Export: a stored model as JSON, SQL or PMML, to use away from xlmine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from xlmine import catalog
-from xlmine.errors import XlmineError, find, listing
+from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.export.expressions.expression import Unsupported
 from xlmine.export.expressions.program import program_of
 from xlmine.export.sql.dialects import find_dialect
 from xlmine.models.model import Model
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.output import Output
+from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Readable, Workbook
 from xlmine.workbook.store.models import Store, Stored
 
@@ -27,6 +30,12 @@ class ExportRequest:
     ranks: bool = False
     spss_names: bool = False
 
+    def obstacles(self) -> list[Notice]:
+        if fold(self.format) != "sql" and (self.dialect or self.table or self.ranks):
+            remedy = Remedy("leave them out, or choose it", "format", "sql")
+            return [Notice("sql-only", "A dialect, a table and ranks apply only to SQL.", remedy)]
+        return []
+
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -36,7 +45,7 @@ class Found:
     model: Model
     home: tuple[Readable, Stored] | None = None
     """None for a JSON file."""
-    notes: Sequence[str] = ()
+    notes: Sequence[Notice] = ()
 
     @classmethod
     def of(cls, book: Readable, name: str | None) -> Self:
@@ -47,15 +56,18 @@ class Found:
 @dataclass(frozen=True)
 class Exported:
     text: str
-    warnings: list[str]
+    warnings: list[Notice]
+    read: Sequence[Path] = ()
+    """The files that it came from."""
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path) -> list[Notice]:
+        """Returns what the user should know about the file."""
         if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv"):
             raise XlmineError(f"An export is text, and cannot go into {path.name}. Name a .json, .sql or .pmml file.")
-        try:
-            path.write_bytes(self.text.encode())
-        except OSError as problem:
-            raise XlmineError(f"{path} cannot be written ({problem.strerror}). Choose another place.") from None
+        output = Output(path, self.read)
+        with output.writing() as file:
+            file.write(self.text.encode())
+        return output.notes
 
 
 def load_model(path: Path, name: str | None = None) -> Found:
@@ -79,19 +91,18 @@ def find_model(book: Workbook, file: Path | str | None, name: str | None) -> Fou
 
 
 def export_file(path: Path, request: ExportRequest) -> Exported:
-    return _export(load_model(path, request.model), request)
+    return replace(_export(load_model(path, request.model), request), read=[path])
 
 
 def export(book: Readable, request: ExportRequest) -> Exported:
-    return _export(Found.of(book, request.model), request)
+    read = [book.path] if isinstance(book, FileWorkbook | ClosedFile) else []
+    return replace(_export(Found.of(book, request.model), request), read=read)
 
 
 def _export(found: Found, request: ExportRequest) -> Exported:
     model, format = found.model, find("format", request.format, FORMATS)
-    if format != "sql" and (request.dialect or request.table or request.ranks):
-        raise XlmineError(
-            "A dialect, a table and ranks apply only to SQL. Choose it (--format sql), or leave them out."
-        )
+    for obstacle in request.obstacles():
+        raise XlmineError(obstacle)
     warnings = [*found.notes, *model.predictor.notes()]
     if format == "json":
         return Exported(model.to_json() + "\n", warnings)
@@ -105,7 +116,8 @@ def _export(found: Found, request: ExportRequest) -> Exported:
         from xlmine.export.pmml.document import to_pmml
 
         if dates := [column.name for column in model.inputs if column.kind == "date"]:
-            warnings.append(f"Give {listing(dates)} to the PMML model as Excel's date numbers (days since 1899-12-30).")
+            sentence = f"Give {listing(dates)} to the PMML model as Excel's date numbers (days since 1899-12-30)."
+            warnings.append(Notice("pmml-dates", sentence, severity=Severity.NOTE))
         return Exported(to_pmml(program_of(model), found.name, request.spss_names), warnings)
     except Unsupported as reason:
         raise XlmineError(

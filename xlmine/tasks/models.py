@@ -111,6 +111,7 @@ def import_model(
     """Copy in the model `name` of another workbook, or an exported .json file. Its report sheets stay behind."""
     path, store = Path(path), Store(book)
     found = _from_json_file(path) if path.suffix.lower() == ".json" else _from_workbook(path, name)
+    book.also_read(path)
     called = new_name or found.name
     if store.has(called) and not replace:
         if new_name:

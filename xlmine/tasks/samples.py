@@ -1,11 +1,11 @@
 """Copies of the sample workbooks, for the user to try things on."""
 
-import shutil
 from itertools import count
 from pathlib import Path
 
 from xlmine import bundled
 from xlmine.errors import XlmineError, find
+from xlmine.workbook.file.output import Output
 
 SAMPLES = {
     "churn": "3,000 made-up phone customers, and 200 new ones to score. Classify Status.",
@@ -26,9 +26,10 @@ def copy_sample(name: str | None = None, folder: Path | None = None) -> Path:
     copy = next(path for path in candidates if not path.exists())
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(bundled.folder("workbooks") / f"{name}.xlsx", copy)
     except OSError as problem:
         raise XlmineError(
             f"The sample cannot be copied to {folder} ({problem.strerror}). Choose another folder."
         ) from None
+    with Output(copy, keep_old=True).writing() as file:
+        file.write((bundled.folder("workbooks") / f"{name}.xlsx").read_bytes())
     return copy

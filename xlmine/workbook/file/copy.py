@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import IO
 
+from xlmine.data.area import Area
 from xlmine.data.block import as_array
 from xlmine.data.table import Grid
 from xlmine.sheets import layout, theme
@@ -33,8 +34,12 @@ def copy_as_xlsx(source: ClosedFile, changes: Changes, file: IO[bytes]) -> Chang
 def _sheet(name: str, grid: Grid) -> Sheet:
     sheet = Sheet(name)
     columns = as_array(grid.rows).T.tolist()
-    sheet.blocks.append(Block(grid.top, grid.left, columns, [_CELL] * len(columns)))
-    for index, column in enumerate(columns, grid.left):
-        widest = max(layout.text_width(layout.shown(value)) for value in column[:_MEASURED])
+    looks = grid.appearance(Area.parse("A:XFD"))
+    sheet.hidden_columns.update(looks.hidden_columns)
+    sheet.hidden_rows.update(looks.hidden_rows)
+    styles = [_CELL.but(format=looks.formats.get(index)) for index in range(grid.left, grid.left + len(columns))]
+    sheet.blocks.append(Block(grid.top, grid.left, columns, styles))
+    for index, (column, style) in enumerate(zip(columns, styles, strict=True), grid.left):
+        widest = max(layout.text_width(layout.shown(value, style.format)) for value in column[:_MEASURED])
         sheet.widths[index] = min(max(widest + 1.5, layout.DEFAULT_WIDTH), 40)
     return sheet

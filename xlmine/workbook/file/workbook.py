@@ -1,11 +1,13 @@
 """A closed file as a workbook that tasks can write to."""
 
+import re
 import struct
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -14,15 +16,27 @@ from lxml import etree
 from xlmine.data.area import Area
 from xlmine.data.table import Grid
 from xlmine.errors import XlmineError
+from xlmine.notices import Notice, Remedy
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.file.copy import copy_as_xlsx
 from xlmine.workbook.file.graft.apply import graft
 from xlmine.workbook.file.graft.book import Book
+from xlmine.workbook.file.graft.contents import contents_of
 from xlmine.workbook.file.graft.formulas import formulas_using
 from xlmine.workbook.file.graft.package import Package, expecting_sense
-from xlmine.workbook.file.output import WRITABLE, check_writable, choose_output, explaining, replacing, spare_name
-from xlmine.workbook.interface import Changes, ExcelTable, Source
+from xlmine.workbook.file.output import (
+    ELSEWHERE,
+    WRITABLE,
+    Output,
+    Rewrite,
+    changed_meanwhile,
+    explaining,
+    is_same_file,
+    version_of,
+)
+from xlmine.workbook.interface import Changes, Contents, ExcelTable, Source
 
+_DEFAULT_NAME = re.compile(r"(?P<stem>.+?)(?:-xlmine)+(?:-(?P<number>\d{1,6}))?(?:-old\d+)?")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -40,18 +54,50 @@ class FileWorkbook:
     def __init__(self, path: Path | str, output: Path | str | None = None, in_place: bool = False) -> None:
         self._open(Path(path))
         self.written = False
-        self.notes: list[str] = []
+        self.notes: list[Notice] = []
         """What the user should know about the file that was written."""
-        self._chosen = output is not None or in_place
-        with explaining(Path(output or path)):
-            self.output = choose_output(self.path, None if output is None else Path(output), in_place)
-            if self._chosen:
-                check_writable(self.output)
+        self._read = [self.path]
+        self._target: Output | None = None
+        """None while the output has its default name, which is checked only once there is something to write."""
+        with explaining(output or path):
+            if in_place:
+                self._check_in_place(output)
+                self._target = Rewrite(self.path, self._version)
+            elif output is not None:
+                self._check_chosen(Path(output))
+                self._target = Output(output, self._read)
+
+    @property
+    def output(self) -> Path:
+        return self._target.path if self._target else default_output(self._read, self._suffix)
+
+    @property
+    def _suffix(self) -> str:
+        return ".xlsm" if self.path.suffix.lower() == ".xlsm" else ".xlsx"
 
     def _open(self, path: Path) -> None:
+        # Taken first, so that a save which comes while the file is being opened counts as a change.
+        with suppress(OSError):
+            self._version = version_of(path)
         self._file = ClosedFile(path)
         self.path, self.name = path, self._file.name
-        self._stamp = _stamp(path)
+
+    def _check_in_place(self, output: Path | str | None) -> None:
+        if output is not None and not is_same_file(Path(output), self.path):
+            raise XlmineError("The result can go into the input or into another file, not both. Choose one.")
+        if self.path.suffix.lower() not in WRITABLE:
+            raise XlmineError(f'"{self.name}" cannot hold new sheets.', Remedy("write to a new .xlsx file", "output"))
+
+    def _check_chosen(self, output: Path) -> None:
+        suffix = self._suffix
+        if output.is_dir():
+            raise XlmineError(f'"{output}" is a folder. Name the file to write, such as {output / f"results{suffix}"}.')
+        if output.suffix.lower() != suffix:
+            why = ", which keeps the macros" if suffix == ".xlsm" else ""
+            raise XlmineError(f'The output must be an {suffix} file{why}. Write to "{output.with_suffix(suffix)}".')
+        if is_same_file(output, self.path):
+            in_place = Remedy("ask for it to be changed", "in_place")
+            raise XlmineError(f'"{output}" is the input.', ELSEWHERE, in_place, code="output-is-input")
 
     def sheet_names(self) -> list[str]:
         return self._file.sheet_names()
@@ -74,46 +120,60 @@ class FileWorkbook:
         with self._book(self.path) as book, expecting_sense():
             return formulas_using(book, text)
 
+    def contents(self, sheet: str) -> Contents:
+        if not self._takes_graft():
+            return Contents((), 0, unformatted=False)
+        with self._book(self.path) as book, expecting_sense():
+            return contents_of(book, sheet)
+
     def also_read(self, path: Path) -> None:
-        if self.output.exists() and self.output.samefile(path) and self._chosen and self.output != self.path:
-            raise XlmineError(f'"{self.output}" is read by this run. Write to another file.')
+        self._read.append(path)
+        if self._target:
+            self._target.also_read(path)
 
     def apply(self, changes: Changes) -> None:
-        with explaining(self.output):
-            check_writable(self.output)
-            if _stamp(self.path) != self._stamp:
-                self._open(self.path)
-                raise XlmineError(f'"{self.name}" changed while xlmine was working, so nothing was written. Try again.')
-            grafts, in_place = self._takes_graft(), self.output == self.path
-            if in_place and not grafts:
-                raise XlmineError(
-                    f'"{self.name}" is not an ordinary Excel workbook inside. Save it from Excel as "Excel Workbook", '
-                    "or write to a new file (-o)."
-                )
-            spare = spare_name(self.output) if self.output.exists() and not (self._chosen or self.written) else None
-            with replacing(self.output, spare) as file, ExitStack() as stack:
-                source: Path | IO[bytes] = self.path
-                if not grafts:
-                    source = stack.enter_context(tempfile.TemporaryFile())
-                    changes = copy_as_xlsx(self._file, changes, source)
-                book = stack.enter_context(self._book(source))
-                if in_place and not self.written and book.flag("workbookProtection", "lockStructure"):
-                    raise XlmineError(
-                        f'The structure of "{self.name}" is protected, so its sheets cannot change. Turn off '
-                        "Review > Protect Workbook, or write to a new file (-o)."
-                    )
-                notes = graft(book, changes)
-                book.package.save(file)
-        self.notes += notes
-        if spare:
-            self.notes.append(
-                f'"{self.output.name}" already existed, and is kept as "{spare.name}". To gather results in one '
-                "workbook, work in that workbook itself (--in-place)."
-            )
-        if not (grafts or self._file.is_text):
-            self.notes.append(f'The new file has the values of "{self.name}", but not its formulas or formatting.')
+        target = self._target or Output(self.output, self._read, keep_old=True)
+        with target.writing() as file:
+            self._refuse_if_changed()
+            notes = self._write(changes, file, in_place=target.path == self.path)
+            self._refuse_if_changed()
+        self.notes += [*notes, *target.notes]
         self.written = True
-        self._open(self.output)
+        self._open(target.path)
+        self._target = Rewrite(self.path, self._version)
+
+    def _refuse_if_changed(self) -> None:
+        """The workbook is then read afresh, so that a wizard can try again."""
+        if version_of(self.path) != self._version:
+            self._open(self.path)
+            if isinstance(self._target, Rewrite):
+                self._target = Rewrite(self.path, self._version)
+            raise changed_meanwhile(self.path)
+
+    def _write(self, changes: Changes, file: IO[bytes], in_place: bool) -> list[Notice]:
+        notes = []
+        with ExitStack() as stack:
+            source: Path | IO[bytes] = self.path
+            if not self._takes_graft():
+                if in_place:
+                    raise XlmineError(
+                        f'"{self.name}" is not an ordinary Excel workbook inside.',
+                        Remedy('save it from Excel as "Excel Workbook", or write to a new file', "output"),
+                    )
+                source = stack.enter_context(tempfile.TemporaryFile())
+                changes = copy_as_xlsx(self._file, changes, source)
+                if not self._file.is_text:
+                    sentence = f'The new file has the values of "{self.name}", but not its formulas or formatting.'
+                    notes.append(Notice("values-only", sentence))
+            book = stack.enter_context(self._book(source))
+            if in_place and not self.written and book.flag("workbookProtection", "lockStructure"):
+                raise XlmineError(
+                    f'The structure of "{self.name}" is protected, so its sheets cannot change.',
+                    Remedy("turn off Review > Protect Workbook, or write to a new file", "output"),
+                )
+            notes += graft(book, changes)
+            book.package.save(file)
+        return notes
 
     def _takes_graft(self) -> bool:
         if self.path.suffix.lower() not in WRITABLE or not zipfile.is_zipfile(self.path):
@@ -138,6 +198,11 @@ class FileWorkbook:
             ) from None
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
+def default_output(read: Sequence[Path], suffix: str) -> Path:
+    """NAME-xlmine beside the first of the files read. Where one of those has such a name, the next: NAME-xlmine-2."""
+    matches = [_DEFAULT_NAME.fullmatch(path.stem) for path in read]
+    stem = matches[0]["stem"] if matches[0] else read[0].stem
+    last = max((int(found["number"] or 1) for found in matches if found and found["stem"] == stem), default=0)
+    endings = (f"-{number}" if number > 1 else "" for number in count(last + 1))
+    paths = (read[0].with_name(f"{stem}-xlmine{ending}{suffix}") for ending in endings)
+    return next(path for path in paths if not any(is_same_file(path, each) for each in read))

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError, find, listing
+from xlmine.notices import Notice
 from xlmine.sheets.render import Scratch, block_styles, draw, own_names
 from xlmine.sheets.render_cells import CellWriter
 from xlmine.workbook.file.graft.book import Book
 from xlmine.workbook.file.graft.cells import Insertion, areas_of, around, refuse_overlap, with_text
 from xlmine.workbook.file.graft.formulas import break_references
 from xlmine.workbook.file.graft.package import Element, expecting_sense, parse, relationships_part, serialize, target_of
+from xlmine.workbook.file.graft.renaming import rename_sheets
 from xlmine.workbook.file.graft.styles import Styles
 from xlmine.workbook.file.graft.tables import widen_table, widened
 from xlmine.workbook.interface import Changes, NewCells
@@ -25,7 +27,7 @@ _CONTENT_TYPES = {
 }
 
 
-def graft(book: Book, changes: Changes) -> list[str]:
+def graft(book: Book, changes: Changes) -> list[Notice]:
     """Edit the book's package, for `Package.save` to write. Returns what the user should be told."""
     date1904 = book.flag("workbookPr", "date1904")
     extra = (style for new in changes.cells for block in new.blocks for style in block_styles(block))
@@ -34,12 +36,14 @@ def graft(book: Book, changes: Changes) -> list[str]:
         return _transplant(book, changes, scratch, date1904)
 
 
-def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) -> list[str]:
+def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) -> list[Notice]:
     package = book.package
     styles = Styles(package.tree(_styles_part(book, scratch)), parse(scratch.parts["xl/styles.xml"]))
     writer = CellWriter({style: styles.cell_format(index) for style, index in scratch.styles.items()}, date1904)
 
-    code_names = {new.name: book.code_name(new.name) for new in changes.add}
+    # A macro's code name stays with a sheet that is renamed, and passes on from one that is replaced.
+    code_names = {new.name: "" if new.name in changes.renames else book.code_name(new.name) for new in changes.add}
+    rename_sheets(book, changes.renames, [new.name for new in changes.add])
     notes = _clear(book, changes)
     # Two selected tabs would form a group, in which typing goes to both. The user's part is not ours to unselect.
     selected = [name for name in book.sheet_parts() if book.is_selected(name)]
@@ -63,7 +67,8 @@ def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) 
         package.put(part, with_text(package.pieces(part), text))
     book.finish(opened)
     if package.find("", "origin"):
-        notes.append("The workbook's digital signature no longer holds, as after any change. Sign it again.")
+        sentence = "The workbook's digital signature no longer holds, as after any change. Sign it again."
+        notes.append(Notice("signature-broken", sentence))
     return notes
 
 
@@ -76,7 +81,7 @@ def _styles_part(book: Book, scratch: Scratch) -> str:
     return part
 
 
-def _clear(book: Book, changes: Changes) -> list[str]:
+def _clear(book: Book, changes: Changes) -> list[Notice]:
     """Empty the tabs that are replaced, and delete those that are removed."""
     replaced = [tab for new in changes.add if (tab := book.tab(new.name)) is not None]
     removed = [tab for name in set(changes.remove) if (tab := book.tab(name)) is not None and tab not in replaced]
@@ -88,7 +93,8 @@ def _clear(book: Book, changes: Changes) -> list[str]:
     book.recalculate_on_opening()
     gone = sorted(tab.get("name") for tab in removed)
     if gone and break_references(book, gone):
-        return [f"Formulas that referred to the deleted sheets ({listing(gone)}) now give #REF!."]
+        sentence = f"Formulas that referred to the deleted sheets ({listing(gone)}) now give #REF!."
+        return [Notice("references-broken", sentence)]
     return []
 
 
@@ -130,23 +136,28 @@ def _part_of(book: Book, sheet: str) -> str:
     return parts[find("sheet", sheet, parts)]
 
 
-def _insert(book: Book, cells: NewCells, writer: CellWriter) -> list[str]:
+def _insert(book: Book, cells: NewCells, writer: CellWriter) -> list[Notice]:
     package, notes = book.package, []
     part = _part_of(book, cells.sheet)
     if not areas_of(cells):
         return []
     insertion = Insertion(cells, writer)
+    if cells.refreshed:
+        # Formulas may be among the cells that are overwritten, and others may depend on them.
+        book.forget_calculation_order()
+        book.recalculate_on_opening()
     for kind, related in package.related(part).values():
         if kind == "pivotTable":
             refuse_overlap(cells, Area.parse(package.tree(related).find("{*}location").get("ref")))
         elif kind == "table":
             table = package.tree(related)
-            refuse_overlap(cells, Area.parse(table.get("ref")))
+            refuse_overlap(cells, Area.parse(table.get("ref")), cells.refreshed)
             if not widen_table(table, cells, insertion.area):
-                notes.append(
+                sentence = (
                     f'The new columns are beside the table "{table.get("displayName")}" but not part of it, so '
                     "sorting or refreshing the table will not move them."
                 )
+                notes.append(Notice("outside-table", sentence))
     for name in book.names():
         place = pointed_at(name.text) if name.get("name") == "_xlnm._FilterDatabase" else None
         if place and place[0] == cells.sheet and place[1] and (wider := widened(place[1], insertion.area)) != place[1]:

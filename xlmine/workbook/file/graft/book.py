@@ -1,7 +1,7 @@
 """workbook.xml: the tabs, the defined names, and which tab is open."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from lxml import etree
@@ -16,7 +16,7 @@ _ORDER = (
 )  # fmt: skip
 _ID = f"{{{RELATED}}}id"
 _TRUE = ("1", "true")
-_SELECTED = re.compile(rb"""\btabSelected=["'](?:1|true)""")
+_SELECTED = re.compile(rb"""\btabSelected=["'](?:1|true)["']""")
 _CODE_NAME = re.compile(rb'<(?:\w+:)?sheetPr\b[^>]*?( codeName="[^"]*")')
 
 
@@ -31,6 +31,10 @@ class Book:
         if self._tabs is None:
             raise ValueError("it lists no sheets")
         self._original = list(self._tabs)
+        view = self._root.find("{*}bookViews/{*}workbookView")
+        index = 0 if view is None else int(view.get("activeTab", 0))
+        self._opened = self._original[index] if 0 <= index < len(self._original) else None
+        self._unselected: set[str] = set()
         self._scopes = {
             name: self._original[int(name.get("localSheetId"))]
             for name in self.names()
@@ -63,7 +67,7 @@ class Book:
         return found[1].decode() if found else ""
 
     def is_selected(self, name: str) -> bool:
-        return bool(_SELECTED.search(self._start(name)))
+        return self.sheet_parts().get(name) not in self._unselected and bool(_SELECTED.search(self._start(name)))
 
     def _start(self, name: str) -> bytes:
         if not (part := self.sheet_parts().get(name)):
@@ -71,14 +75,25 @@ class Book:
         with closing(self.package.original(part)) as pieces:
             return next(pieces, b"").partition(b"sheetData")[0]
 
+    def unselect(self, name: str) -> None:
+        if self.is_selected(name):
+            part = self.sheet_parts()[name]
+            self.package.put(part, _unselected(self.package.pieces(part)))
+            self._unselected.add(part)
+
     def empty(self, tabs: Iterable[Element]) -> None:
-        """Drop these tabs' parts and their own names, and the calculation order, which Excel rebuilds."""
+        """Drop these tabs' parts and their own names."""
         tabs = list(tabs)
-        chain = [key for key, (kind, _) in self.package.related(self.part).items() if kind == "calcChain"]
-        self.package.unrelate(self.part, [*chain, *(tab.attrib.pop(_ID) for tab in tabs)])
+        self.forget_calculation_order()
+        self.package.unrelate(self.part, [tab.attrib.pop(_ID) for tab in tabs if _ID in tab.attrib])
         for name, scope in self._scopes.items():
             if scope in tabs:
                 name.getparent().remove(name)
+
+    def forget_calculation_order(self) -> None:
+        """Excel rebuilds it, but takes one that lists a formula which has gone for damage."""
+        related = self.package.related(self.part)
+        self.package.unrelate(self.part, [key for key, (kind, _) in related.items() if kind == "calcChain"])
 
     def remove(self, tab: Element) -> None:
         self._tabs.remove(tab)
@@ -87,12 +102,26 @@ class Book:
         """Show `part` under the emptied tab of this name, or under a new last tab."""
         tab = self.tab(name)
         if tab is None:
-            number = max(int(each.get("sheetId")) for each in [*self._original, *self._tabs]) + 1
-            declared = {} if RELATED in self._tabs.nsmap.values() else {"r": RELATED}
-            tab = etree.SubElement(self._tabs, f"{{{MAIN}}}sheet", {"name": name, "sheetId": str(number)}, declared)
+            tab = self.new_tab(name)
         tab.set("name", name)
         tab.set(_ID, self.package.relate(self.part, "worksheet", part))
         return tab
+
+    def new_tab(self, name: str) -> Element:
+        """An empty last tab."""
+        number = max(int(each.get("sheetId")) for each in [*self._original, *self._tabs]) + 1
+        declared = {} if RELATED in self._tabs.nsmap.values() else {"r": RELATED}
+        return etree.SubElement(self._tabs, f"{{{MAIN}}}sheet", {"name": name, "sheetId": str(number)}, declared)
+
+    def exchange(self, one: Element, other: Element) -> None:
+        """Let two tabs change places. If the file opened on one, it now opens on the other."""
+        swapped = {one: other, other: one}
+        self._tabs[:] = [swapped.get(tab, tab) for tab in self._tabs]
+        self._opened = swapped.get(self._opened, self._opened)
+
+    def scope(self, name: Element) -> Element | None:
+        """The tab that a defined name is local to."""
+        return self._scopes.get(name)
 
     def show(self, name: str, visible: bool) -> None:
         if (tab := self.tab(name)) is None:
@@ -126,9 +155,7 @@ class Book:
 
     def open_tab(self) -> Element | None:
         """The tab that the file opened on, if it is still there."""
-        view = self._root.find("{*}bookViews/{*}workbookView")
-        index = 0 if view is None else int(view.get("activeTab", 0))
-        return next((tab for tab in self._original[index : index + 1] if tab.getparent() is not None), None)
+        return self._opened if self._opened in self.visible() else None
 
     def visible(self) -> list[Element]:
         return [tab for tab in self._tabs if tab.get("state", "visible") == "visible"]
@@ -148,10 +175,15 @@ class Book:
             for attribute in ("activeTab", "firstSheet"):
                 was = self._original[min(int(view.get(attribute, 0)), len(self._original) - 1)]
                 tab = opened if opened is not None and view is views[0] and attribute == "activeTab" else was
-                index = self._tabs.index(self.visible()[0] if tab.getparent() is None else tab)
+                index = self._tabs.index(tab if tab in self.visible() else self.visible()[0])
                 if index != int(view.get(attribute, 0)):
                     view.set(attribute, str(index))
         numbers = {tab.get("sheetId") for tab in self._tabs}
         for view in self._root.iterfind("{*}customWorkbookViews/{*}customWorkbookView"):
             if view.get("activeSheetId") not in numbers:
                 view.set("activeSheetId", self.visible()[0].get("sheetId"))
+
+
+def _unselected(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    yield _SELECTED.sub(b"", next(pieces), count=1)
+    yield from pieces

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, groupby
 
 from xlmine import progress
@@ -59,11 +59,13 @@ def areas_of(new: NewCells) -> list[Area]:
     ]
 
 
-def refuse_overlap(new: NewCells, used: Area) -> None:
+def refuse_overlap(new: NewCells, used: Area, allowed: Collection[int] = ()) -> None:
+    """Refuse new cells that fall in `used`, except in the `allowed` columns."""
     for area in areas_of(new):
-        top, left = max(area.top, used.top), max(area.left, used.left)
-        if top <= min(area.bottom, used.bottom) and left <= min(area.right, used.right):
-            raise new.refusal(top, left)
+        top = max(area.top, used.top)
+        for column in range(max(area.left, used.left), min(area.right, used.right) + 1):
+            if top <= min(area.bottom, used.bottom) and column not in allowed:
+                raise new.refusal(top, column)
 
 
 class Insertion:
@@ -89,11 +91,12 @@ class Insertion:
         self._cell, row, end = _element(prefix, "c"), _element(prefix, "row"), f"</{prefix}sheetData>"
         self._next = next(self._waiting, None)
         yield f"{self._head(first[: data.start()])}<{prefix}sheetData>".encode()
-        for text in chain([end * bool(data[2]) + first[data.end() :]], texts):
+        for text in chain([(end if data[2] else "") + first[data.end() :]], texts):
             progress.report(f"Writing {self._new.sheet}", min(max(self._row, 0) / (self.area.bottom + 1), 1))
             for covering in _COVERING.finditer(text) if "ref=" in text else ():
                 if "shared" not in covering[0]:
-                    refuse_overlap(self._new, Area.parse(covering[1]))
+                    merged = "mergeCell" in covering[0]
+                    refuse_overlap(self._new, Area.parse(covering[1]), () if merged else self._new.refreshed)
             rows, ended, tail = text.partition(end)
             if _PROTECTED.search(tail):
                 raise XlmineError(f'Sheet "{self._new.sheet}" is protected. Unprotect it, or write to a new sheet.')
@@ -147,7 +150,7 @@ class Insertion:
                 start = f"<{self._prefix}c"
                 placed = f'{start} r="{column_letters(column)}{self._row + 1}"{cell[0][len(start) :]}'
                 cells.append((column, cell[0] if address else placed))
-            elif _CONTENT.search(cell[2] or ""):
+            elif column not in self._new.refreshed and _CONTENT.search(cell[2] or ""):
                 raise self._new.refusal(self._row, column)
         return "".join(cell for _, cell in sorted(cells)) + self._cell.sub("", xml).strip()
 

@@ -1,8 +1,9 @@
-"""Finding the formulas that use a name or a sheet, and marking those whose sheet has gone as Excel would."""
+"""Finding the formulas that use a name or a sheet, and mending them when a sheet is renamed or deleted."""
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from xml.sax.saxutils import escape
 
 from xlmine.data.area import quote_sheet
@@ -68,8 +69,31 @@ def break_references(book: Book, sheets: Iterable[str]) -> bool:
     def broken(formula: str) -> str:
         return use.sub(lambda found: "#REF!" if found[1] else found[0], formula)
 
+    for name in book.names():
+        name.text = broken(name.text or "")
+    return rewrite_formulas(book, formula_parts(book, book.sheet_parts().values()), broken)
+
+
+def renaming(renames: Mapping[str, str]) -> Callable[[str], str]:
+    """What makes a formula refer to these sheets by their new names."""
+    use = re.compile("|".join([_TEXT, *(f"({_on_sheet(old)})" for old in renames)]), re.IGNORECASE)
+    prefixes = [f"{quote_sheet(new)}!" for new in renames.values()]
+    return partial(use.sub, lambda found: prefixes[found.lastindex - 1] if found.lastindex else found[0])
+
+
+def formula_parts(book: Book, sheets: Iterable[str]) -> list[str]:
+    """These sheets' parts, and those of their charts."""
+    package, parts = book.package, list(sheets)
+    drawings = [part for sheet in parts for kind, part in package.related(sheet).values() if kind == "drawing"]
+    charts = [part for drawing in drawings for kind, part in package.related(drawing).values() if "chart" in kind]
+    return [part for part in dict.fromkeys([*parts, *charts]) if package.has(part)]
+
+
+def rewrite_formulas(book: Book, parts: Iterable[str], rewrite: Callable[[str], str]) -> bool:
+    """Pass each formula in these parts through `rewrite`. Returns whether any changed; other parts stay untouched."""
+
     def element(found: re.Match[str]) -> str:
-        after = broken(before := html.unescape(found[2]))
+        after = rewrite(before := html.unescape(found[2]))
         return found[0] if after == before else found[1] + escape(after)
 
     def mended(piece: bytes) -> bytes:
@@ -77,11 +101,7 @@ def break_references(book: Book, sheets: Iterable[str]) -> bool:
             return piece
         return _FORMULA.sub(element, piece.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
-    for name in book.names():
-        name.text = broken(name.text or "")
     package = book.package
-    charts = (part for part in package.reachable() if re.search(r"charts/chart[^/]*\.xml$", part) and package.has(part))
-    parts = [*book.sheet_parts().values(), *charts]
     affected = [part for part in parts if any(mended(piece) != piece for piece in whole_rows(package.original(part)))]
     for part in affected:
         package.put(part, map(mended, whole_rows(package.pieces(part))))
