@@ -25,14 +25,14 @@ _COMPARED = 24
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    column: Column
-    edges: np.ndarray = field(default_factory=lambda: np.empty(0))
+    column: Column = saved.unsaved()
+    edges: saved.Floats = field(default_factory=lambda: np.empty(0))
     """Numbers: the least value, the cuts, the greatest. A bin holds its left edge; the outer ones take all beyond."""
-    singles: np.ndarray = field(default_factory=lambda: np.empty(0))
+    singles: saved.Floats = field(default_factory=lambda: np.empty(0))
     """Numbers: the values that have a bin to themselves."""
-    levels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    levels: saved.Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """Categories: the level code of each state, ascending. Any other level counts as blank."""
-    weak: bool = False
+    weak: bool = saved.unsaved(False)
     """While fitting: entropy binning found no cut worth making, and kept its best only so as to have two bins."""
 
     def __len__(self) -> int:
@@ -92,6 +92,14 @@ class Bins:
             edge if width == math.inf else round(edge, max(3 - math.floor(math.log10(width)), 0)) + 0.0
             for edge, width in zip(edges, near, strict=True)
         ]
+
+    def check(self) -> None:
+        saved.shaped(self.levels, [None], 0, len(self.column.levels) - 1)
+        saved.require(np.all(self.levels[1:] > self.levels[:-1]), "an input's states are out of order")
+        saved.shaped(self.edges, [None])
+        saved.shaped(self.singles, [None])
+        in_order = np.all(self.edges[1:] >= self.edges[:-1])
+        saved.require(len(self.edges) != 1 and in_order, "an input's bins are out of order")
 
     def to_dict(self) -> saved.Json:
         if self.column.is_numeric:
