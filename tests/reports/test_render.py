@@ -222,11 +222,10 @@ def test_a_table_too_wide_to_read_on_one_page_prints_on_several(path, columns, p
 def test_hidden_rows_columns_and_sheets_stay_hidden(path):
     sheet = in_cells_and_a_block(["a", "b", "c"])
     sheet.hidden_rows, sheet.hidden_columns = {1, 4, 8}, {2}
-    others = [NewSheet("Record", Sheet("Record"), very_hidden=True), NewSheet("Old", Sheet("Old"), hidden=True)]
-    render([*others, NewSheet("Values", sheet, ordinary=True)], path)
+    render([NewSheet("Old", Sheet("Old"), hidden=True), NewSheet("Values", sheet, ordinary=True)], path)
     check_package(path)
     book = openpyxl.load_workbook(path)
-    assert [each.sheet_state for each in book] == ["veryHidden", "hidden", "visible"]
+    assert [each.sheet_state for each in book] == ["hidden", "visible"]
     assert book.active.title == "Values"
     assert [row for row, size in book.active.row_dimensions.items() if size.hidden] == [2, 5, 9]
     assert book.active.column_dimensions["C"].hidden

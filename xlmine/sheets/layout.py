@@ -69,6 +69,7 @@ class Field:
     color: str | None = None
     """A class colour, to underline the header."""
     style: Style = theme.BODY
+    hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,7 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
     for offset, field in enumerate(fields):
         values = field.values.values if isinstance(field.values, FormulaColumn) else field.values
         sample = list(values[:: 1 + len(values) // _MEASURED])
-        numeric = field.format is not None or (bool(sample) and all(map(_right_aligned, sample)))
-        align = field.style.align or ("right" if numeric else "left")
+        align = field.style.align or ("right" if _is_numeric(field, sample) else "left")
         styles.append(field.style.but(format=field.format, align=align, indent=int(align != "center")))
         header = theme.HEADER.but(align=align, indent=2 if main and align == "right" else styles[-1].indent)
         sheet.put(row, left + offset, field.header, header.but(bottom=field.color, heavy=bool(field.color)))
@@ -123,12 +123,20 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
         sheet.widen(
             left + offset, max(field.width, min(max(longest, _header_width(field) + 2 * main) + 3, field.max_width))
         )
+        if field.hidden:
+            sheet.hidden_columns.add(left + offset)
         if field.bar and len(values):
             sheet.bars(placed.column(offset), theme.bar(field.bar), field.bar_high)
     if main:
         sheet.freeze = (row + 1, 0)
         sheet.filter = Area(row, left, placed.body.bottom, placed.body.right)
     return placed, styles
+
+
+def _is_numeric(field: Field, sample: list[Any]) -> bool:
+    if field.format is None:
+        return bool(sample) and all(map(_right_aligned, sample))
+    return field.format != "@" and not (sample and all(isinstance(value, str) for value in sample))
 
 
 def _right_aligned(value: Any) -> bool:
@@ -162,7 +170,7 @@ def shown(value: Any, number_format: str | None = None) -> str:
     decimals = first.partition(".")[2].partition("E")[0].count("0")
     if "E" in first:
         return f"{value:.{decimals}E}"
-    return f"{value:,.{decimals}%}" if "%" in first else f"{value:,.{decimals}f}" + "×" * ('"' in first)
+    return f"{value:,.{decimals}%}" if "%" in first else f"{value:,.{decimals}f}" + "".join(first.split('"')[1::2])
 
 
 def number_format(values: Sequence[Any]) -> str:

@@ -226,11 +226,9 @@ def draw(
         _charts(book, worksheet, new, body, date1904)
         if not new.ordinary:
             set_up_printing(worksheet, new.sheet, body.heights)
-        if new.very_hidden:
-            worksheet.very_hidden()
-        elif new.hidden:
+        if new.hidden:
             worksheet.hide()
-    opened = next((index for index, new in enumerate(sheets) if not (new.hidden or new.very_hidden)), 0)
+    opened = next((index for index, new in enumerate(sheets) if not new.hidden), 0)
     if opened:
         book.worksheets()[opened].activate()
     for name, reference in own_names(sheets).items() if names else ():

@@ -18,7 +18,5 @@ class NewSheet:
     ordinary: bool = False
     """It holds the user's own cells, so it keeps gridlines and Excel's print setup."""
     hidden: bool = False
-    very_hidden: bool = False
-    """Hidden, and not listed by Excel's Unhide command either."""
     index: bool = False
     """It is the Models sheet."""

@@ -48,29 +48,38 @@ def column(sheet, header):
 def test_the_campaigns_rules(campaign, read):
     found = written.table(read(rules.build(train(campaign, "Response", **WORKED))), "Rule")
     assert [(row["Conditions"], row["Prediction"], row["No"], row["Yes"]) for row in found] == [
-        ("SMS > 88.5 and Profession is White collar", "Yes", 4, 10),
-        ("SMS > 88.5 and Profession is Blue collar", "No", 4, 2),
-        ("67.5 < SMS ≤ 88.5", "No", 5, 2),
-        ("SMS ≤ 67.5", "No", 23, 0),
+        ("SMS ≥ 90 and Profession is White collar", "Yes", 4, 10),
+        ("SMS ≥ 90 and Profession is Blue collar", "No", 4, 2),
+        ("SMS is from 68 to 87", "No", 5, 2),
+        ("SMS ≤ 67", "No", 23, 0),
     ]
     best = [found[0][name] for name in ("Rule", "Confidence", "Coverage", "Lift")]
     assert best == pytest.approx([4, 10 / 14, 14 / 50, 10 / 14 / 0.28])
-    assert [found[1]["P(Yes)"], found[1]["Lift for Yes"]] == pytest.approx([2 / 6, 2 / 6 / 0.28])
+    assert [found[1]["P(Yes)"], found[1]["Lift"]] == pytest.approx([2 / 6, 2 / 6 / 0.28])
+    assert [header for header in found[0] if "Lift" in header] == ["Lift"]
 
 
 def meets(frame, words):
-    """Reads one condition as a person would."""
-    name = next(name for name in frame.columns if re.search(rf"\b{name}\b", words))
-    values, or_blank, words = frame[name], words.endswith(" (or blank)"), words.removesuffix(" (or blank)")
-    if match := re.fullmatch(r"\w+ is from (\w+) to (\w+)", words):
-        return values.between(*match.groups()) | (values.isna() & or_blank)
-    if match := re.fullmatch(r"\w+ is (not )?(.+)", words):
-        listed = re.split(", | or ", match[2])
-        return (values.isin(listed) | (values.isna() & ("blank" in listed or or_blank))) ^ bool(match[1])
-    number = pd.Timestamp if values.dtype.kind == "M" else float
-    low, sign, edge = re.fullmatch(r"(?:(\S+) < )?\w+ ([≤>]) (\S+)", words).groups()
-    met = values > number(edge) if sign == ">" else values <= number(edge)
-    return (met & (values > number(low) if low else True)) | (values.isna() & or_blank)
+    """Reads one condition as a person would. Every limit must be a value that occurs."""
+    name, words = words.split(" ", 1)
+    values, or_blank, filled = frame[name], words.endswith(" (or blank)"), words.endswith(" (and not blank)")
+    words = re.sub(r" \((or|and not) blank\)$", "", words)
+    if words in ("is blank", "is not blank"):
+        return values.isna() == (words == "is blank")
+    if words.startswith("is anything but"):
+        return ~values.isin(re.findall('"(.+?)"', words)) & (values.notna() | (not filled))
+    read = {"M": pd.Timestamp, "f": float, "i": float}.get(values.dtype.kind, str)
+    limits = [
+        read(limit) for limit in re.findall(r'"?([^\s",]+)', words) if limit not in ["is", "from", "to", "or", "≤", "≥"]
+    ]
+    assert all((values == limit).any() or np.isclose(values, limit, 1e-14, 0).any() for limit in limits)
+    if read is float:
+        values = values.map(lambda value: float(f"{value:.15g}"))
+    if words.startswith("is from"):
+        met = values.between(*limits)
+    else:
+        met = {"≤": values.le, "≥": values.ge}[words[0]](limits[0]) if words[0] in "≤≥" else values.isin(limits)
+    return met | (values.isna() & or_blank)
 
 
 @pytest.mark.parametrize("algorithm", SINGLE_TREES)
@@ -88,7 +97,7 @@ def test_the_rules_as_written_agree_with_predict(algorithm, seed, classes, optio
     for words, said, confidence, rows in zip(
         *(column(sheet, header) for header in ("Conditions", "Prediction", "Confidence", "Rows")), strict=True
     ):
-        parts = [] if words == "All rows" else layout.shown(words).split(" and ")
+        parts = [] if words == "All rows" else re.split(r" and (?=\w+ (?:is|≤|≥) )", layout.shown(words))
         met = np.all([np.ones(len(frame), bool), *(meets(frame, part) for part in parts)], axis=0)
         assert met.sum() == rows
         assert set(predicted[met]) == {said}
@@ -99,7 +108,7 @@ def test_the_rules_as_written_agree_with_predict(algorithm, seed, classes, optio
 
 def test_the_campaigns_diagram(campaign, read):
     sheet = read(diagram.build(train(campaign, "Response", **WORKED)))
-    root, heavy, white = (written.locate(sheet, t) for t in ("All rows", "SMS > 88.5", "Profession is White collar"))
+    root, heavy, white = (written.locate(sheet, t) for t in ("All rows", "SMS ≥ 90", "Profession is White collar"))
     assert root.column < heavy.column < white.column
     assert [sheet.cell(box.row + 2, box.column).value for box in (root, heavy, white)] == [50, 20, 14]
     assert sheet.cell(white.row + 5, white.column).value == "Rule 4 → Yes"
@@ -142,8 +151,8 @@ def test_boxes_of_one_level_keep_their_order_and_gap(seed, reach):
 def test_split_details_for_cart(campaign, read):
     found = written.table(read(split_details.build(train(campaign, "Response", **WORKED))), "Input")
     assert [(row["Input"], row["Best split"], row["Outcome"]) for row in found[:2]] == [
-        ("SMS", "≤ 88.5  |  > 88.5", "✓ Chosen"),
-        ("Voice", "≤ 134  |  > 134", None),
+        ("SMS", "≤ 87  |  ≥ 90", "✓ Chosen"),
+        ("Voice", "≤ 128  |  ≥ 140", None),
     ]
     assert [row["Gini improvement"] for row in found] == pytest.approx([0.1365, 0.0662, 0.0562, 0.0385], abs=5e-5)
     assert [row["p-value"] for row in found[2:]] == pytest.approx([0.0083, 0.0288], abs=5e-5)
@@ -202,7 +211,7 @@ def test_a_regression_trees_sheets(read):
     tree = regression.LEARNER.fit(examples, regression.LEARNER.options.of({"prune": False}))
     view = AmountView("Model", tree, examples)
     found = written.table(read(rules.amounts(view)), "Conditions")
-    assert [list(row.values()) for row in found] == [["x > 1.5", 33, 11, 3, 2, 0.5], ["x ≤ 1.5", 11, -11, 1, 2, 0.5]]
+    assert [list(row.values()) for row in found] == [["x is 2", 33, 11, 3, 2, 0.5], ["x is 1", 11, -11, 1, 2, 0.5]]
     assert "Rule 2 → 33" in written.text(read(diagram.draw(view)))
 
 
@@ -210,4 +219,4 @@ def test_a_box_shortens_a_long_name_and_not_the_categories():
     name = "What kind of contract did the customer sign at the most recent renewal, as far as the branch knows?"
     frame = pd.DataFrame({name: ["Monthly", "One year", "Two years"] * 4, "y": ["yes", "no", "no"] * 4})
     texts = [value for value, _ in diagram.build(train(frame, "y")).cells.values() if isinstance(value, str)]
-    assert any("…" in text and text.endswith("is One year or Two years") for text in texts)
+    assert any("…" in text and text.endswith('is "One year" or "Two years"') for text in texts)

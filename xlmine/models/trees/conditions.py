@@ -1,14 +1,21 @@
 """What a row must satisfy to reach a node, with ranges merged, and the words for it."""
 
 import math
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from xlmine.data.columns import Column
+from xlmine.data.rows import Rows
+from xlmine.models.model import Model
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.tree import Tree
 
 EVERY_ROW = "All rows"
+_MISREADABLE = re.compile(r", |\b(?:or|and)\b|^(?:not|blank|from|anything)\b", re.IGNORECASE)
+"""A label that would be taken for part of the condition's own wording."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,11 @@ class Condition:
         """The category codes that satisfy it."""
         return sorted(set(range(len(self.column.levels))) - self.codes if self.excluding else self.codes)
 
-    def text(self, blanks: bool = True, most: int | None = None) -> str:
-        """In words. Without `blanks`, "or blank" goes unsaid; lists longer than `most` categories are cut short."""
+    def text(self, blanks: bool = True, most: int | None = None, occurring: np.ndarray | None = None) -> str:
+        """In words. Without `blanks`, "or blank" goes unsaid; lists longer than `most` categories are cut short.
+
+        Given the values `occurring` in a column of numbers, ascending, its limits are stated in those.
+        """
         name = self.column.name
         if self.column.is_numeric:
             none, every = self.low >= self.high, self.low == -math.inf and self.high == math.inf
@@ -49,16 +59,39 @@ class Condition:
             return f"{name} is blank" if none else f"{name} is not blank"
         or_blank = " (or blank)" if blanks and self.blank else ""
         if self.column.is_numeric:
-            return self._range() + or_blank
+            return self._range(occurring) + or_blank
         labels, inside = self.column.levels, self.levels()
+        if count == 1:
+            label = labels[inside[0]]
+            return f"{name} is {_quoted(label) if _MISREADABLE.search(label) else label}{or_blank}"
         if self.column.kind == "ordered" and count > 2 and inside[-1] - inside[0] == count - 1:
-            return f"{name} is from {labels[inside[0]]} to {labels[inside[-1]]}{or_blank}"
+            return f"{name} is from {_quoted(labels[inside[0]])} to {_quoted(labels[inside[-1]])}{or_blank}"
         if count <= 3 or count <= len(labels) - count + 1:
-            return f"{name} is {_either([labels[code] for code in inside], most)}{or_blank}"
+            return f"{name} is {_listed([labels[code] for code in inside], most, 'or')}{or_blank}"
         outside = [labels[code] for code in sorted(set(range(len(labels))) - set(inside))]
-        return f"{name} is not {_either(['blank'] * (blanks and not self.blank) + outside, most)}"
+        but_filled = " (and not blank)" if blanks and not self.blank else ""
+        return f"{name} is anything but {_listed(outside, most, 'and')}{but_filled}"
 
-    def _range(self) -> str:
+    def _range(self, occurring: np.ndarray | None) -> str:
+        name, show = self.column.name, self.column.show
+        inside = () if occurring is None else occurring[(occurring > self.low) & (occurring <= self.high)]
+        if len(inside):
+            least, greatest = float(inside[0]), float(inside[-1])
+        elif self.column.whole and np.floor(self.low) < np.floor(self.high):
+            least, greatest = float(np.floor(self.low)) + 1, float(np.floor(self.high))
+        else:
+            return self._between_cuts()
+        closed = -math.inf < self.low and self.high < math.inf
+        two_valued = occurring is not None and len(occurring) == 2
+        if least == greatest and (closed or two_valued or least == 0):
+            return f"{name} is {show(least)}"
+        if self.low == -math.inf:
+            return f"{name} ≤ {show(greatest)}"
+        if self.high == math.inf:
+            return f"{name} ≥ {show(least)}"
+        return f"{name} is from {show(least)} to {show(greatest)}"
+
+    def _between_cuts(self) -> str:
         name, show = self.column.name, self.column.show
         if self.low == -math.inf:
             return f"{name} ≤ {show(self.high)}"
@@ -102,9 +135,28 @@ def leaf_conditions(tree: Tree) -> Iterator[tuple[int, list[Condition]]]:
         waiting += [(child, _narrowed(merged, branch_condition(tree, child))) for child in tree.children(node)[::-1]]
 
 
-def rule_text(merged: list[Condition], blanks: Container[int] = (), most: int | None = None) -> str:
+def rule_text(
+    merged: list[Condition],
+    blanks: Container[int] = (),
+    most: int | None = None,
+    occurring: Mapping[int, np.ndarray] | None = None,
+) -> str:
     """The conditions as one phrase. "Or blank" is said only of the inputs whose positions are in `blanks`."""
-    return " and ".join(condition.text(condition.index in blanks, most) for condition in merged) or EVERY_ROW
+    texts = (each.text(each.index in blanks, most, (occurring or {}).get(each.index)) for each in merged)
+    return " and ".join(texts) or EVERY_ROW
+
+
+def occurring_values(tree: Tree, rows: Rows) -> dict[int, np.ndarray]:
+    """For each number that the tree tests, by position: its distinct values in `rows`, ascending."""
+    tested = {split.column for split in tree.splits if split and not split.groups}
+    return {index: np.unique(rows.values[index][~rows.blank(index)]) for index in tested}
+
+
+def flag_values(model: Model) -> dict[int, np.ndarray]:
+    """The `occurring_values` that a stored model can tell: those of inputs such as 0 or 1."""
+    pairs = zip(model.inputs, model.baseline, strict=False)
+    ends = {column: spread.extent for column, spread in pairs if column.whole and np.diff(spread.extent).sum() == 1}
+    return {index: ends[column] for index, column in enumerate(model.features) if column in ends}
 
 
 def _narrowed(merged: dict[int, Condition], condition: Condition) -> dict[int, Condition]:
@@ -112,8 +164,13 @@ def _narrowed(merged: dict[int, Condition], condition: Condition) -> dict[int, C
     return merged | {condition.index: earlier & condition if earlier else condition}
 
 
-def _either(labels: list[str], most: int | None) -> str:
-    labels = [f'"{label}"' if ", " in label or " or " in label else label for label in labels]
-    if most and len(labels) > most + 1:
-        labels[most:] = [f"{len(labels) - most:,} others"]
-    return " or ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+def _quoted(label: str) -> str:
+    return f'"{label}"'
+
+
+def _listed(labels: list[str], most: int | None, conjunction: str) -> str:
+    """Each is quoted, since a label may itself hold "or", "no" or a comma."""
+    shown = [_quoted(label) for label in labels]
+    if most and len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} others"]
+    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -21,7 +21,7 @@ from xlmine.models.baseline import Spread
 from xlmine.models.classifier import Classifier, softmax
 from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
-from xlmine.models.trees.conditions import EVERY_ROW, branch_condition
+from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, flag_values
 from xlmine.models.trees.tree import Tree
 from xlmine.reports.score.formula_tables import Shelf, stored
 from xlmine.scoring.headers import headers
@@ -261,7 +261,9 @@ class _Calculator:
     def _path(self, tree: Tree, leaf: ex.Expr) -> None:
         """A row per level. Each level's node is found from the leaf upwards, and is shown if the path goes so deep."""
         conditions = [branch_condition(tree, node) for node in range(1, len(tree.splits))]
-        texts = [[EVERY_ROW] * 2, *([each.text(blanks, most=6) for blanks in (False, True)] for each in conditions)]
+        flags = flag_values(self.model)
+        texts = [[EVERY_ROW] * 2]
+        texts += [[each.text(blanks, 6, flags.get(each.index)) for blanks in (False, True)] for each in conditions]
         features = [
             (self.program.features[index], tree.columns[index]) for index in sorted({c.index for c in conditions})
         ]

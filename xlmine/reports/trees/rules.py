@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xlmine.models.model import Model
-from xlmine.models.trees.conditions import EVERY_ROW, Condition, leaf_conditions
+from xlmine.models.trees.conditions import EVERY_ROW, Condition, leaf_conditions, rule_text
 from xlmine.reports.common.trained import Learned
 from xlmine.reports.trees.view import AmountView, ClassView, TreeView, is_single, view_of
 from xlmine.sheets import layout, theme
@@ -18,9 +18,9 @@ MOST_RULES = 5_000
 _MOST_CATEGORIES = 60
 _LONGEST = 2_000
 """A row of greatest height holds about this many characters of conditions."""
-_BLANKS = (
-    "A category that was never seen counts as a blank. Where an input had no blanks in training, a blank takes the "
-    "larger branch of each split."
+_NEW_VALUES = (
+    "Limits are values that occur in the table; the tree's own cut lies in the gap between two of them. Where an "
+    "input had no blanks in training, a blank takes the larger branch of each split."
 )
 
 
@@ -42,21 +42,19 @@ def _classes(view: ClassView) -> Sheet:
     predicted, weights = view.predicted[leaves], model.pipeline.class_weights
     overall = np.maximum(view.mix[0] if weights is None else shares(view.mix[0] / weights), 1e-12)
     confidence = view.probabilities[leaves, predicted]
-    fields = [
-        Field("Prediction", [model.classes[code] for code in predicted], max_width=28),
-        Field("Confidence", confidence, theme.PERCENT),
-        *_coverage(view, leaves),
-        Field("Lift", confidence / overall[predicted], theme.TIMES),
-        *(view.count_fields(leaves) or [Field("Rows right", tree.totals[leaves, predicted], theme.COUNT)]),
-    ]
-    sentence = "Lift is how many times likelier the class is under the rule than in all rows."
+    prediction = Field("Prediction", [model.classes[code] for code in predicted], max_width=28)
+    counts = view.count_fields(leaves) or [Field("Rows right", tree.totals[leaves, predicted], theme.COUNT)]
+    fields = [prediction, Field("Confidence", confidence, theme.PERCENT), *_coverage(view, leaves), *counts]
     if view.two_classes:
-        name = layout.shorten(view.positive_label, 18)
-        sentence = f"Those likeliest to be {view.positive_label} come first. {sentence}"
-        fields += [
-            Field(f"P({name})", chance[leaves], theme.PERCENT, bar=theme.ORANGE, bar_high=None, width=13),
-            Field(f"Lift for {name}", chance[leaves] / overall[model.positive], theme.TIMES),
-        ]
+        label, name = view.positive_label, layout.shorten(view.positive_label, 18)
+        sentence = (
+            f'Those likeliest to be "{label}" come first. Lift is how many times likelier that is than in all rows.'
+        )
+        fields.append(Field(f"P({name})", chance[leaves], theme.PERCENT, bar=theme.ORANGE, bar_high=None, width=13))
+        fields.append(Field("Lift", chance[leaves] / overall[model.positive], theme.TIMES))
+    else:
+        sentence = "Lift is how many times likelier the predicted class is under the rule than in all rows."
+        fields.append(Field("Lift", confidence / overall[predicted], theme.TIMES))
     sheet, placed = _sheet(view, leaves, fields, sentence + _adjustments(view))
     for row, code in enumerate(predicted, placed.body.top):
         value, style = sheet.cells[row, layout.LEFT + 2]
@@ -80,8 +78,9 @@ def amounts(view: AmountView) -> Sheet:
     sentence = (
         "The highest estimates come first. The typical miss is how far its training rows are from it, on average."
     )
-    blended = " Estimates lean slightly towards the parent node's average (smoothing)." * bool(tree.smoothing)
-    return _sheet(view, leaves, fields, sentence + blended)[0]
+    if tree.smoothing:
+        sentence += " Estimates lean slightly towards the parent node's average (smoothing)."
+    return _sheet(view, leaves, fields, sentence)[0]
 
 
 def _largest_leaves(view: TreeView) -> np.ndarray:
@@ -107,9 +106,9 @@ def _adjustments(view: ClassView) -> str:
     return "".join(f" {sentence}" for sentence, true in said.items() if true)
 
 
-def _spelled(rule: list[Condition], blanks: set[int]) -> Rich | str:
+def _spelled(rule: list[Condition], view: TreeView) -> Rich | str:
     """With each "and" in bold, so that the conditions stand apart."""
-    texts = [condition.text(condition.index in blanks, _MOST_CATEGORIES) for condition in rule] or [EVERY_ROW]
+    texts = [rule_text([each], view.blank_inputs, _MOST_CATEGORIES, view.occurring) for each in rule] or [EVERY_ROW]
     if len(texts) == 1 or sum(map(len, texts)) > _LONGEST:
         return layout.shorten(" and ".join(texts), _LONGEST)
     joint = (" and ", theme.PLAIN.but(bold=True, color=theme.BLUE))
@@ -118,12 +117,12 @@ def _spelled(rule: list[Condition], blanks: set[int]) -> Rich | str:
 
 def _sheet(view: TreeView, leaves: np.ndarray, figures: list[Field], sentence: str) -> tuple[Sheet, layout.Placed]:
     merged = dict(leaf_conditions(view.tree))
-    texts = [_spelled(merged[leaf], view.blank_inputs) for leaf in leaves.tolist()]
+    texts = [_spelled(merged[leaf], view) for leaf in leaves.tolist()]
     fields = [Field("Rule", view.numbers[leaves], "0"), Field("Conditions", texts, max_width=90), *figures]
     start = "Every row meets the conditions of exactly one rule."
     if len(leaves) < view.tree.n_leaves:
         start = f"These are the {len(leaves):,} rules, of {view.tree.n_leaves:,}, that cover most rows."
     sheet = layout.new_sheet(ROLE, f"{ROLE}: {view.name}", f"{start} {sentence}", len(fields))
     placed = layout.table(sheet, layout.TOP, fields, main=True)
-    layout.paragraph(sheet, placed.next_row + 1, _BLANKS, len(fields), theme.NOTE)
+    layout.paragraph(sheet, placed.next_row + 1, _NEW_VALUES, len(fields), theme.NOTE)
     return sheet, placed

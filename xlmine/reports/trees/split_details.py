@@ -81,7 +81,8 @@ class _Block:
 
     def write(self, row: int) -> int:
         view, counts = self.view, np.bincount(self.y, minlength=len(self.view.colors))
-        title = layout.shorten(rule_text(conditions(view.tree, self.contest.node), view.blank_inputs, 4), 300)
+        rule = rule_text(conditions(view.tree, self.contest.node), view.blank_inputs, 4, view.occurring)
+        title = layout.shorten(rule, 300)
         row = layout.paragraph(self.sheet, row, title, _LAST, theme.SECTION)
         mix = ", ".join(f"{n:,} {label}" for n, label in zip(counts, view.model.classes, strict=True) if n)
         purity = f"Gini {information.gini(counts):.4f}, entropy {information.entropy(counts):.4f}."
@@ -185,7 +186,10 @@ class _Block:
     def _words(self, split: Split) -> str:
         """The branches, each without the input's name."""
         column = replace(self.view.tree.columns[split.column], name="")
-        blanks = split.column in self.view.blank_inputs
-        texts = [split_condition(split, branch, column).text(blanks, 3) for branch in range(min(split.width, 6))]
-        more = [f"and {split.width - len(texts):,} more"] * (split.width > len(texts))
-        return "  |  ".join([*(text.strip().removeprefix("is ").replace(" <  ≤ ", " to ") for text in texts), *more])
+        blanks, values = split.column in self.view.blank_inputs, self.view.examples.rows.values[split.column]
+        occurring = np.unique(values[~np.isnan(values)]) if column.is_numeric else None
+        branches = [split_condition(split, branch, column) for branch in range(min(split.width, 6))]
+        texts = [branch.text(blanks, 3, occurring).strip().removeprefix("is ") for branch in branches]
+        if split.width > len(texts):
+            texts.append(f"and {split.width - len(texts):,} more")
+        return "  |  ".join(texts)

@@ -11,7 +11,7 @@ import numpy as np
 from xlmine.data.rows import Examples
 from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Predictor
-from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, conditions
+from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, conditions, occurring_values
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
 from xlmine.reports.common.amounts import Amounts
@@ -52,6 +52,10 @@ class TreeView(ABC):
         return {index for index in range(len(self.tree.columns)) if self.examples.rows.blank(index).any()}
 
     @cached_property
+    def occurring(self) -> dict[int, np.ndarray]:
+        return occurring_values(self.tree, self.examples.rows)
+
+    @cached_property
     def leaf_counts(self) -> np.ndarray:
         return self.tree.summed_up((self.tree.widths == 0).astype(int))
 
@@ -75,7 +79,7 @@ class TreeView(ABC):
         merged = next(c for c in conditions(self.tree, node) if c.index == condition.index)
         shown = condition if condition.column.is_numeric else merged
         shown = replace(shown, column=replace(shown.column, name=layout.shorten(shown.column.name, name_width)))
-        return shown.text(merged.blank and condition.index in self.blank_inputs, most)
+        return shown.text(merged.blank and condition.index in self.blank_inputs, most, self.occurring.get(shown.index))
 
     @abstractmethod
     def explanation(self) -> str:
@@ -144,8 +148,9 @@ class ClassView(TreeView):
     def explanation(self) -> str:
         featured = self.positive_label if self.two_classes else "its largest class"
         said = f"The bar shows its mix of classes; the percentage and the shading show its share of {featured}."
-        balanced = self.model.pipeline.class_weights is not None
-        return said + " The counts and shares are of the balanced training rows." * balanced
+        if self.model.pipeline.class_weights is not None:
+            said += " The counts and shares are of the balanced training rows."
+        return said
 
     def legend(self) -> list[tuple[str, str]]:
         return [(self.model.classes[code], self.colors[code]) for code in self.order]
