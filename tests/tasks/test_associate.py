@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from tests.support import written
+from tests.support import office, written
 from tests.support.needs import ROOT, public_file
 
 SAMPLE = ROOT / "workbooks" / "baskets.xlsx"
@@ -42,10 +42,10 @@ def test_the_sheets_agree_with_counting_by_hand(associated, orders, tmp_path):
     for itemset in written.table(book["Itemsets"], "Itemset")[::15]:
         assert itemset["Baskets"] == held[itemset["Itemset"].split(" + ")].all(axis=1).sum()
 
-    with_salsa = held.Crisps[held.Salsa]
-    finding = f'{with_salsa.mean():.0%} of the {len(with_salsa)} baskets with "Salsa" also hold "Crisps"'
+    with_butter = held.Bread[held.Butter]
+    finding = f'{with_butter.mean():.0%} of the {len(with_butter)} baskets with "Butter" also hold "Bread"'
     assert finding in written.text(book["Association Summary"])
-    assert facts["best_rules"][0]["if"] == [rules[0]["If"]] == ["Salsa"]
+    assert facts["best_rules"][0]["if"] == [rules[0]["If"]] == ["Butter"]
     drawn = written.table(book["Rule Network"], "Rank")
     assert len({frozenset((rule["If"], rule["Then"])) for rule in drawn}) == len(drawn) > 5
     assert [rule["Lift"] for rule in drawn] == sorted((rule["Lift"] for rule in drawn), reverse=True)
@@ -53,6 +53,42 @@ def test_the_sheets_agree_with_counting_by_hand(associated, orders, tmp_path):
     assert whole["Association Rules"].auto_filter.ref == f"B4:K{4 + len(rules)}"
     assert whole["Itemsets"].auto_filter.ref
     assert len(whole["Rule Network"]._charts) == 1
+
+
+def test_the_order_and_item_columns_are_found_by_their_names(associated):
+    assert associated(SAMPLE)[0]["best_rules"] == associated(SAMPLE, *BY_ORDER)[0]["best_rules"]
+
+
+def test_bundles_are_ranked_by_what_their_baskets_spent(associated, orders):
+    priced = orders.assign(Price=orders.Item.str.len() + orders.Order % 3, Units=1 + orders.index % 2)
+    facts, book = associated(priced, "--price", "Price", "--quantity", "Units", "--support", "3%")
+    spent = priced.assign(Paid=priced.Price * priced.Units).pivot(index="Order", columns="Item", values="Paid")
+    bundles = written.table(book["Bundles"], "Bundle")
+    for bundle in bundles[::7]:
+        whole = spent[bundle["Bundle"].split(" + ")].dropna().sum(axis=1)
+        assert (bundle["Baskets"], bundle["Total value"]) == (len(whole), approx(whole.sum()))
+        assert bundle["Value per basket"] == approx(whole.mean())
+    totals = [bundle["Total value"] for bundle in bundles]
+    assert totals == sorted(totals, reverse=True)
+    assert facts["bundles"][0]["value"] == totals[0]
+    assert f"spent {totals[0]:,.0f} on it" in written.text(book["Association Summary"])
+
+
+def test_the_next_items_are_the_surest_that_a_basket_lacks_and_the_sheet_follows_its_cells(associated, orders):
+    held = pd.crosstab(orders.Order, orders.Item) > 0
+
+    def listed(book):
+        return [(row["Offer"], row["Confidence"]) for row in written.table(book["Next Items"], "Offer") if row["Offer"]]
+
+    facts, book = associated(SAMPLE, "--basket", "parmesan, Salsa", "--basket", "Beer")
+    expected = [(each["item"], approx(each["confidence"])) for each in facts["next_items"]]
+    assert listed(book) == expected
+    assert {item for item, _ in expected} == {"Crisps", "Pasta", "Tomato sauce"}
+    assert ("Pasta", approx(held.Pasta[held.Parmesan].mean())) in listed(book)
+
+    other = associated(SAMPLE)[0]["output"]
+    edits = {("Next Items", f"B{row}"): item for row, item in enumerate(["Beer", "Salsa", "Parmesan"], 4)}
+    assert listed(office.recalculated(other, edits)) == expected
 
 
 def test_yes_no_columns_give_the_same_rules_as_rows(associated, orders):
@@ -88,11 +124,13 @@ def test_a_few_baskets_give_rules_with_a_warning_and_a_second_run_keeps_the_firs
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ((), '--transaction "Order" --item "Item"'),
+        (("--basket", "Bred"), 'Did you mean "Bread"'),
+        ((*BY_ORDER, "--price", "Item"), '"Item" does not hold numbers'),
+        ((*BY_ORDER, "--item", "Order", "--price", "Price"), "a row for each item"),
         (("--transaction", "Ordre", "--item", "Item"), 'Did you mean "Order"'),
         ((*BY_ORDER, "--support", "90%"), "There is no rule"),
         ((*BY_ORDER, "--support", "1"), "more than 50,000 itemsets"),
-        ((*BY_ORDER, "--ignore", "Item"), "cannot go with --item"),
+        ((*BY_ORDER, "--ignore", "Item"), "cannot go with columns that name the items. Drop the choice (--ignore)"),
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(run, tmp_path, arguments, said):

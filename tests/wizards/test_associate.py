@@ -18,10 +18,10 @@ def test_mistakes_are_explained_and_the_previewed_rules_are_written(wizard, samp
     assert "Choose two different columns" in user.refused()
     user.choose("Item", "Item")
     user.next()
-    assert previewed(user, 0)[0] == "Salsa"
+    assert previewed(user, 0)[0] == "Butter"
 
     user.type("Support", "plenty")
-    assert "such as 25 or 1%" in user.refused()
+    assert "a share, such as 20%" in user.refused()
     assert user.control("Support").hasFocus()
     user.type("Support", "90%")
     user.click("Show rules")

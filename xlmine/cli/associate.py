@@ -8,16 +8,19 @@ from xlmine.cli.common import Ignore, Job, table_command, text
 @table_command
 def associate(
     job: Job,
-    transaction: Annotated[
-        str | None, text("--transaction", "COL", "The column that names each row's order. Default: a basket per row.")
-    ] = None,
+    transaction: Annotated[str | None, text("--transaction", "COL", "The column that names each row's order.")] = None,
     items: Annotated[
-        list[str] | None, text("--item", "COL", "A column that names items; repeatable. Default: the yes/no columns.")
+        list[str] | None, text("--item", "COL", "A column that names items; repeatable. Default: found in the table.")
     ] = None,
     inputs: Annotated[
         str | None, text("--inputs", "A,B", 'Use only these columns. One that is not yes/no gives "A = value" items.')
     ] = None,
     ignore: Ignore = None,
+    price: Annotated[str | None, text("--price", "COL", "What each row's item cost. Ranks bundles by value.")] = None,
+    quantity: Annotated[str | None, text("--quantity", "COL", "Multiply the price by this column.")] = None,
+    basket: Annotated[
+        list[str] | None, text("--basket", "ITEM", "Recommend the next items for a basket that holds this; repeatable.")
+    ] = None,
     support: Annotated[
         str | None, text("--support", "N|N%", "The fewest baskets for a rule: 25, 1% or 0.01. Default: automatic.")
     ] = None,
@@ -40,6 +43,9 @@ def associate(
         items=items or (),
         inputs=inputs,
         ignore=ignore or (),
+        price=price,
+        quantity=quantity,
+        basket=basket or (),
         options={
             "support": support,
             "confidence": confidence,

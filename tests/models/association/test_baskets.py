@@ -1,8 +1,10 @@
 import pandas as pd
 import pytest
 
+from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
-from xlmine.models.association.baskets import from_columns, from_named_items, likely_columns
+from xlmine.models.association.baskets import from_columns, from_named_items
+from xlmine.models.association.layouts import likely_columns
 
 BASKETS = [{"Milk", "Tea"}, {"Milk"}, {"Jam", "Tea"}, {"Milk", "Jam"}]
 LINES = pd.DataFrame({"No": [1, 1, 2, 3, 3, 4, 4], "What": ["Milk", "Tea", "Milk", "Jam", "Tea", "Milk", "Jam"]})
@@ -82,5 +84,33 @@ def test_the_order_and_item_columns_are_suggested(weather):
     assert likely_columns(LINES.assign(Price=[1.5, 2, 1.5, 3, 2, 1.5, 3])) == ("No", "What")
     assert likely_columns(LINES.rename(columns={"No": "Invoice"}).sample(frac=1, random_state=0)) == ("Invoice", "What")
     assert likely_columns(weather) is None
-    with pytest.raises(XlmineError, match='--transaction "No" --item "What"'):
+    with pytest.raises(XlmineError, match='the items in "What"') as refusal:
         from_columns(LINES)
+    assert "(--transaction No)" in with_flags(refusal.value.notice)
+
+
+@pytest.mark.parametrize("bought", [1, 3])
+def test_a_return_is_no_purchase_and_its_column_is_still_an_item(bought):
+    table = marked(bought, 0)
+    table.loc[1, "Tea"] = -1
+    baskets = from_columns(table.assign(Profit=[-2.5, 0, -1, 4]))
+    assert contents(baskets) == BASKETS
+    assert list(baskets.excluded) == ["Profit"]
+    assert '1 negative quantity in "Tea"' in baskets.warnings[0]
+
+
+@pytest.mark.parametrize(("column", "chosen"), [("Qty", {}), ("N", {"quantity": "N"}), ("Paid", {"price": "Paid"})])
+def test_a_returned_row_is_no_purchase(column, chosen):
+    lines = pd.concat([LINES.assign(**{column: 2}), pd.DataFrame({"No": [2, 5], "What": "Jam", column: -2})])
+    baskets = from_named_items(lines, ["What"], "No", **chosen)
+    assert contents(baskets) == BASKETS
+    assert "are left out: 2" in baskets.warnings[0]
+
+
+def test_a_basket_spends_the_price_times_the_quantity_and_a_blank_price_is_the_items_usual():
+    lines = LINES.assign(Price=[1.5, 0, None, 3, 2, 2.5, 3], N=[2, 1, 1, None, 1, 1, 1])
+    baskets = from_named_items(pd.concat([lines, lines.tail(1)]), ["What"], "No", "Price", "N")
+    assert baskets.items == ["Milk", "Jam", "Tea"]
+    assert baskets.spent.toarray().tolist() == [[3, 0, 0], [2, 0, 0], [0, 3, 2], [2.5, 6, 0]]
+    assert baskets.spent.nnz == baskets.holds.nnz
+    assert '"Price" is blank in 1 row' in baskets.warnings[0]

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,6 +119,14 @@ def test_the_defaults_find_a_planted_rule_in_small_and_in_sparse_data(baskets, i
     assert mined.rules.strong.sum() <= 3
 
 
+def test_a_rule_of_many_baskets_stands_before_a_higher_lift_of_a_few():
+    table = ticks(4000, [0.2, 0, 0.003, 0])
+    table["B"], table["D"] = table.A & ticks(4000, [0.8], 1).A, table.C
+    mined = mined_from(table)
+    assert [mined.label(then) for then in mined.rules.thens[:2]] == ["A", "B"]
+    assert mined.rules.lift[mined.rules.strong].max() > 100
+
+
 def test_the_automatic_support_is_exact_where_it_stops(monkeypatch):
     monkeypatch.setattr(mining, "USUAL_COMBINATIONS", 100)
     table = ticks(300, [0.5] * 12)
@@ -136,14 +142,14 @@ def test_a_support_that_would_explode_is_told_one_that_works(monkeypatch, rows):
     table = ticks(rows, [0.7] * 26)
     with pytest.raises(XlmineError, match="more than 1,000 itemsets") as refusal:
         mined_from(table, support="0.1%")
-    advice = re.search(r"--support (\S+)\)", str(refusal.value))[1]
+    advice = refusal.value.notice.remedies[0].value
     assert 300 < len(mined_from(table, support=advice).itemsets) <= 1000
 
 
 def test_where_no_support_works_smaller_sets_are_advised(monkeypatch):
     monkeypatch.setattr(mining, "MAX_ITEMSETS", 1000)
     table = pd.concat([ticks(30, [1] * 14), ticks(30, [0] * 14)])
-    with pytest.raises(XlmineError, match=r"No higher support.*--max-items 3"):
+    with pytest.raises(XlmineError, match=r"No higher support.*at most 3 items"):
         mined_from(table, support=2)
     assert len(mined_from(table, support=2, max_items=3).itemsets) == 14 + 91 + 364
 

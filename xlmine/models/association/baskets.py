@@ -1,28 +1,23 @@
 """A table as baskets of items, whichever way it is laid out."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from xlmine.data.columns import Column
 from xlmine.data.encoding import learn
-from xlmine.data.rows import Rows
 from xlmine.data.selection import Names, find_columns
-from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.errors import XlmineError, counted, find, fold, listing
+from xlmine.models.association.layouts import likely_columns, likely_quantity, read_columns, yes_no_columns
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare.binning import fit_bins
 
 RANGES = 3
 """How many items a column of numbers gives."""
-_YES = {"yes", "y", "true", "t", "1", "x", "✓", "✔", "ja", "oui", "sí", "si", "sim", "да", "是"}
-_NO = {"no", "n", "false", "f", "0", "-", "?", "nein", "nee", "non", "não", "нет", "否"}
-_ORDER_NAMES = re.compile("order|transaction|basket|invoice|receipt|ticket|bill", re.IGNORECASE)
-_ITEM_NAMES = re.compile("item|product|article|description|sku", re.IGNORECASE)
 
-Found = tuple[Sequence[str], np.ndarray]
+ItemCodes = tuple[Sequence[str], np.ndarray]
 """The items that one column can give, and each row's as a position among them, or -1."""
 
 
@@ -35,7 +30,9 @@ class Baskets:
     layout: str
     """How the table was understood, for people."""
     excluded: dict[str, str]
-    warnings: list[str]
+    warnings: list[Notice]
+    spent: sparse.csc_array | None = None
+    """What each basket spent on each item, with an entry wherever `holds` is true. None without prices."""
 
     def __len__(self) -> int:
         return self.holds.shape[0]
@@ -45,22 +42,76 @@ class Baskets:
         return np.diff(self.holds.indptr)
 
 
-def from_named_items(frame: pd.DataFrame, items: Sequence[str], transaction: str | None = None) -> Baskets:
-    """The cells of the `items` columns are items. Rows of one `transaction` are one basket; without one, each is."""
+def from_named_items(
+    frame: pd.DataFrame,
+    items: Sequence[str],
+    transaction: str | None = None,
+    price: str | None = None,
+    quantity: str | None = None,
+) -> Baskets:
+    """The cells of the `items` columns are items. Rows of one `transaction` are one basket; without one, each is.
+
+    A row is worth its `price`, times its `quantity` if that is named.
+    """
     names = list(dict.fromkeys(find("column", name, frame.columns) for name in items))
-    transaction = transaction and find("column", transaction, frame.columns)
+    transaction, price, quantity = (n and find("column", n, frame.columns) for n in (transaction, price, quantity))
     if transaction in names:
         raise XlmineError(f'"{transaction}" cannot name both the orders and the items. Choose two different columns.')
-    rows = _rows(frame, names, categorical=True)
-    filled = np.any([values >= 0 for values in rows.values], axis=0)
-    if not filled.any():
-        raise XlmineError(
-            f"There are no items: {listing(names)} is blank in every row. Choose another column (--item)."
-        )
-    found = [(column.levels, values[filled]) for column, values in zip(rows.columns, rows.values, strict=True)]
-    warnings = [f"Rows that name no item are left out: {(~filled).sum():,}."] * (not filled.all())
-    layout = f"The items are in {listing(names, 4)}"
-    return _gather(found, frame[transaction][filled] if transaction else None, layout, {}, warnings)
+    rows = read_columns(frame, names, categorical=True)
+    kept = np.any([values >= 0 for values in rows.values], axis=0)
+    if not kept.any():
+        another = Remedy("choose another column", "items")
+        raise XlmineError(f"There are no items: {listing(names)} is blank in every row.", another)
+    warnings = []
+    if not kept.all():
+        warnings.append(Notice("no-item", f"Rows that name no item are left out: {(~kept).sum():,}."))
+    spent = None
+    if len(names) == 1:
+        returned, said = _returned_rows(frame, price, quantity)
+        kept, warnings = kept & ~returned, warnings + said
+    if price:
+        spent, said = _row_values(frame[kept], rows.values[0][kept], price, quantity)
+        warnings += said
+    found = [(column.levels, values[kept]) for column, values in zip(rows.columns, rows.values, strict=True)]
+    orders = frame[transaction][kept] if transaction else None
+    return _gather(found, orders, f"The items are in {listing(names, 4)}", warnings, spent)
+
+
+def _numbers(frame: pd.DataFrame, name: str, field: str) -> np.ndarray:
+    column, values = learn(frame[name])
+    if column.kind != "numeric" or np.isnan(values).all():
+        raise XlmineError(f'"{name}" does not hold numbers.', Remedy(f"choose another column as the {field}", field))
+    return values
+
+
+def _returned_rows(frame: pd.DataFrame, price: str | None, quantity: str | None) -> tuple[np.ndarray, list[Notice]]:
+    """The rows that are no purchase. A column that is named like a quantity tells, even if it was not chosen."""
+    quantity = quantity or likely_quantity(map(str, frame.select_dtypes("number").dropna(axis=1, how="all")))
+    returned, signs = np.zeros(len(frame), bool), []
+    if quantity and (none := _numbers(frame, quantity, "quantity") <= 0).any():
+        returned |= none
+        signs.append(f'"{quantity}" is 0 or less')
+    if price and (refunds := _numbers(frame, price, "price") < 0).any():
+        returned |= refunds
+        signs.append(f'"{price}" is negative')
+    if returned.all():
+        raise XlmineError(f"Nothing was bought: in every row {' or '.join(signs)}, as in a return.")
+    said = f"A return is not a purchase, so rows whose {' or '.join(signs)} are left out: {returned.sum():,}."
+    return returned, [Notice("returns", said, severity=Severity.NOTE)] if signs else []
+
+
+def _row_values(
+    frame: pd.DataFrame, items: np.ndarray, price: str, quantity: str | None
+) -> tuple[np.ndarray, list[Notice]]:
+    """What each row is worth. `items` holds each row's item as a code."""
+    prices, notices = pd.Series(_numbers(frame, price, "price")), []
+    if blanks := int(prices.isna().sum()):
+        prices = prices.fillna(prices.groupby(items).transform("median")).fillna(0)
+        said = f'"{price}" is blank in {counted(blanks)}. The item\'s median price stands in, or 0 if it has none.'
+        notices.append(Notice("blank-price", said))
+    if quantity:
+        prices *= np.nan_to_num(_numbers(frame, quantity, "quantity"), nan=1)
+    return prices.to_numpy(), notices
 
 
 def from_columns(
@@ -73,136 +124,92 @@ def from_columns(
     transaction = transaction and find("column", transaction, frame.columns)
     others = [name for name in frame.columns if name != transaction]
     chosen = set(others if inputs is None else find_columns(inputs, others)) - set(find_columns(ignore, others))
-    rows = _rows(frame, [name for name in others if name in chosen])
+    rows = read_columns(frame, [name for name in others if name in chosen])
     excluded = {name: "Left out by you" for name in others if name not in chosen}
-    marks, found = _yes_no_columns(rows), list[Found]()
+    marks, found, returns = yes_no_columns(rows), list[ItemCodes](), {}
     mixed = inputs is not None and len(marks) < len(rows.columns)
     for column, values in zip(rows.columns, rows.values, strict=True):
         if column.name in marks:
-            found.append(([column.name + " = Yes" * mixed], np.where(marks[column.name], 0, -1)))
+            found.append(([f"{column.name} = Yes" if mixed else column.name], np.where(marks[column.name], 0, -1)))
+            if column.is_numeric and (values < 0).any():
+                returns[column.name] = int((values < 0).sum())
         elif inputs is None:
-            excluded[column.name] = "Not a yes/no column. Choose it (--inputs) to make items of its values"
+            advice = Remedy("choose it, to make items of its values", "inputs")
+            excluded[column.name] = Notice("not-yes-no", "Not a yes/no column.", advice, severity=Severity.NOTE)
         else:
             bins = fit_bins(column, values, RANGES, "equal-frequency")
             found.append(([f"{column.name} = {label}" for label in bins.labels], bins.codes(values)))
     if len(found) < 2 and not (found and transaction):
-        raise XlmineError(_too_few_columns(frame, inputs is not None))
+        raise _too_few_columns(frame, inputs is not None)
+    warnings = []
+    if returns:
+        negatives = counted(sum(returns.values()), "negative quantity", "negative quantities")
+        said = f"A return is not a purchase, so {negatives} in {listing(returns, 4)} counted as none."
+        warnings.append(Notice("returns", said, severity=Severity.NOTE))
     layout = (
         f"The items come from {listing(rows.names, 4)}" if mixed else f"The items are {len(found):,} yes/no columns"
     )
-    return _gather(found, frame[transaction] if transaction else None, layout, excluded, [])
+    return replace(_gather(found, frame[transaction] if transaction else None, layout, warnings), excluded=excluded)
 
 
-def item_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns that `from_columns` takes by itself."""
-    return list(_yes_no_columns(_rows(frame, list(frame.columns))))
-
-
-def _rows(frame: pd.DataFrame, names: Sequence[str], categorical: bool = False) -> Rows:
-    read = [learn(frame[name], categorical) for name in names]
-    return Rows(tuple(column for column, _ in read), tuple(values for _, values in read), len(frame))
-
-
-def _yes_no_columns(rows: Rows) -> dict[str, np.ndarray]:
-    """Where each yes/no column says yes. In a table that is mostly quantities, any amount above 0 is a yes."""
-    amounts = {
-        column.name: values > 0
-        for column, values in zip(rows.columns, rows.values, strict=True)
-        if column.kind == "numeric" and not (values < 0).any() and not (values > 0).all()
-    }
-    quantities = 2 * len(amounts) > len(rows.columns) and np.mean([some.mean() for some in amounts.values()]) < 2 / 3
-    marks = {}
-    for column, values in zip(rows.columns, rows.values, strict=True):
-        if column.kind == "numeric":
-            if (quantities and column.name in amounts) or np.isin(np.nan_to_num(values), (0, 1)).all():
-                marks[column.name] = values > 0
-        elif not column.is_numeric and (yes := _yes_levels(column)) is not None:
-            marks[column.name] = np.isin(values, yes)
-    return marks
-
-
-def _yes_levels(column: Column) -> list[int] | None:
-    """A column may also mark its rows with its own name."""
-    said = [fold(level) for level in column.levels]
-    yes = _YES | {fold(column.name)}
-    return [code for code, word in enumerate(said) if word in yes] if set(said) <= yes | _NO else None
-
-
-def likely_columns(frame: pd.DataFrame) -> tuple[str, str] | None:
-    """The columns of orders and of items, if the table seems to have a row for each item of an order."""
-    distinct = {str(name): series.nunique() for name, series in frame.items()}
-    repeating = [name for name, count in distinct.items() if 2 <= count < len(frame) and count > len(frame) / 200]
-
-    def in_runs(name: str) -> bool:
-        return 2 < distinct[name] > 0.9 * np.count_nonzero(np.diff(pd.factorize(frame[name])[0], prepend=-2))
-
-    orders = [name for name in repeating if _ORDER_NAMES.search(name) or in_runs(name)]
-    if not orders:
-        return None
-    order = max(orders, key=lambda name: (bool(_ORDER_NAMES.search(name)), distinct[name]))
-    items = [
-        name
-        for name, count in distinct.items()
-        if count > 2
-        and (frame[name].dtype.kind == "O" or _ITEM_NAMES.search(name) or len(distinct) == 2)
-        and frame.groupby(order, observed=True)[name].nunique().max() > 1
-    ]
-    if not items:
-        return None
-    return order, max(items, key=lambda n: (frame[n].dtype.kind == "O", bool(_ITEM_NAMES.search(n)), distinct[n]))
-
-
-def _too_few_columns(frame: pd.DataFrame, chosen: bool) -> str:
+def _too_few_columns(frame: pd.DataFrame, chosen: bool) -> XlmineError:
     if chosen:
-        return "A rule needs two columns or more. Choose more columns (--inputs)."
+        return XlmineError("A rule needs two columns or more.", Remedy("choose more columns", "inputs"))
     problem = "The table has fewer than two yes/no columns."
     if likely := likely_columns(frame):
-        return (
-            f"{problem} It seems to have a row for each item of an order: name the columns that hold them "
-            f'(--transaction "{likely[0]}" --item "{likely[1]}").'
-        )
-    return (
-        f"{problem} Name the columns that hold the orders and the items (--transaction, --item), "
-        "or choose columns whose values are to be the items (--inputs)."
+        seems = f'It seems to have a row for each item of an order, with the items in "{likely[1]}".'
+        return XlmineError(f"{problem} {seems}", Remedy("name the column of orders", "transaction", likely[0]))
+    return XlmineError(
+        problem,
+        Remedy("name the column that holds the items", "items"),
+        Remedy("choose columns whose values are to be the items", "inputs"),
     )
 
 
 def _gather(
-    found: Sequence[Found], orders: pd.Series | None, layout: str, excluded: dict[str, str], warnings: list[str]
+    found: Sequence[ItemCodes],
+    orders: pd.Series | None,
+    layout: str,
+    warnings: list[Notice],
+    row_values: np.ndarray | None = None,
 ) -> Baskets:
+    """`row_values` is what each row is worth, where `found` is of one column."""
     basket = np.arange(len(found[0][1])) if orders is None else pd.factorize(orders)[0]
     unnumbered = int((basket < 0).sum())
     if orders is not None and unnumbered:
-        warnings = [
-            *warnings,
+        said = (
             f'Rows whose "{orders.name}" is blank are left out: {unnumbered:,} of {len(basket):,}. '
-            "If each belongs to the order above it, fill that column down.",
-        ]
-    spelled: dict[str, tuple[int, str]] = {}
+            "If each belongs to the order above it, fill that column down."
+        )
+        warnings = [*warnings, Notice("no-order", said)]
+    spelled: dict[str, tuple[int, str]] = {}  # Folded label -> the item's number, and its first spelling.
     rows, items = [], []
     for labels, codes in found:
         numbers = np.array([spelled.setdefault(fold(label), (len(spelled), label))[0] for label in labels], np.int32)
         present = (codes >= 0) & (basket >= 0)
         rows.append(basket[present])
         items.append(numbers[codes[present]])
-    where = np.concatenate(rows), np.concatenate(items)
-    holds = sparse.csr_array((np.ones(len(where[0]), bool), where), shape=(basket.max(initial=-1) + 1, len(spelled)))
+    where, shape = (np.concatenate(rows), np.concatenate(items)), (basket.max(initial=-1) + 1, len(spelled))
+    holds = sparse.csr_array((np.ones(len(where[0]), bool), where), shape=shape)
     if np.diff(holds.indptr).max(initial=0) < 2:
-        raise XlmineError(
-            f"No basket holds two items, so there is no rule. {_why_single(orders, unnumbered, len(found))}"
-        )
+        raise _no_pair(orders, unnumbered, len(found))
     names, counts = [label for _, label in spelled.values()], np.bincount(holds.indices, minlength=len(spelled))
     order = sorted(np.flatnonzero(counts).tolist(), key=lambda item: (-counts[item], names[item]))
     layout += "; each row is a basket" if orders is None else f'; rows with the same "{orders.name}" are one basket'
-    return Baskets([names[item] for item in order], holds[:, order], layout, excluded, warnings)
+    spent = None if row_values is None else sparse.csc_array((row_values[present], where), shape=shape)[:, order]
+    return Baskets([names[item] for item in order], holds[:, order], layout, {}, warnings, spent)
 
 
-def _why_single(orders: pd.Series | None, unnumbered: int, columns: int) -> str:
+def _no_pair(orders: pd.Series | None, unnumbered: int, columns: int) -> XlmineError:
+    problem = "No basket holds two items, so there is no rule."
     if orders is not None and unnumbered:
-        return f'"{orders.name}" is blank in {unnumbered:,} rows: fill it down, so that every row names its order.'
+        blank = f'"{orders.name}" is blank in {unnumbered:,} rows: fill it down, so that every row names its order.'
+        return XlmineError(f"{problem} {blank}")
     if columns > 1:
-        return "Choose other columns."
+        return XlmineError(f"{problem} Choose other columns.")
     listed = "If one cell lists several items, split it with Excel's Text to Columns first."
     if orders is None:
-        return f"Name the column that tells which order each row belongs to (--transaction). {listed}"
-    return f'Check that "{orders.name}" is the column that rows of one order share (--transaction). {listed}'
+        advice = "name the column that tells which order each row belongs to"
+    else:
+        advice = f'check that "{orders.name}" is the column that rows of one order share'
+    return XlmineError(f"{problem} {listed}", Remedy(f"otherwise, {advice}", "transaction"))

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from xlmine import progress
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, counted
 from xlmine.models.association.baskets import Baskets
 from xlmine.models.association.itemsets import Itemset, Itemsets, commonest_first
 from xlmine.models.association.rules import Rules, find_rules
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import Options, option
+from xlmine.quantities import as_number, parse_count_or_share, parse_share
 
 MAX_ITEMSETS = 50_000
 MAX_RULES = 50_000
@@ -23,32 +25,16 @@ _CONFIDENCES = (0.2, 0.1, 0.05, 0.01)
 _ENOUGH_RULES = 20
 
 
-def _number(given: Any) -> tuple[float, bool]:
-    """The value, or NaN, and whether it was a percentage."""
-    text = str(given).strip()
-    percent = text.endswith("%")
-    try:
-        return (float(text[:-1].replace(",", ".")) / 100 if percent else float(text)), percent
-    except ValueError:
-        return math.nan, percent
-
-
 def _support(given: Any) -> float | int:
     """A float is a share of the baskets, and an int a number of them."""
-    value, percent = _number(given)
-    if 0 < value < 1 or (value == 1 and (percent or isinstance(given, float))):
-        return value
-    if value >= 1 and value.is_integer() and not percent:
-        return int(value)
-    raise XlmineError(f'The support must be a number of baskets or a share of them, such as 25 or 1%, not "{given}".')
+    return given if isinstance(given, float) and given == 1 else parse_count_or_share("The support", given)
 
 
 def _confidence(given: Any) -> float:
-    value, percent = _number(given)
-    value /= 100 if value > 1 and not percent else 1
-    if 0 <= value <= 1:
-        return value
-    raise XlmineError(f'The confidence must be from 0% to 100%, such as 40% or 0.4, not "{given}".')
+    """No share is above 1, so 40 can only mean 40%."""
+    if 1 < (number := as_number(given)) <= 100 and "%" not in str(given):
+        return number / 100
+    return parse_share("The confidence", given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +66,7 @@ class Mined:
     confidence: float
     max_items: int | None
     """The support in baskets, the confidence and the largest set, as they were applied."""
-    warnings: list[str]
+    warnings: list[Notice]
 
     def names(self, itemset: int) -> list[str]:
         return [self.baskets.items[item] for item in self.itemsets.members[itemset]]
@@ -98,19 +84,18 @@ def mine(baskets: Baskets, asked: Thresholds = Thresholds()) -> Mined:
     lowest = _CONFIDENCES[-1] if asked.confidence is None else asked.confidence
     rules = find_rules(itemsets, lowest, asked.lift, asked.max_then)
     if not len(rules):
-        raise XlmineError(f"There is no rule. {_why_none(itemsets, least, lowest, asked)}")
+        raise _no_rule(itemsets, least, lowest, asked)
     confidence = _usual_confidence(rules) if asked.confidence is None else lowest
     rules = rules.take(rules.confidence >= confidence - 1e-12)
     warnings = []
     if len(rules) > MAX_RULES:
+        fewer = Remedy("for fewer, raise the support", "support"), Remedy("the confidence", "confidence")
         warnings.append(
-            f"Only the best {MAX_RULES:,} of {len(rules):,} rules are listed. "
-            "For fewer, raise the support or the confidence (--support, --confidence)."
+            Notice("many-rules", f"Only the best {MAX_RULES:,} of {len(rules):,} rules are listed.", *fewer)
         )
     if not rules.strong.any():
-        warnings.append(
-            f"No rule is strong: in {len(baskets):,} baskets, unrelated items could give rules like these by chance."
-        )
+        said = f"No rule is strong: in {len(baskets):,} baskets, unrelated items could give rules like these by chance."
+        warnings.append(Notice("no-strong-rule", said, severity=Severity.SERIOUS))
     return Mined(baskets, itemsets, rules.take(slice(MAX_RULES)), asked, least, confidence, max_items, warnings)
 
 
@@ -130,7 +115,7 @@ def _search(baskets: Baskets, support: float | None, max_items: int | None) -> t
             found = [entry for entry in found if entry[1] > held]
             pair = next((count for members, count in found if len(members) > 1), 0)
             if support is not None or not pair:
-                raise XlmineError(_too_many(least, held + 1, pair, total, max_items))
+                raise _too_many(least, held + 1, pair, total, max_items)
             return held + 1, found
         if not len(found) % 500:
             progress.report(f"Counting itemsets: {len(found):,}")
@@ -139,20 +124,23 @@ def _search(baskets: Baskets, support: float | None, max_items: int | None) -> t
         if support is None and combinations == USUAL_COMBINATIONS:
             least = held
     if not combinations:
-        raise XlmineError(f"There is no rule. {_too_rare(baskets, least)}")
+        raise _too_rare(baskets, least)
     return least, found
 
 
-def _too_many(least: int, enough: int, commonest_pair: int, total: int, max_items: int | None) -> str:
+def _too_many(least: int, enough: int, commonest_pair: int, total: int, max_items: int | None) -> XlmineError:
     problem = f"A support of {in_baskets(least, total)} gives more than {MAX_ITEMSETS:,} itemsets."
-    fewer = f"allow fewer items in a set (--max-items {min(USUAL_ITEMS, (max_items or 99) - 1)})"
-    if not commonest_pair:
-        return f"{problem} No higher support leaves a rule, so {'use fewer items' if max_items == 2 else fewer}."
-    digits = next(d for d in range(12) if math.ceil(_rounded_up(enough, total, d) * total / 100) <= commonest_pair)
-    advice = f"{_rounded_up(enough, total, digits):.12g}%"
-    return f"{problem} Raise it to {advice} or more (--support {advice})" + (
-        f", or {fewer}." if max_items != 2 else "."
-    )
+    remedies = []
+    if commonest_pair:
+        digits = next(d for d in range(12) if math.ceil(_rounded_up(enough, total, d) * total / 100) <= commonest_pair)
+        support = f"{_rounded_up(enough, total, digits):.12g}%"
+        remedies.append(Remedy(f"raise it to {support} or more", "support", support))
+    else:
+        problem += " No higher support leaves a rule."
+    if max_items != 2:
+        smaller = min(USUAL_ITEMS, max_items - 1) if max_items else USUAL_ITEMS
+        remedies.append(Remedy(f"allow at most {smaller} items in a set", "max_items", str(smaller)))
+    return XlmineError(problem if remedies else f"{problem} Use fewer items.", *remedies)
 
 
 def _rounded_up(count: int, total: int, more_digits: int) -> float:
@@ -162,32 +150,32 @@ def _rounded_up(count: int, total: int, more_digits: int) -> float:
     return math.ceil(share * scale) / scale
 
 
-def _too_rare(baskets: Baskets, least: int) -> str:
+def _too_rare(baskets: Baskets, least: int) -> XlmineError:
     most = next(held for itemset, held in commonest_first(baskets.holds, 1, 2) if len(itemset) == 2)
+    problem = "There is no rule. No two items are together in"
     if most == 1:
-        return (
-            "No two items are together in more than one basket. Use more baskets, or broader items such as categories."
-        )
-    return (
-        f"No two items are together in {in_baskets(least, len(baskets))}; the commonest pair is in {most:,}. "
-        f"Lower the support to {most:,} or less (--support {most})."
+        return XlmineError(f"{problem} more than one basket. Use more baskets, or broader items such as categories.")
+    return XlmineError(
+        f"{problem} {in_baskets(least, len(baskets))}; the commonest pair is in {most:,}.",
+        Remedy(f"lower the support to {most:,} or less", "support", str(most)),
     )
 
 
-def _why_none(itemsets: Itemsets, least: int, confidence: float, asked: Thresholds) -> str:
+def _no_rule(itemsets: Itemsets, least: int, confidence: float, asked: Thresholds) -> XlmineError:
     every = find_rules(itemsets, 0, 0, 1)
     lifted = every.take(every.lift > asked.lift)
     among = f"the rules with a support of {in_baskets(least, itemsets.counts[0])}"
     if len(lifted):
         best = f"{math.floor(lifted.confidence.max() * 1000) / 10:g}%"
-        problem = f"None of {among} holds {confidence * 100:.4g}% of the time."
-        return f"{problem} Lower the confidence to {best} (--confidence {best})."
-    if every.lift.max() > 1:
-        return f"The highest lift of {among} is {every.lift.max():.3g}. Ask for a lower lift (--lift 1)."
-    return (
-        f"In {among}, no item makes another likelier. Lower the support (--support), or ask for a lift above 0 "
-        "(--lift 0) to list them all the same."
-    )
+        why = f"None of {among} holds {confidence * 100:.4g}% of the time."
+        remedies = [Remedy(f"lower the confidence to {best}", "confidence", best)]
+    elif every.lift.max() > 1:
+        why = f"The highest lift of {among} is {every.lift.max():.3g}."
+        remedies = [Remedy("ask for a lower lift", "lift", "1")]
+    else:
+        why = f"In {among}, no item makes another likelier."
+        remedies = [Remedy("lower the support", "support"), Remedy("list them all with a lift above 0", "lift", "0")]
+    return XlmineError(f"There is no rule. {why}", *remedies)
 
 
 def _usual_confidence(rules: Rules) -> float:
@@ -198,7 +186,7 @@ def _usual_confidence(rules: Rules) -> float:
 
 def in_baskets(count: int, total: int) -> str:
     """Such as 25 baskets (1.7%)."""
-    return f"{count:,} basket{'s' * (count != 1)} ({percent(count / total)})"
+    return f"{counted(count, 'basket')} ({percent(count / total)})"
 
 
 def percent(share: float) -> str:

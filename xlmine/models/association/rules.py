@@ -79,13 +79,17 @@ class Rules:
     def strong(self) -> np.ndarray:
         return self.evidence == Evidence.STRONG
 
+    def best(self) -> "Rules":
+        """The strong rules or, for want of any, all."""
+        return self.take(self.strong) if self.strong.any() else self
+
     def one_per_itemset(self) -> "Rules":
         """The first of the rules that are made of the same items."""
         return self.take(np.sort(np.unique(self.wholes, return_index=True)[1]))
 
 
 def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int) -> Rules:
-    """The rules of at least this confidence and more than this lift: by evidence, then lift, then confidence."""
+    """The rules of at least this confidence and more than this lift: the best supported first."""
     largest, items = int(itemsets.sizes.max()), int((itemsets.sizes == 1).sum())
     found = [np.empty((4, 0), np.intp)]
     for size in range(2, largest + 1):
@@ -101,9 +105,8 @@ def find_rules(itemsets: Itemsets, confidence: float, lift: float, max_then: int
                 rules = rules.take((rules.confidence >= confidence - 1e-12) & (rules.lift > lift))
                 found.append(np.array([rules.ifs, rules.thens, rules.wholes, _evidence(rules, conditions, limit)]))
     rules = Rules(itemsets, *np.concatenate(found, axis=1))
-    # Among rules that may be chance, the highest lifts are those of the fewest baskets, so the least doubtful go first.
-    doubt = np.where(rules.evidence == Evidence.MAY_BE_CHANCE, -rules.z_scores.round(6), 0)
-    keys = rules.evidence, doubt, -rules.lift, -rules.confidence, -rules.counts, rules.ifs
+    # The highest lifts are those of the fewest baskets. The z-score rises with the lift and with the baskets alike.
+    keys = rules.evidence, -rules.z_scores.round(6), -rules.confidence, -rules.counts, rules.ifs
     return rules.take(np.lexsort(keys[::-1]))
 
 

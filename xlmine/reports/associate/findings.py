@@ -1,49 +1,56 @@
 """What the rules come to, in sentences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from xlmine.errors import listing
+from xlmine.errors import counted, listing
 from xlmine.models.association.mining import Mined, percent
 from xlmine.models.association.rules import Rules
+from xlmine.models.association.selling import Bundles
 
-_NAMED = 3
-
-
-def best_rules(mined: Mined) -> Rules:
-    """The strong rules or, for want of any, all; best first."""
-    rules = mined.rules
-    return rules.take(rules.strong) if rules.strong.any() else rules
+_NAMED = 4
 
 
 def tally(mined: Mined) -> str:
     count, strong = len(mined.rules), int(mined.rules.strong.sum())
-    verdict = f"{strong or 'none':{',' * bool(strong)}} of them strong"
-    found = f"{count:,} rules, {verdict}" if count > 1 else f"1 rule, which is {'' if strong else 'not '}strong"
+    if count == 1:
+        found = "1 rule, which is strong" if strong else "1 rule, which is not strong"
+    else:
+        found = f"{count:,} rules, {strong:,} of them strong" if strong else f"{count:,} rules, none of them strong"
     return f"Found {found}, in {len(mined.baskets):,} baskets of {len(mined.baskets.items):,} different items."
 
 
-def findings(mined: Mined) -> list[str]:
-    rules = best_rules(mined).one_per_itemset()
-    said = _unalike(mined, rules)
-    lines = [_spelled(mined, rules, index) for index in said]
-    measures = {
-        "The highest lift": rules.lift,
-        "The surest rule": rules.confidence,
-        "The widest effect": rules.counts - rules.expected,
-    }
-    for opening, measure in measures.items():
-        if (index := int(measure.argmax())) not in said and rules.strong[index]:
-            said.append(index)
-            lines.append(f"{opening}: {_spelled(mined, rules, index)}")
+def findings(mined: Mined, bundles: Bundles | None = None) -> list[str]:
+    """The first is about the first rule."""
+    rules = mined.rules.best().one_per_itemset()
+    lines = [_spelled(mined, rules, index) for index in _unalike(mined, rules)]
+    if bundles:
+        top, total = bundles.sets[0], bundles.totals[0]
+        sales = mined.itemsets.counts[top]
+        lines.append(
+            f"The most valuable bundle is {_quoted(mined, top)}: {counted(sales, 'basket')} spent {total:,.0f} on it, "
+            f"or {total / sales:,.2f} each."
+        )
     return [*lines, *_commonest(mined)]
 
 
+def recommendation(mined: Mined, basket: Sequence[int], chosen: Rules) -> str:
+    """`chosen` are the rules that lead to the next items."""
+    held = listing(mined.baskets.items[item] for item in basket)
+    if not len(chosen):
+        return f"No rule suggests a next item for a basket of {held}."
+    shares = zip(chosen.thens, chosen.confidence, strict=True)
+    offered = ", ".join(f"{_quoted(mined, then)} ({percent(share)})" for then, share in shares)
+    return f"For a basket of {held}, offer next: {offered}."
+
+
 def _unalike(mined: Mined, rules: Rules) -> list[int]:
-    """A few of the best rules, the shortest first, that share no item, so that each tells something new."""
+    """A few of the best rules that share no item, so that each tells something new."""
     chosen: list[int] = []
     seen: set[int] = set()
-    for index in np.argsort(mined.itemsets.sizes[rules.wholes], kind="stable").tolist():
-        members = mined.itemsets.members[rules.wholes[index]]
+    for index, whole in enumerate(rules.wholes.tolist()):
+        members = mined.itemsets.members[whole]
         if len(chosen) < _NAMED and seen.isdisjoint(members):
             chosen.append(index)
             seen.update(members)
@@ -51,18 +58,20 @@ def _unalike(mined: Mined, rules: Rules) -> list[int]:
 
 
 def _spelled(mined: Mined, rules: Rules, index: int) -> str:
-    condition = rules.ifs[index]
+    condition, lift = rules.ifs[index], rules.lift[index]
+    decimals = 2 if lift < 2 else 1
     return (
         f"{percent(rules.confidence[index]).capitalize()} of the {mined.itemsets.counts[condition]:,} baskets with "
         f"{_quoted(mined, condition)} also hold {_quoted(mined, rules.thens[index])}, against "
-        f"{percent(rules.usual[index])} of all baskets: a lift of {rules.lift[index]:,.{1 + (rules.lift[index] < 2)}f}."
+        f"{percent(rules.usual[index])} of all baskets: {lift:,.{decimals}f} times as often."
     )
 
 
 def _commonest(mined: Mined) -> list[str]:
     itemsets, sizes = mined.itemsets, mined.baskets.sizes
     item, pair = (int(np.argmax(itemsets.sizes == size)) for size in (1, 2))
-    alone = f", and {percent(float(np.mean(sizes == 1)))} hold only one" * bool((sizes == 1).any())
+    single = float(np.mean(sizes == 1))
+    alone = f", and {percent(single)} hold only one" if single else ""
     return [
         f"The commonest item is {_quoted(mined, item)}, in {percent(itemsets.supports[item])} of baskets. "
         f"The commonest pair is {_quoted(mined, pair)}, in {percent(itemsets.supports[pair])}.",

@@ -1,4 +1,4 @@
-"""The summary, the rules, the itemsets and the network."""
+"""The summary, the rules, the bundles, the itemsets and the network."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,10 @@ import numpy as np
 from xlmine.data.area import Area, cell_name
 from xlmine.models.association.mining import Mined, in_baskets
 from xlmine.models.association.rules import Evidence, Rules
-from xlmine.reports.associate.findings import best_rules, findings, tally
+from xlmine.models.association.selling import Bundles
+from xlmine.notices import Notice
+from xlmine.reports.associate import next_items
+from xlmine.reports.associate.findings import findings, tally
 from xlmine.reports.common import graph
 from xlmine.reports.common import summary_parts as parts
 from xlmine.reports.common.graph import Arrow
@@ -16,8 +19,11 @@ from xlmine.sheets.layout import TOP, Field
 from xlmine.sheets.sheet import Sheet
 
 SUMMARY, RULES, ITEMSETS, NETWORK = "Association Summary", "Association Rules", "Itemsets", "Rule Network"
+BUNDLES = "Bundles"
 _SHOWS = {
     RULES: "Every rule with its support, confidence and lift, to sort and filter",
+    BUNDLES: "The items that are bought together, ranked by what they bring in",
+    next_items.ROLE: "Choose a basket's items, and see what to offer next",
     ITEMSETS: "The items and combinations that are frequent",
     NETWORK: "A picture of the strongest rules",
 }
@@ -38,8 +44,13 @@ _WIDEST = 200
 _NODES, _ARROWS, _ENOUGH_ARROWS = 28, 30, 5
 
 
-def build(mined: Mined, address: str, warnings: Sequence[str]) -> list[Sheet]:
-    return [_summary(mined, address, warnings), _rules(mined), _itemsets(mined), _network(mined)]
+def build(
+    mined: Mined, bundles: Bundles | None, basket: Sequence[int], address: str, warnings: Sequence[Notice]
+) -> list[Sheet]:
+    """`basket` holds the items that the Next Items sheet starts with, if the user gave any."""
+    made = [_rules(mined), bundles and _bundles(mined, bundles), next_items.build(mined, basket)]
+    others = [*filter(None, made), _itemsets(mined), _network(mined)]
+    return [_summary(mined, bundles, address, warnings, [sheet.role for sheet in others]), *others]
 
 
 def thresholds(mined: Mined) -> dict[str, str]:
@@ -52,14 +63,16 @@ def thresholds(mined: Mined) -> dict[str, str]:
     }
 
 
-def _summary(mined: Mined, address: str, warnings: Sequence[str]) -> Sheet:
+def _summary(
+    mined: Mined, bundles: Bundles | None, address: str, warnings: Sequence[Notice], roles: Sequence[str]
+) -> Sheet:
     sentence = (
         "Which items tend to be in the same basket. A rule shows that they go together, not that one sells the other."
     )
     sheet = parts.new_summary(SUMMARY, SUMMARY, sentence)
-    row = parts.sentences(sheet, TOP - 1, "Findings", [tally(mined), *findings(mined)])
+    row = parts.sentences(sheet, TOP - 1, "Findings", [tally(mined), *findings(mined, bundles)])
     row = parts.warnings(sheet, row, warnings)
-    row = parts.links(sheet, row, _SHOWS)
+    row = parts.links(sheet, row, {role: _SHOWS[role] for role in roles})
     singles = np.flatnonzero(mined.itemsets.sizes == 1)[:_COMMONEST]
     fields = [
         Field("Item", [mined.label(single) for single in singles], max_width=36),
@@ -87,22 +100,41 @@ def _rules(mined: Mined) -> Sheet:
         Field("Support", rules.support, _share_format(rules.support)),
         Field("Confidence", rules.confidence, theme.PERCENT, theme.NAVY, width=16),
         Field("Usual share", rules.usual, _share_format(rules.usual)),
-        Field("Lift", rules.lift, theme.TIMES, theme.ORANGE, best_rules(mined).lift.max(), width=14),
+        Field("Lift", rules.lift, theme.TIMES, theme.ORANGE, rules.best().lift.max(), width=14),
         Field("Extra baskets", rules.counts - rules.expected, theme.COUNT),
         Field("Evidence", [Evidence(code).label for code in rules.evidence.tolist()]),
     ]
     sentence = (
         "Baskets with the If items also hold the Then items as often as the confidence says. Lift is how many times "
-        "their usual share that is. Strong rules come first, by lift; the others are in italics."
+        "their usual share that is. Rules with both a high lift and many baskets come first. "
     )
-    if not rules.strong.any():
-        sentence = sentence.partition(" Strong")[0] + " No rule is strong enough to tell from chance."
+    if rules.strong.any():
+        sentence += "Those that are not strong are in italics."
+    else:
+        sentence += "No rule is strong enough to tell from chance."
     sheet, body = _sortable(RULES, sentence, fields)
     if rules.strong.any():
         verdict = "$" + cell_name(body.top, body.right)
         weak = {"type": "formula", "criteria": f'={verdict}<>"{Evidence.STRONG.label}"'}
         sheet.rules.append((body, weak | {"format": theme.PLAIN.but(color=theme.MUTED, italic=True)}))
     return sheet
+
+
+def _bundles(mined: Mined, bundles: Bundles) -> Sheet:
+    itemsets, sets = mined.itemsets, bundles.sets
+    fields = [
+        _labels("Bundle", mined, sets),
+        Field("Items", itemsets.sizes[sets], "0"),
+        Field("Baskets", itemsets.counts[sets], theme.COUNT),
+        Field("Value per basket", bundles.totals / itemsets.counts[sets], "#,##0.00"),
+        Field("Total value", bundles.totals, theme.COUNT, theme.NAVY, None, width=20),
+        Field("Lift", itemsets.lifts()[sets], theme.TIMES),
+    ]
+    sentence = (
+        "What baskets spent on each set of items when they held it whole, the most first. A basket counts in every "
+        "bundle that it holds, so do not add the totals up. With a lift near 1, the items meet only by being popular."
+    )
+    return _sortable(BUNDLES, sentence, fields)[0]
 
 
 def _itemsets(mined: Mined) -> Sheet:
@@ -162,8 +194,8 @@ def _network(mined: Mined) -> Sheet:
 
 
 def _drawable(mined: Mined) -> tuple[list[int], Rules]:
-    """The best rules that fit, and their sides. Longer rules join those between two items only if these are few."""
-    rules = best_rules(mined).one_per_itemset()
+    """The sides of the best rules that fit, and those rules by lift. Longer ones join the pairs if these are few."""
+    rules = mined.rules.best().one_per_itemset()
     pairs = mined.itemsets.sizes[rules.wholes] == 2
     candidates = np.flatnonzero(pairs) if pairs.sum() >= _ENOUGH_ARROWS else np.argsort(~pairs, kind="stable")
     nodes: dict[int, None] = {}
@@ -174,4 +206,5 @@ def _drawable(mined: Mined) -> tuple[list[int], Rules]:
             break
         nodes = wider
         kept.append(index)
-    return list(nodes), rules.take(np.sort(kept))
+    drawn = rules.take(np.sort(kept))
+    return list(nodes), drawn.take(np.argsort(-drawn.lift, kind="stable"))

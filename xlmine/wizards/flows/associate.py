@@ -4,7 +4,8 @@ from typing import Any
 
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
-from xlmine.models.association.baskets import Baskets, item_columns, likely_columns
+from xlmine.models.association.baskets import Baskets
+from xlmine.models.association.layouts import item_columns, likely_columns, likely_price, likely_quantity
 from xlmine.models.association.mining import Mined, Thresholds, mine, percent
 from xlmine.models.association.rules import Evidence
 from xlmine.reports.associate.findings import tally
@@ -27,6 +28,7 @@ class BasketsPage(Page):
     def __init__(self, source: SourcePage) -> None:
         super().__init__(source.wizard)
         self.source = source
+        self.fields = {"transaction": "Order", "items": "Item", "inputs": "", "price": "Price", "quantity": "Quantity"}
         self.baskets: Baskets | None = None
         self._columns: list[str] = []
         self.shape = Alternatives()
@@ -41,9 +43,12 @@ class BasketsPage(Page):
         self.shape.setFixedWidth(290)
         self.order = Choice(prompt="Choose a column", characters=22)
         self.item = Choice(prompt="Choose a column", characters=22)
+        self.price, self.quantity = Choice(characters=22), Choice(characters=22)
         self.examples = Text("", "note")
         self.list = Names("Columns", ticks=True)
-        self._by_row = panel(column(form(("&Order", self.order), ("&Item", self.item)), self.examples, None))
+        named = form(("&Order", self.order), ("&Item", self.item), ("&Price", self.price), ("&Quantity", self.quantity))
+        valued = Text("With a price, bundles are ranked by value. The quantity multiplies it.", "note")
+        self._by_row = panel(column(named, valued, 6, self.examples, None))
         ticks = row(button("&All", self.list.tick_all), button("Non&e", lambda: self.list.tick_only(())), None)
         self._by_column = panel(column(self.list, ticks))
         self.setLayout(row(column(self.shape, None), self._by_row, self._by_column, spacing=18))
@@ -53,12 +58,17 @@ class BasketsPage(Page):
         self._follow()
 
     def answers(self) -> dict[str, Any]:
-        chosen: dict[str, Any] = {
-            "rows": {"transaction": self.order.value, "items": [self.item.value]},
+        chosen: dict[str, dict[str, Any]] = {
+            "rows": {
+                "transaction": self.order.value,
+                "items": [self.item.value],
+                "price": self.price.value,
+                "quantity": self.quantity.value,
+            },
             "columns": {"inputs": self.list.ticked},
             "across": {"items": self.list.ticked},
         }
-        return {"source": self.source.source, "reading": self.source.reading, **chosen[self.shape.value]}
+        return self.source.answers() | chosen[self.shape.value]
 
     def enter(self) -> None:
         frame = self.source.data.frame
@@ -93,6 +103,10 @@ class BasketsPage(Page):
         for choice, name in zip((self.order, self.item), likely or (None, None), strict=True):
             choice.offer(self._columns)
             choice.pick(name)
+        numeric = [name for name, facts in self.source.facts.items() if facts.kind == "numeric"]
+        for choice, guess in ((self.price, likely_price), (self.quantity, likely_quantity)):
+            choice.offer({name: name or "None" for name in (None, *numeric)})
+            choice.pick(guess(numeric))
         self.shape.pick("rows" if likely and 2 * len(yes_no) <= len(self._columns) else "columns")
         self._follow()
         self.wizard.order_tabs()
@@ -114,11 +128,12 @@ class BasketsPage(Page):
 class RulesPage(Page):
     step = "Rules"
     title = "Look at the rules"
-    intro = "The automatic thresholds suit most data. Finish writes the rules, the itemsets and a network."
+    intro = "The automatic thresholds suit most data. The Next Items sheet will say what to offer any basket."
 
     def __init__(self, baskets: BasketsPage) -> None:
         super().__init__(baskets.wizard)
         self.baskets = baskets
+        self.fields = {name: option.label for name, option in Thresholds.declared().items()}
         self.options = OptionsRow({name: o for name, o in Thresholds.declared().items() if not o.group})
         self.preview = Rows("The best rules", ["If", "Then", "Baskets", "Confidence", "Lift", "Evidence"], (2, 3, 4))
         self.found, self.warnings = Text("", "note"), Text("", "warning")
@@ -127,7 +142,8 @@ class RulesPage(Page):
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
 
     def enter(self) -> None:
-        self._refresh()
+        if not self.wizard.finishing:
+            self._refresh()
 
     def check(self) -> None:
         self.options.values()
@@ -167,4 +183,5 @@ def build(wizard: Wizard) -> Flow:
         [source, baskets, rules],
         associate,
         lambda: AssociateRequest(**baskets.answers(), options=rules.options.values()),
+        finish_from=baskets,
     )

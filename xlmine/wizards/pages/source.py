@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox
@@ -115,6 +115,10 @@ class SourcePage(Page):
     @property
     def reading(self) -> Reading:
         return Reading(self.header.isChecked(), dict(self.kinds), self.date_order.value, self.decimal.value)
+
+    def answers(self) -> dict[str, Any]:
+        """A request's fields."""
+        return {"source": self.source, "reading": self.reading}
 
     @property
     def data(self) -> Table:
