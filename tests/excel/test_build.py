@@ -17,7 +17,7 @@ from tests.support.emulated_addin import FUNCTIONS, WINDOWS
 from xlmine.excel.build import Settings, build
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-OURS = {"Bridge", "Functions", "Ribbon", "Settings"}
+OURS = {"Bridge", "Functions", "Quiet", "Ribbon", "Settings"}
 
 
 @pytest.fixture(scope="module")

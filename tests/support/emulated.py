@@ -16,7 +16,7 @@ from unittest import mock
 
 from pyopenvba.apps.excel import ExcelApplication, Range
 
-from tests.support.emulated_com import WINDOW, Dispatch, com_error
+from tests.support.emulated_com import WINDOW, Dispatch, com_error, error
 from xlmine.excel.connect import address_of, attach
 
 _PYWIN32 = (
@@ -32,7 +32,7 @@ def windows_modules():
     import xlwings
 
     stubs = {name: mock.MagicMock(__file__=name) for name in _PYWIN32.split()}
-    stubs["pywintypes"].configure_mock(com_error=com_error, error=OSError, TimeType=datetime)
+    stubs["pywintypes"].configure_mock(com_error=com_error, error=error, TimeType=datetime)
     stubs["pythoncom"].configure_mock(ole_error=com_error)
     stubs["win32timezone"].TimeZoneInfo.utc.return_value = UTC
     stubs["win32process"].GetWindowThreadProcessId.return_value = (1, 4242)
@@ -60,6 +60,9 @@ class Excel:
         self.small_grids = set()
         """The workbooks in compatibility mode."""
         self.tables_filtered = False
+        self.german = False
+        """Number formats are read in German, unless a call names another locale."""
+        self.addin = None
         self.startup_path = ""
         self.on_call = lambda name: None
         self.workbook = self.emulator.workbook if path else None
@@ -92,7 +95,7 @@ def excel(path=None):
 
     def from_window(window):
         if window != WINDOW:
-            raise OSError("There is no such window")
+            raise error(1400, "FindWindowEx", "Invalid window handle.")
         return engine.COMRetryObjectWrapper(emulated.api)
 
     replaced = {

@@ -7,6 +7,7 @@ that call a worksheet function reach the VBA too.
 import re
 import tempfile
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from unittest import mock
@@ -71,6 +72,8 @@ class Addin(VBAObject):
         self.blocked = False
         """No process can be started."""
         self.server = None
+        self.timers = []
+        """The macros that OnTime is to run, each with its time."""
 
     @method
     def Run(self, command, style, wait):
@@ -99,6 +102,19 @@ class Addin(VBAObject):
         assert not isinstance(reply, tuple)
         return to_vba(reply)
 
+    def wait(self, seconds):
+        """Let time pass in an idle Excel."""
+        emulator = self.excel.emulator
+        end = emulator.evaluate("Now") + timedelta(seconds=seconds)
+        while due := [timer for timer in self.timers if timer[0] <= end]:
+            self.timers.remove(timer := min(due))
+            emulator.freeze_clock(timer[0])
+            emulator.run(timer[1].removeprefix("xlmine.xlam!"))
+        emulator.freeze_clock(end)
+
+    def on_time(self, moment, macro):
+        self.timers.append((moment.to_datetime(), macro))
+
     def click(self, callback, tag):
         self.excel.emulator.run(callback, Control(tag))
 
@@ -124,7 +140,9 @@ class Addin(VBAObject):
 
 @contextmanager
 def loaded(excel, settings=WINDOWS, mac=False):
-    addin = Addin(excel)
+    addin = excel.addin = Addin(excel)
+    on_time = MemberSpec("OnTime", "method", lambda _, moment, macro: addin.on_time(moment, macro), varargs=True)
+    Application.vba_add_member(on_time)
     Application.vba_add_member(MemberSpec("Hwnd", "property", lambda _: to_vba(WINDOW)))
     with mock.patch.dict(_preprocess.DEFAULT_CONSTANTS, Mac=mac):
         for name, text in modules(settings).items():

@@ -31,7 +31,8 @@ from xlmine.data.area import quote_sheet
 REJECTED, EXCEPTION, WRONG_THREAD, UNKNOWN_NAME = -2147418111, -2147352567, -2147417842, -2147352570
 ERROR_BASE = -2146828288
 WINDOW = 0x1A2B3C
-_INDEXED = {"Range", "Cells", "Item", "Resize", "Offset"}
+VERY_HIDDEN = 2
+_INDEXED = {"Range", "Item", "Resize", "Offset"}
 
 
 class com_error(Exception):
@@ -40,8 +41,16 @@ class com_error(Exception):
         self.hresult, self.strerror, self.excepinfo = hresult, text, excepinfo
 
 
-def failure(text):
-    return com_error(EXCEPTION, "Exception occurred.", (0, "Microsoft Excel", text, None, 0, ERROR_BASE + 1004))
+class error(Exception):
+    """What pywin32 raises for a failed Windows call. It is no OSError."""
+
+    def __init__(self, winerror, funcname, strerror):
+        super().__init__(winerror, funcname, strerror)
+        self.winerror, self.funcname, self.strerror = winerror, funcname, strerror
+
+
+def failure(text, number=1004):
+    return com_error(EXCEPTION, "Exception occurred.", (0, "Microsoft Excel", text, None, 0, ERROR_BASE + number))
 
 
 def to_python(value, wrap=lambda thing: thing):
@@ -94,8 +103,8 @@ class Dispatch:
         self._excel.on_call(f"{self._thing.vba_type_name}.{name}")
         try:
             return to_python(action(), lambda thing: Dispatch(thing, self._excel))
-        except VBARuntimeError as error:
-            raise failure(str(error)) from error
+        except VBARuntimeError as problem:
+            raise failure(str(problem), problem.number) from problem
 
     def _invoke(self, name, *arguments, **named):
         given = [MISSING if each is None else to_vba(each) for each in arguments]
@@ -110,15 +119,29 @@ class Dispatch:
         if name.startswith("_") or (name == "Formula2" and not self._excel.spills):
             raise AttributeError(name)
         kind, member = self._thing.vba_type_name, self._thing.vba_member(name)
-        takes_arguments = (name in _INDEXED and name != "Cells" and kind != "ListObject") or kind == "WorksheetFunction"
+        indexed = name in _INDEXED and kind not in ("ListObject", "AutoFilter")
+        takes_arguments = indexed or kind == "WorksheetFunction"
         if takes_arguments or name == "AutoFit" or (member and member.kind == "method"):
             return MethodType(lambda _, *arguments, **named: self._invoke(name, *arguments, **named), self)
         return self._invoke(name)
 
     def GetIDsOfNames(self, _, name):
-        raise com_error(UNKNOWN_NAME, f"Unknown name {name}.")
+        if name != "NumberFormat":
+            raise com_error(UNKNOWN_NAME, f"Unknown name {name}.")
+        return name
+
+    def Invoke(self, name, locale, operation, wants_result, *value):
+        """A call that names its locale. All others are in the user's."""
+        assert (locale, operation, wants_result) == ((1033, 4, False) if value else (1033, 2, True))
+        if value:
+            return self._run(f"{name}=", lambda: self._thing.vba_set(name, *value))
+        return self._run(name, lambda: self._thing.vba_get(name))
 
     def __setattr__(self, name, value):
+        if name == "NumberFormat" and self._excel.german:
+            if value == "General":
+                raise failure("Die NumberFormat-Eigenschaft des Range-Objektes kann nicht festgelegt werden.")
+            value = value.translate(str.maketrans(".,", ",."))
         if (self._thing.vba_type_name, name) == ("Worksheet", "Name"):
             self._run(f"{name}=", lambda: _rename(self._thing, value))
         elif name == "Formula2" and isinstance(value, list):
@@ -157,6 +180,8 @@ def _rename(sheet, name):
 
 def _delete(excel, sheet):
     assert not excel.application.vba_get("DisplayAlerts"), "Excel would wait for the user to confirm"
+    if sheet.visible == VERY_HIDDEN:
+        raise failure("Delete method of Worksheet class failed")
     book = sheet.book
     sheet.Delete()
     own = (f"{sheet.name}!", f"{quote_sheet(sheet.name)}!")
@@ -197,7 +222,27 @@ def _count(excel, cells):
     return min(int(count), 65_536) if excel.workbook and excel.workbook.name in excel.small_grids else count
 
 
+def _workbook(excel, books, name):
+    """An add-in is not listed, but can be had by its name."""
+    return excel.workbook if name == "xlmine.xlam" and excel.addin else books.vba_get("Item", [name])
+
+
+def _special_cells(excel, cells, *arguments):
+    if cells.sheet.vba_get("ProtectContents"):
+        raise failure("You cannot use this command on a protected sheet.")
+    return cells.SpecialCells(*arguments)
+
+
+def _number_format(excel, cells):
+    english = cells.vba_get("NumberFormat")
+    return "Standard" if excel.german and english == "General" else english
+
+
 _EXTRAS = {
+    "Application.Run": lambda excel, application, macro: application.Run(macro.removeprefix("xlmine.xlam!")),
+    "Workbooks.Item": _workbook,
+    "Range.NumberFormat": _number_format,
+    "Range.SpecialCells": _special_cells,
     "Application.Hwnd": lambda excel, _: WINDOW,
     "Application.StartupPath": lambda excel, _: excel.startup_path,
     "Workbook.Date1904": lambda excel, _: False,

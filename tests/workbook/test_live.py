@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 import xlsxwriter
 
-from tests.support import emulated
+from tests.support import emulated, emulated_addin
 from tests.support.emulated_com import EXCEPTION, REJECTED, com_error, failure
 from tests.workbook.test_contract import beside, column, report, state
 from xlmine.data.area import Area
@@ -39,6 +39,12 @@ def excel(tmp_path):
                     sheet.write_row(row, left, [1, 2])
     with emulated.excel(tmp_path / "book.xlsx") as excel:
         yield excel
+
+
+@pytest.fixture
+def addin(excel):
+    with emulated_addin.loaded(excel) as addin:
+        yield addin
 
 
 def settings(excel):
@@ -116,9 +122,9 @@ def test_a_busy_excel_is_waited_for_but_not_for_ever(excel, monkeypatch):
         excel.book.sheet_names()
 
 
-def test_settings_come_back_even_if_the_user_starts_editing_a_cell(excel, monkeypatch):
+def test_settings_come_back_even_if_the_user_starts_editing_a_cell(excel, addin, monkeypatch):
     monkeypatch.setattr(live_excel, "BUSY_SECONDS", 0.1)
-    before, editing = (settings(excel), state(excel.book)), failing("=$|Copy", EDITING, times=8)
+    before, editing = (settings(excel), state(excel.book)), failing("=$|Copy|Run", EDITING, times=8)
 
     def on_call(name):
         if name == "Worksheet.Copy":
@@ -131,7 +137,7 @@ def test_settings_come_back_even_if_the_user_starts_editing_a_cell(excel, monkey
     assert (settings(excel), state(excel.book)) == before
 
 
-def test_a_failure_at_any_step_leaves_excel_as_it_was(excel):
+def test_a_failure_at_any_step_leaves_excel_as_it_was(excel, addin):
     book = excel.book
     book.apply(Changes([report("Result", 1, Best="A1")], cells=[beside([Formula("=Result!A1", 1)])]))
     excel.api.Calculation, excel.api.EnableEvents = 2, False
@@ -156,6 +162,47 @@ def test_a_failure_at_any_step_leaves_excel_as_it_was(excel):
     assert allowed >= 15
     assert settings(excel) == before[0]
     assert column(book, "Data", "G3") == [2]
+
+
+@pytest.mark.parametrize("fatal", ["Workbooks.Open", "Worksheet.Copy", "Range.Value=", "Worksheet.Delete"])
+def test_when_a_wizard_dies_the_add_in_puts_the_settings_back(excel, addin, fatal):
+    book, dead = excel.book, failing(".", KeyboardInterrupt())
+    book.apply(Changes([report("Result", 1)]))
+    excel.api.Calculation = 2
+    before = settings(excel)[:4]
+
+    def on_call(name):
+        if name.removeprefix("Range.") == fatal.removeprefix("Range."):
+            excel.on_call = dead
+            dead(name)
+
+    excel.on_call = on_call
+    with pytest.raises(KeyboardInterrupt):
+        book.apply(Changes([report("Result", 2)], cells=[beside([1, 2])]))
+    excel.on_call = lambda _: None
+    assert excel.api.EnableEvents is False
+    addin.wait(11)
+    assert settings(excel)[:4] == before
+    assert not addin.timers
+
+
+def test_the_settings_stay_off_for_as_long_as_the_wizard_works(excel, addin):
+    for _ in range(4):
+        excel.emulator.run("XlmineHold")
+        addin.wait(8)
+        assert (excel.api.EnableEvents, excel.api.Calculation, len(addin.timers)) == (False, -4135, 1)
+    excel.emulator.run("XlmineRelease")
+    excel.api.Calculation = 2
+    addin.wait(60)
+    assert (excel.api.EnableEvents, excel.api.Calculation) == (True, 2)
+
+
+def test_without_the_add_in_nothing_is_turned_off_that_it_would_have_to_restore(excel):
+    calls = []
+    excel.on_call = calls.append
+    excel.book.apply(Changes([report("New", 1)], cells=[beside([1, 2])]))
+    assert not [call for call in calls if re.search("Run|(Calculation|EnableEvents)=", call)]
+    assert excel.api.DisplayAlerts is True
 
 
 def test_a_table_that_took_in_new_cells_gives_them_back_on_failure(excel):
@@ -277,12 +324,12 @@ def test_xlwings_runs_no_macro_at_exit_on_mac(monkeypatch):
 
 
 def sources():
-    return {path: path.read_text("utf-8") for path in Path(live_excel.__file__).parents[1].rglob("*.py")}
+    return {path: path.read_text("utf-8") for path in Path(live_excel.__file__).parents[2].rglob("*.py")}
 
 
 def test_xlwings_is_imported_in_one_place():
     importing = [path.name for path, text in sources().items() if re.search(r"(?m)^\s*(import|from) xlwings", text)]
-    assert importing == ["live_excel.py"]
+    assert importing == ["excel.py"]
 
 
 def test_every_term_used_on_mac_is_in_excels_applescript_dictionary():
@@ -294,3 +341,6 @@ def test_every_term_used_on_mac_is_in_excels_applescript_dictionary():
     assert len(used) >= 8
     assert {live_excel.mac_term(name) for name in used} <= known
     assert {"sheets", "visible", "replace", "look_at", "part", "formula_version", "using_formula2"} <= known
+    assert {"sheet_visible", "sheet_hidden", "sheet_very_hidden", "calculate", "get_address", "areas"} <= known
+    assert {"autofilter_object", "range_object", "autofilter_mode", "autofilter_range"} <= known
+    assert {"special_cells", "cell_type_visible"} <= known

@@ -17,9 +17,9 @@ from xlmine.models.classifier import Classifier
 from xlmine.models.model import Model
 from xlmine.prepare.binning import Bins
 from xlmine.scoring.headers import REASON, headers
+from xlmine.scoring.matching import match_columns
 from xlmine.scoring.reasons import cluster_labels, reasons
 from xlmine.scoring.scores import score_rows
-from xlmine.tasks.score.request import match_columns
 from xlmine.workbook.live.cells import Cells, as_rows, plain_rows
 from xlmine.workbook.store.models import parse_model
 

@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-ADDIN = "xlmine.xlam"
+from xlmine.workbook.live.excel import ADDIN
+
 SCRIPT = "xlmine.applescript"
 
 

@@ -1,5 +1,6 @@
 """Reading cells and formulas from Excel, as a closed file would give them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,9 +12,11 @@ from xlmine import progress
 from xlmine.data.area import MAX_CELLS, Area
 from xlmine.data.columns import EPOCH
 from xlmine.errors import XlmineError
-from xlmine.workbook.live.excel import is_blank, native
+from xlmine.workbook.live.excel import is_blank, is_missing, native, on_mac, overflowed
 
 CELLS_AT_ONCE = 100_000
+_ERROR = re.compile("#[^#]")
+"""How an error starts in every language. A cell that is too narrow shows ###."""
 _READY = frozenset({str, float, bool, type(None)})
 
 Cells = Sequence[Sequence[Any]]
@@ -94,14 +97,55 @@ def read_values(sheet: Any, area: Area) -> Cells:
     empty = (None,) * area.width
     for strip in strips(area):
         progress.report(f"Reading {name}", len(rows) / area.height)
-        cells = cells_at(sheet, strip)
         # Asking is far quicker than fetching the empty rows above a stray cell.
-        rows += [empty] * strip.height if rows and not any(rows[-1]) and is_blank(cells) else _values(cells)
+        blank = rows and not any(rows[-1]) and is_blank(cells_at(sheet, strip))
+        rows += [empty] * strip.height if blank else _values(sheet, strip)
     return rows
 
 
-def _values(cells: Any) -> Cells:
-    return plain_rows(cells.options(ndim=2).value, lambda: as_rows(native(cells, "Value2")))
+def halves(area: Area) -> tuple[Area, Area]:
+    """Left and right or, of a single column, top and bottom."""
+    if area.width > 1:
+        middle = area.left + area.width // 2
+        return replace(area, right=middle - 1), replace(area, left=middle)
+    middle = area.top + area.height // 2
+    return replace(area, bottom=middle - 1), replace(area, top=middle)
+
+
+def _values(sheet: Any, area: Area) -> Cells:
+    """One cell that Excel cannot hand over spoils a whole request, so such an area is read in halves."""
+    cells = cells_at(sheet, area)
+    shown = _mac_values(cells, area) if on_mac() else _windows_values(cells)
+    if shown is not None:
+        return plain_rows(shown, lambda: as_rows(native(cells, "Value2")))
+    if area.height * area.width == 1:
+        return [[None if on_mac() else native(cells, "Value2")]]
+    first, second = (_values(sheet, half) for half in halves(area))
+    if area.width == 1:
+        return [*first, *second]
+    return [[*left, *right] for left, right in zip(first, second, strict=True)]
+
+
+def _windows_values(cells: Any) -> Cells | None:
+    """None if a number is formatted as a date, and is too large or too small for one."""
+    try:
+        return as_rows(cells.options(ndim=2).value)
+    except Exception as error:
+        if not overflowed(error):
+            raise
+        return None
+
+
+def _mac_values(cells: Any, area: Area) -> Cells | None:
+    """Excel for Mac may leave error cells out of its answer. None if the gaps cannot be placed."""
+    values = [None if is_missing(value) or value == "" else value for row in as_rows(cells.raw_value) for value in row]
+    if len(values) < area.height * area.width:
+        errors = [bool(_ERROR.match(str(text))) for row in as_rows(native(cells, "StringValue")) for text in row]
+        if len(errors) != area.height * area.width or errors.count(False) != len(values):
+            return None
+        given = iter(values)
+        values = [None if error else next(given) for error in errors]
+    return [values[start : start + area.width] for start in range(0, len(values), area.width)]
 
 
 def contents(sheet: Any, area: Area) -> Iterator[tuple[int, int, str]]:
@@ -111,8 +155,8 @@ def contents(sheet: Any, area: Area) -> Iterator[tuple[int, int, str]]:
             yield from ((row, column, str(text)) for column, text in enumerate(texts, strip.left) if text != "")
 
 
-def formulas_matching(sheet: Any, test: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
-    """The row and column of each formula that passes the test."""
+def formulas(sheet: Any) -> Iterator[tuple[int, int, str]]:
+    """The row, column and text of each formula."""
     if native(sheet.used_range, "HasFormula") is False:
         return
     area = used_area(sheet)
@@ -120,7 +164,9 @@ def formulas_matching(sheet: Any, test: Callable[[str], bool]) -> Iterator[tuple
     if area.height * area.width > CELLS_AT_ONCE and area.height > area.width:
         columns = (replace(area, left=column, right=column) for column in range(area.left, area.right + 1))
         parts = [column for column in columns if native(cells_at(sheet, column), "HasFormula") is not False]
-    for part in parts:
-        for row, column, text in contents(sheet, part):
-            if text.startswith("=") and test(text) and native(cells_at(sheet, Area.cell(row, column)), "HasFormula"):
-                yield row, column
+    for strip in (strip for part in parts for strip in strips(part)):
+        values = _values(sheet, strip)
+        for row, column, text in contents(sheet, strip):
+            # Text that only looks like a formula is its own value.
+            if text.startswith("=") and text != values[row - strip.top][column - strip.left]:
+                yield row, column, text

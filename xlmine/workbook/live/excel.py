@@ -1,23 +1,31 @@
 """Reaching Excel through xlwings without its dangerous defaults, and the few calls that xlwings does not wrap."""
 
 import atexit
+import logging
 import re
 import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from xlmine.errors import XlmineError
 
+ADDIN = "xlmine.xlam"
 BUSY_SECONDS = 10
+SHOWN, HIDDEN, VERY_HIDDEN = -1, 0, 2
 _PAUSE = 0.05
 _INSIST = 30
 _REJECTED, _RETRY_LATER, _EDITING = -2147418111, -2147417846, -2146777998
 _MAC_TIMED_OUT, _MAC_NOT_ALLOWED = -1712, -1743
-_PART, _BY_ROWS, _AS_FORMULA2 = 2, 1, 1
+_OVERFLOWS = {-2147352566, -2146828282}
+"""COM's code and VBA's."""
+_PART, _BY_ROWS, _AS_FORMULA2, _VISIBLE_CELLS = 2, 1, 1, 12
+_US_ENGLISH, _GET, _PUT = 1033, 2, 4
+_MAC_VISIBILITY = {SHOWN: "sheet_visible", HIDDEN: "sheet_hidden", VERY_HIDDEN: "sheet_very_hidden"}
 
 
 class _Patience(int):
@@ -58,12 +66,15 @@ def excel_engine() -> Any:
 def find_book(window: int, name: str) -> Any:
     """The open workbook of this name, in the Excel that owns the window. Without a window, in any Excel."""
     engine, xlwings = excel_engine(), load_xlwings()
-    # OSError: the window has been closed.
-    with suppress(OSError):
+    try:
         for app in [engine.App(xl=window)] if window else engine.Apps():
             for book in xlwings.App(impl=app).books:
                 if unicodedata.normalize("NFC", book.name) == unicodedata.normalize("NFC", name):
                     return book
+    except Exception as error:
+        # Either means that the window has been closed. pywin32's own error is no OSError.
+        if not isinstance(error, OSError) and not hasattr(error, "winerror"):
+            raise
     raise XlmineError(
         f'"{name}" is no longer open in Excel under that name. Close this window, and start again from the xlmine tab.'
     )
@@ -101,6 +112,12 @@ def busy(error: BaseException) -> bool:
     return type(error).__name__ == "ExcelBusyError" or bool(codes & {_REJECTED, _RETRY_LATER, _EDITING, _MAC_TIMED_OUT})
 
 
+def overflowed(error: BaseException) -> bool:
+    """A number does not fit a date: in Excel's opinion, or in that of Python's datetime."""
+    codes = {getattr(error, "hresult", None), _details(error)[5]}
+    return isinstance(error, OverflowError | ValueError) or bool(codes & _OVERFLOWS)
+
+
 def _details(error: BaseException) -> Any:
     """COM's EXCEPINFO, which has the description third and the code last."""
     return getattr(error, "excepinfo", None) or [None] * 6
@@ -128,6 +145,27 @@ def insist(action: Callable[[], object]) -> None:
             time.sleep(_PAUSE)
 
 
+def tidy(action: Callable[[], object]) -> None:
+    """A step of tidying up. If it fails, the other steps still run, and the first error is the one that is reported."""
+    try:
+        insist(action)
+    except Exception:
+        logging.getLogger(__name__).exception("Excel refused a step of tidying up")
+
+
+class Undo(ExitStack):
+    """Steps that take a change back. On leaving the `with` they run, last first, unless `pop_all` was called."""
+
+    running = False
+
+    def add(self, action: Callable[..., object], *arguments: object) -> None:
+        self.callback(self._run, partial(action, *arguments))
+
+    def _run(self, step: Callable[[], object]) -> None:
+        self.running = True
+        tidy(step)
+
+
 def mac_term(name: str) -> str:
     """A COM property as AppleScript spells it: ProtectStructure -> protect_structure."""
     return re.sub(r"(?<=[a-z])(?=[A-Z]|1904)|(?<=VB)(?=P)", "_", name).lower()
@@ -138,7 +176,77 @@ def native(thing: Any, name: str) -> Any:
     if not on_mac():
         return getattr(thing.api, name)
     value = getattr(thing.api, mac_term(name)).get()
-    return None if value == excel_engine().kw.missing_value else value
+    return None if is_missing(value) else value
+
+
+def is_missing(value: Any) -> bool:
+    """AppleScript's null."""
+    return bool(value == excel_engine().kw.missing_value)
+
+
+def number_format(cells: Any) -> str | None:
+    """In English. None where cells differ."""
+    return cells.number_format if on_mac() else _in_english(cells, "NumberFormat", _GET)
+
+
+def set_number_format(cells: Any, english: str) -> None:
+    if on_mac():
+        cells.number_format = english
+    else:
+        _in_english(cells, "NumberFormat", _PUT, english)
+
+
+def _in_english(cells: Any, name: str, operation: int, *value: str) -> Any:
+    """pywin32 speaks in the user's locale, where a German Excel refuses "General" and misreads "0.0%"."""
+    raw = cells.api._oleobj_
+    return raw.Invoke(raw.GetIDsOfNames(0, name), _US_ENGLISH, operation, operation == _GET, *value)
+
+
+def visibility(sheet: Any) -> int:
+    if not on_mac():
+        return int(sheet.api.Visible)
+    state, words = sheet.api.visible.get(), excel_engine().kw
+    return next(number for number, word in _MAC_VISIBILITY.items() if state == getattr(words, word))
+
+
+def set_visibility(sheet: Any, state: int) -> None:
+    sheet.visible = getattr(excel_engine().kw, _MAC_VISIBILITY[state]) if on_mac() else state
+
+
+def visible_addresses(cells: Any) -> Iterator[str]:
+    """Of each block that is not hidden. One address for them all would be cut short."""
+    if on_mac():
+        blocks = cells.api.special_cells(type=excel_engine().kw.cell_type_visible).areas.get()
+        return (block.get_address() for block in blocks)
+    return (block.Address for block in cells.api.SpecialCells(_VISIBLE_CELLS).Areas)
+
+
+def calculate(cells: Any) -> None:
+    if on_mac():
+        cells.api.calculate()
+    else:
+        cells.api.Calculate()
+
+
+def filter_address(sheet: Any) -> str | None:
+    """Of the sheet's own filter, if it has one. A table's filter does not count."""
+    if on_mac():
+        return sheet.api.autofilter_object.range_object.get_address() if sheet.api.autofilter_mode.get() else None
+    if not sheet.api.AutoFilterMode:
+        return None
+    # While the cursor is in a table, Excel answers with that table's filter.
+    cells = sheet.api.AutoFilter.Range
+    return None if cells.ListObject is not None else str(cells.Address)
+
+
+def set_filter(sheet: Any, cells: Any) -> None:
+    """Move the sheet's filter buttons to these cells."""
+    if on_mac():
+        sheet.api.autofilter_mode.set(False)
+        cells.api.autofilter_range()
+    else:
+        sheet.api.AutoFilterMode = False
+        cells.api.AutoFilter(1)
 
 
 def hide_name(name: Any) -> None:
@@ -183,4 +291,5 @@ def replace_in_formulas(sheet: Any, old: str, new: str, dynamic: bool) -> None:
         version = {"formula_version": kw.using_formula2} if dynamic else {}
         cells.replace(what=old, replacement=new, look_at=kw.part, **version)
     else:
-        cells.Replace(old, new, _PART, _BY_ROWS, False, False, False, False, *[_AS_FORMULA2] * dynamic)
+        as_formula2 = [_AS_FORMULA2] if dynamic else []
+        cells.Replace(old, new, _PART, _BY_ROWS, False, False, False, False, *as_formula2)

@@ -4,21 +4,24 @@ Each call connects afresh and returns plain data, so any thread may make it: COM
 Nothing heavy is imported until then, so a wizard can show its window first.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from xlmine.data.area import MAX_ROWS, Area, cell_name
 from xlmine.errors import XlmineError, find
-from xlmine.workbook.interface import Changes, ExcelTable, Source
+from xlmine.notices import Notice
+from xlmine.workbook.interface import Changes, Contents, ExcelTable, Source
 from xlmine.workbook.live import excel as live_excel
 from xlmine.workbook.live.excel import native
 
 if TYPE_CHECKING:
-    from xlmine.data.table import Grid
+    from xlmine.data.table import Appearance, Grid
 
 _FULL_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm")
 _ADDRESSES_PER_SHEET = 5
@@ -32,6 +35,7 @@ class LiveWorkbook:
         """`window` is the handle of one of its Excel's windows; 0 on Mac."""
         self.name, self.window = name, window
         self.has_functions = not live_excel.on_mac()
+        self.notes: list[Notice] = []
 
     @contextmanager
     def _book(self) -> Iterator[Any]:
@@ -54,7 +58,7 @@ class LiveWorkbook:
             for sheet in book.sheets:
                 for table in sheet.tables:
                     area = Area.parse(table.range.address)
-                    area = replace(area, bottom=area.bottom - bool(table.show_totals))
+                    area = replace(area, bottom=area.bottom - int(table.show_totals))
                     found.append(ExcelTable(table.name, sheet.name, area, bool(table.show_headers)))
         return found
 
@@ -74,7 +78,23 @@ class LiveWorkbook:
                 area = overlap(area or used, used)
             if worksheet is None or area is None:
                 return Grid([])
-            return Grid(read_values(worksheet, area), area.top, area.left)
+            grid = Grid(read_values(worksheet, area), area.top, area.left)
+        return replace(grid, appearance=partial(self._appearance, name, grid))
+
+    def _appearance(self, sheet: str, grid: "Grid", area: Area) -> "Appearance":
+        from xlmine.workbook.live.appearance import appearance
+
+        with self._book() as book:
+            return appearance(book.sheets[sheet], grid, area)
+
+    def contents(self, sheet: str) -> Contents:
+        from xlmine.workbook.live.appearance import contents
+
+        with self._book() as book:
+            return contents(book.sheets[sheet])
+
+    def also_read(self, path: Path) -> None:
+        """Nothing to note: xlmine writes no file here."""
 
     def selection(self) -> Source:
         with self._book() as book:
@@ -83,18 +103,21 @@ class LiveWorkbook:
                 return Source()
             # The public `selection` counts the cells, which overflows when the whole sheet is selected.
             selected = book.app.impl.selection if book.app.books.active.name == book.name else None
-            return Source(sheet.name) if selected is None else _source(sheet, selected.address.split(",")[0])
+            if selected is None:
+                return Source(sheet.name)
+            # Several blocks are listed with the user's own separator.
+            return _source(sheet, re.split("[,;]", selected.address)[0])
 
     def formulas_using(self, text: str) -> list[str]:
         from xlmine.workbook.file.graft.formulas import mentions
-        from xlmine.workbook.live.cells import formulas_matching
+        from xlmine.workbook.live.cells import formulas
 
+        uses, found = mentions(text), list[str]()
         with self._book() as book:
-            return [
-                f"{sheet.name}!{cell_name(*place)}"
-                for sheet in book.sheets
-                for place in islice(formulas_matching(sheet, mentions(text)), _ADDRESSES_PER_SHEET)
-            ]
+            for sheet in book.sheets:
+                using = (cell_name(row, column) for row, column, formula in formulas(sheet) if uses(formula))
+                found += [f"{sheet.name}!{cell}" for cell in islice(using, _ADDRESSES_PER_SHEET)]
+        return found
 
     def apply(self, changes: Changes) -> None:
         from xlmine.workbook.live.changes import apply_changes

@@ -1,0 +1,65 @@
+"""Keeping Excel from redrawing, recalculating and running event macros while xlmine writes.
+
+Excel never resets a setting that another process changed, so a wizard that died would leave formulas stale and Excel
+quitting without offering to save. The add-in therefore changes the settings (addin/Quiet.bas), and puts them back by
+itself unless it is asked again within ten seconds. Without the add-in they are left alone, and writing is only slower.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Self
+
+from xlmine import progress
+from xlmine.workbook.live.excel import ADDIN, tidy
+
+_RENEW_SECONDS = 2
+
+
+class Quiet:
+    def __init__(self, app: Any) -> None:
+        self._app, self._renewed = app, 0.0
+        # Given the macro of a file that is not open, Excel would open a file of that name from its current folder.
+        self._has_addin = _is_open(app, ADDIN)
+
+    def __enter__(self) -> Self:
+        self._hold()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        tidy(partial(self._run, "XlmineRelease"))
+
+    def report(self, doing: str, done: float) -> None:
+        """Tell the user of progress, and the add-in that xlmine is still at work."""
+        progress.report(doing, done)
+        if time.monotonic() - self._renewed > _RENEW_SECONDS:
+            self._hold()
+
+    @contextmanager
+    def no_alerts(self) -> Iterator[None]:
+        """Around a single call at which Excel might ask a question."""
+        self._hold()
+        before = self._app.display_alerts
+        self._app.display_alerts = False
+        try:
+            yield
+        finally:
+            tidy(partial(setattr, self._app, "display_alerts", before))
+
+    def _hold(self) -> None:
+        self._run("XlmineHold")
+        self._renewed = time.monotonic()
+
+    def _run(self, macro: str) -> None:
+        if self._has_addin:
+            self._app.macro(f"{ADDIN}!{macro}")()
+
+
+def _is_open(app: Any, name: str) -> bool:
+    """An add-in is not listed among the workbooks, but can be had by its name."""
+    try:
+        app.books[name]
+    except KeyError:
+        return False
+    return True
