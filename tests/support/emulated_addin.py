@@ -112,9 +112,6 @@ class Addin(VBAObject):
             emulator.run(timer[1].removeprefix("xlmine.xlam!"))
         emulator.freeze_clock(end)
 
-    def on_time(self, moment, macro):
-        self.timers.append((moment.to_datetime(), macro))
-
     def click(self, callback, tag):
         self.excel.emulator.run(callback, Control(tag))
 
@@ -138,11 +135,15 @@ class Addin(VBAObject):
         return MISSING if value is values.EMPTY else as_vba(model_value(value))
 
 
+def _on_time(application, moment, macro):
+    application.timers.append((moment.to_datetime(), macro))
+
+
 @contextmanager
 def loaded(excel, settings=WINDOWS, mac=False):
     addin = excel.addin = Addin(excel)
-    on_time = MemberSpec("OnTime", "method", lambda _, moment, macro: addin.on_time(moment, macro), varargs=True)
-    Application.vba_add_member(on_time)
+    excel.application.timers = addin.timers
+    Application.vba_add_member(MemberSpec("OnTime", "method", _on_time, varargs=True))
     Application.vba_add_member(MemberSpec("Hwnd", "property", lambda _: to_vba(WINDOW)))
     with mock.patch.dict(_preprocess.DEFAULT_CONSTANTS, Mac=mac):
         for name, text in modules(settings).items():

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 from types import MethodType, SimpleNamespace
+from unittest import mock
 
 from pyopenvba.exceptions import VBARuntimeError
 from pyopenvba.interpreter import (
@@ -233,6 +234,18 @@ def _special_cells(excel, cells, *arguments):
     return cells.SpecialCells(*arguments)
 
 
+def _resize(excel, view, cells):
+    """pyopenvba resizes only a table that has a header row and no totals row."""
+    table = view.table
+    rows, table.headers, table.totals = (table.headers, table.totals), True, False
+    if rows[0]:
+        view.Resize(cells)
+    else:
+        with mock.patch("pyopenvba.apps.excel._table_edits.name_columns"):
+            view.Resize(cells)
+    table.headers, table.totals = rows
+
+
 def _number_format(excel, cells):
     english = cells.vba_get("NumberFormat")
     return "Standard" if excel.german and english == "General" else english
@@ -251,6 +264,7 @@ _EXTRAS = {
     "Workbooks.Open": _open,
     "Worksheet.Delete": _delete,
     "ListObject.AutoFilter": lambda excel, _: SimpleNamespace(FilterMode=excel.tables_filtered),
+    "ListObject.Resize": _resize,
     "Range.AutoFit": lambda excel, _: None,
     "Range.Count": _count,
     "Range.Replace": lambda excel, cells, *arguments: cells.Replace(*arguments[:8]),
