@@ -53,11 +53,16 @@ def answers(model, rows):
 def test_a_frozen_model_opens_whole_and_scores_as_it_did(path):
     saved = frozen(path)
     model = xlmine.from_json(json.dumps(saved["model"]))
-    found = answers(model, saved["rows"])
+    rows = saved["rows"]
+    if saved["model"]["version"] == 1:
+        # Version 1 scored a new category as a blank, so the answers that it recorded are those of a blank.
+        rows = [{name: None if value == "unseen" else value for name, value in row.items()} for row in rows]
+    found = answers(model, rows)
     assert found["predictions"] == pytest.approx(saved["predictions"], abs=1e-9)
     np.testing.assert_allclose(found.get("probabilities", []), saved.get("probabilities", []), rtol=0, atol=1e-9)
     if saved["model"]["version"] == VERSION:
         assert json.loads(model.to_json()) == saved["model"]
+    assert answers(xlmine.from_json(model.to_json()), rows) == found
 
 
 def test_every_algorithm_predictor_and_step_is_frozen():

@@ -1,25 +1,26 @@
 """Algorithm names to learners, and saved JSON to models. Each module loads only when it is asked for."""
 
-import json
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
+import msgspec
 import pandas as pd
 
 from xlmine import saved
-from xlmine.data.rows import Rows
 from xlmine.data.selection import select, select_inputs
 from xlmine.errors import XlmineError, find
 from xlmine.models.contract import Learner, Predictor
+from xlmine.models.migration import upgraded
 from xlmine.models.model import FORMAT, VERSION, Model
 from xlmine.training.clustering import fit_clusters
 from xlmine.training.estimation import AmountTrainer, require_estimable
 from xlmine.training.trainer import Trainer, class_of_interest
 
 MAX_MODEL_CHARACTERS = 20_000_000
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, msgspec.MsgspecError)
 
 LEARNERS = {
     "classify": {
@@ -41,25 +42,13 @@ LEARNERS = {
     "estimate": {
         "linear": "models.linear_regression:LEARNER",
         "cart": "models.trees.regression:LEARNER",
+        "forest": "models.trees.forest:ESTIMATOR",
         "knn": "models.knn:ESTIMATOR",
         "neural-net": "models.neural_net:ESTIMATOR",
     },
     "cluster": {"k-means": "models.kmeans:LEARNER"},
 }
 """Task -> algorithm -> its learner, or a function that makes it from the other learners."""
-
-PREDICTORS = {
-    "tree": "models.trees.tree:Tree",
-    "trees": "models.trees.ensemble:TreeEnsemble",
-    "network": "models.bayes.network:Network",
-    "logistic": "models.logistic:Logistic",
-    "svm": "models.svm:Svm",
-    "knn": "models.knn:Neighbours",
-    "neural-net": "models.neural_net:NeuralNet",
-    "average": "models.average:Average",
-    "linear": "models.linear_regression:LinearRegression",
-    "k-means": "models.kmeans:KMeans",
-}
 
 MODELS = {
     "classify": "models.classifier:Classifier",
@@ -71,6 +60,11 @@ MODELS = {
 def learner(name: str, task: str = "classify") -> Learner:
     found = _load(LEARNERS[task][find("algorithm", name, LEARNERS[task])])
     return found if isinstance(found, Learner) else found(learner)
+
+
+def learners(task: str) -> dict[str, Learner]:
+    """Every algorithm for a task, by name."""
+    return {name: learner(name, task) for name in LEARNERS[task]}
 
 
 def fit(
@@ -117,21 +111,24 @@ def from_json(text: str | bytes) -> Model:
     if len(text) > MAX_MODEL_CHARACTERS:
         raise XlmineError(f"This model is longer than the limit of {MAX_MODEL_CHARACTERS:,} characters.")
     try:
-        data = saved.typed(json.loads(text), dict)
+        data = msgspec.json.decode(text, type=saved.Json)
         saved.require(data.get("format") == FORMAT, "it is not an xlmine model")
-        if saved.whole(data["version"], low=1) > VERSION:
+        if saved.read(int, data["version"]) > VERSION:
             raise XlmineError("This model was saved by a newer version of xlmine. Upgrade xlmine to use it.")
-        model: Model = _load(MODELS[data["task"]]).from_dict(data, _predictor_type)
-        with np.errstate(all="ignore"):
-            saved.require(np.isfinite(model.outputs(Rows.blanks(model.inputs))).all(), "it gives no answer")
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as problem:
+        lookup = partial(_predictor_type, LEARNERS[data["task"]].get(data["algorithm"]))
+        model: Model = _load(MODELS[data["task"]]).from_dict(upgraded(data), lookup)
+    except _DAMAGE as problem:
         detail = f"{problem} is missing or unknown" if isinstance(problem, KeyError) else problem
         raise XlmineError(f"The saved model is damaged ({detail}). Train it again, or use an earlier copy.") from None
     return model
 
 
-def _predictor_type(kind: str) -> type[Predictor]:
-    return _load(PREDICTORS[kind])
+def _predictor_type(own_learner: str | None, kind: str) -> type[Predictor]:
+    """A predictor's class is known once its algorithm's module is loaded. The model's own is the likeliest."""
+    for path in filter(None, [own_learner, *(path for paths in LEARNERS.values() for path in paths.values())]):
+        if kind not in Predictor.variants():
+            _load(path)
+    return Predictor.variants()[kind]
 
 
 def _load(path: str) -> Any:

@@ -17,9 +17,10 @@ Every check raises ValueError, which the caller turns into the user's message.
 """
 
 from collections.abc import Sequence
-from dataclasses import MISSING, field, fields, is_dataclass
-from functools import cache, partial
-from typing import Annotated, Any, ClassVar, TypeVar, get_type_hints
+from dataclasses import MISSING, Field, field, fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints, overload
 
 import msgspec
 import numpy as np
@@ -37,9 +38,12 @@ Floats = np.ndarray[Any, np.dtype[np.float64]]
 """Null reads as NaN, which `shaped` refuses unless it is told to allow blanks."""
 Ints = np.ndarray[Any, np.dtype[np.int64]]
 
+_SHORT_ROW = 50
+"""A table of rows no longer than this is written in one go, which is far quicker."""
+
 
 class Tagged:
-    """The base of several stored dataclasses. The JSON key `tag` holds the `kind` of the one that it is."""
+    """One of several stored dataclasses, read by their base class or union. The JSON key `tag` holds its `kind`."""
 
     tag: ClassVar[str]
     kind: ClassVar[str]
@@ -47,7 +51,7 @@ class Tagged:
     @classmethod
     def variants(cls) -> dict[str, type[Any]]:
         """The subclasses, by their kind."""
-        found = {cls.kind: cls} if "kind" in vars(cls) else {}
+        found: dict[str, type[Any]] = {cls.kind: cls} if "kind" in vars(cls) else {}
         for subclass in cls.__subclasses__():
             found |= subclass.variants()
         return found
@@ -56,6 +60,11 @@ class Tagged:
 def unsaved(default: Any = MISSING) -> Any:
     """Declare a field that `write` leaves out. `read` takes it from its `given` values, or else from `default`."""
     return field(default=default, metadata={"unsaved": True})
+
+
+def optional(default: Any) -> Any:
+    """Declare a field that `write` leaves out while it has its `default`."""
+    return field(default=default, metadata={"optional": True})
 
 
 def write(value: Any) -> Any:
@@ -70,15 +79,26 @@ def write(value: Any) -> Any:
         return {key: write(item) for key, item in value.items()}
     if not is_dataclass(value):
         return value
-    data = {each.name: write(getattr(value, each.name)) for each in fields(value) if not each.metadata.get("unsaved")}
+    data = {each.name: write(getattr(value, each.name)) for each in fields(value) if _is_written(each, value)}
     return {value.tag: value.kind, **data} if isinstance(value, Tagged) else data
 
 
-def read(kind: type[T], data: Any, /, **given: Any) -> T:
+@overload
+def read(kind: type[T], data: Any, /, **given: Any) -> T: ...
+@overload
+def read(kind: Any, data: Any, /, **given: Any) -> Any: ...
+def read(kind: Any, data: Any, /, **given: Any) -> Any:
     """The `kind` that `data` describes. Fields named in `given`, at any depth, take those values instead."""
-    if not is_dataclass(kind):
+    arguments = get_args(kind)
+    if get_origin(kind) is tuple and arguments[1:] == (...,) and _variants(arguments[0]):
+        return tuple(read(arguments[0], item, **given) for item in read(list, data))
+    if variants := _variants(kind):
+        name = read(dict, data).get(next(iter(variants.values())).tag)
+        require(isinstance(name, str) and name in variants, f'"{name}" is not a known kind')
+        kind = variants[name]
+    if not (isinstance(kind, type) and is_dataclass(kind)):
         try:
-            return msgspec.convert(data, kind, dec_hook=partial(_read_custom, given))
+            return msgspec.convert(data, kind, dec_hook=_read_array)
         except msgspec.ValidationError as problem:
             raise ValueError(str(problem)) from None
     require(isinstance(data, dict), f"a {kind.__name__} is malformed")
@@ -107,10 +127,22 @@ def shaped(array: np.ndarray, shape: Shape, low: float = -np.inf, high: float = 
 
 
 def plain(array: np.ndarray) -> list[Any]:
-    """An array as JSON lists, with null for NaN."""
-    if array.dtype.kind == "f" and np.isnan(array).any():
-        return np.where(np.isnan(array), np.array(None), array).tolist()
-    return array.tolist()
+    """An array as JSON lists, with null for NaN. A row of whole numbers is written without its ".0"s."""
+    if array.dtype.kind != "f":
+        return array.tolist()
+    if array.ndim > 1 and array.shape[-1] > _SHORT_ROW:
+        return [plain(row) for row in array]
+    blank = np.isnan(array)
+    known = np.where(blank, 0, array)
+    if np.all((known == np.floor(known)) & (np.abs(known) < 2**53)):
+        known = known.astype(np.int64)
+    return np.where(blank, np.array(None), known).tolist() if blank.any() else known.tolist()
+
+
+def _is_written(each: Field[Any], owner: Any) -> bool:
+    if each.metadata.get("optional"):
+        return bool(getattr(owner, each.name) != each.default)
+    return not each.metadata.get("unsaved")
 
 
 @cache
@@ -118,12 +150,15 @@ def _annotations(kind: type) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
 
 
-def _read_custom(given: Json, kind: Any, data: Any) -> Any:
-    """What msgspec does not know: arrays, and tagged dataclasses."""
-    if isinstance(kind, type) and issubclass(kind, Tagged):
-        variant = kind.variants().get(read(dict, data).get(kind.tag))
-        require(variant, f"a {kind.__name__} is of an unknown kind")
-        return read(variant, data, **given)  # type: ignore[arg-type]
+def _variants(kind: Any) -> dict[str, type[Any]]:
+    """The tagged dataclasses that a base class or a union stands for. msgspec itself tags only its own Structs."""
+    members = get_args(kind) if isinstance(kind, UnionType) else (kind,)
+    if not all(isinstance(member, type) and issubclass(member, Tagged) for member in members):
+        return {}
+    return {name: variant for member in members for name, variant in member.variants().items()}
+
+
+def _read_array(kind: Any, data: Any) -> np.ndarray:
     array = np.array(read(list, data), dtype=float)
     if kind != Ints:
         return array

@@ -33,7 +33,7 @@ def fitted(algorithm, target, rows=300, **options):
     learner = catalog.learner(algorithm, "classify" if examples.classes else "estimate")
     predictor = learner.fit(examples, learner.options.of(options))
     loading = Loading(fresh.columns, len(examples.classes), lambda _: type(predictor))
-    return loading.load(predictor.dump()), examples, fresh
+    return loading.load(predictor.to_dict()), examples, fresh
 
 
 def close(given, expected):

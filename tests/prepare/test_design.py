@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from xlmine import saved
 from xlmine.data.columns import Column
 from xlmine.data.rows import Rows
 from xlmine.prepare.design import Design, fit_design, fit_scale
@@ -20,7 +21,7 @@ def test_blanks_unknown_to_training_take_the_means():
 
 def test_blanks_in_training_get_columns_of_their_own():
     training = rows([1, 5, np.nan], [0, 1, -1])
-    design = Design.from_list(fit_design(training).to_list(), COLUMNS)
+    design = saved.read(Design, saved.write(fit_design(training)), columns=COLUMNS)
     expected = [[-1, 0, 1, 0, 0], [1, 0, 0, 1, 0], [0, 1, 0, 0, 1]]
     assert design.matrix(training).tolist() == design.sparse(training).toarray().tolist() == expected
 

@@ -1,4 +1,4 @@
-"""A weighted average of other predictors' probabilities."""
+"""A weighted average of other predictors' probabilities or estimates."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,8 @@ import numpy as np
 
 from xlmine import saved
 from xlmine.data.rows import Rows
-from xlmine.models.contract import Loading, Predictor
+from xlmine.models.contract import Loading, Part, Predictor
+from xlmine.notices import Notice
 
 MAX_MEMBERS = 20
 
@@ -17,27 +18,18 @@ class Member:
     algorithm: str
     options: saved.Json
     """Those that differed from the defaults. They are a record; predicting does not need them."""
-    inputs: tuple[int, ...]
+    inputs: tuple[saved.Count, ...]
     """The positions of the columns that its predictor sees."""
-    predictor: Predictor
-
-    def to_dict(self) -> saved.Json:
-        facts = {"algorithm": self.algorithm, "options": self.options, "inputs": list(self.inputs)}
-        return facts | {"predictor": self.predictor.dump()}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        inputs = tuple(saved.ints(data["inputs"], [None], high=len(loading.columns) - 1).tolist())
-        predictor = loading.load(data["predictor"], tuple(loading.columns[index] for index in inputs))
-        return cls(saved.typed(data["algorithm"], str), saved.typed(data["options"], dict), inputs, predictor)
+    predictor: Predictor = saved.unsaved()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Average(Predictor):
     kind = "average"
+    shows = frozenset({Part.SEARCH})
 
     members: tuple[Member, ...]
-    weights: np.ndarray
+    weights: saved.Floats
     """One per member, summing to 1."""
 
     def predict(self, rows: Rows) -> np.ndarray:
@@ -45,9 +37,16 @@ class Average(Predictor):
             weight * member.predictor.predict(rows.select(member.inputs))
             for member, weight in zip(self.members, self.weights, strict=True)
         )
-        return np.minimum(sum(others, first), 1.0)
+        average = sum(others, first)
+        if average.shape[1] == 1:
+            return average
+        # Rounding must not lift a probability above 1.
+        return np.minimum(average, 1.0)
 
-    def notes(self) -> list[str]:
+    def used(self, count: int) -> list[int]:
+        return sorted({each.inputs[index] for each in self.members for index in each.predictor.used(len(each.inputs))})
+
+    def notes(self) -> list[Notice]:
         return list(dict.fromkeys(note for member in self.members for note in member.predictor.notes()))
 
     def size(self) -> str:
@@ -55,14 +54,19 @@ class Average(Predictor):
             return f"average of {len(self.members)} models"
         return ", ".join(filter(None, [self.members[0].algorithm, self.members[0].predictor.size()]))
 
+    def check(self, loading: Loading) -> None:
+        saved.shaped(self.weights, [len(self.members)], 0, 1)
+        saved.require(abs(self.weights.sum() - 1) < 1e-6, "its models' weights do not sum to 1")
+
     def to_dict(self) -> saved.Json:
-        return {"members": [member.to_dict() for member in self.members], "weights": self.weights.tolist()}
+        members = [saved.write(member) | {"predictor": member.predictor.to_dict()} for member in self.members]
+        return {"kind": self.kind, "members": members, "weights": self.weights.tolist()}
 
     @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> "Average":
-        saved.require(loading.classes, "it has no classes")
-        saved.require(len(saved.typed(data["members"], list)) <= MAX_MEMBERS, "it averages too many models")
-        members = tuple(Member.from_dict(saved.typed(member, dict), loading) for member in data["members"])
-        weights = saved.floats(data["weights"], [len(members)], 0, 1)
-        saved.require(abs(weights.sum() - 1) < 1e-6, "its models' weights do not sum to 1")
-        return Average(members, weights)
+    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+        saved.require(len(data["members"]) <= MAX_MEMBERS, "it averages too many models")
+        members = []
+        for each in saved.read(list[saved.Json], data["members"]):
+            columns = tuple(loading.columns[index] for index in saved.read(list[saved.Count], each["inputs"]))
+            members.append(saved.read(Member, each, predictor=loading.load(each["predictor"], columns)))
+        return cls(tuple(members), saved.read(saved.Floats, data["weights"]))

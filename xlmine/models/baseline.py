@@ -14,11 +14,11 @@ _SAMPLE = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    cuts: np.ndarray
+    cuts: saved.Floats
     """Numbers: the deciles, each the top of its group. Categories: empty, since each is a group."""
-    counts: np.ndarray
+    counts: saved.Ints
     """Training rows that were blank, then those in each group."""
-    extent: np.ndarray
+    extent: saved.Floats
     """Numbers: the least and greatest value, if there was any."""
 
     @classmethod
@@ -30,20 +30,17 @@ class Spread:
             extent = np.array([known.min(), known.max()])
         return cls(cuts, group_counts(column, cuts, values), extent)
 
-    def to_dict(self) -> saved.Json:
-        return {"cuts": self.cuts.tolist(), "counts": self.counts.tolist(), "extent": self.extent.tolist()}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, column: Column) -> Self:
-        cuts, extent = saved.floats(data["cuts"], [None]), saved.floats(data["extent"], [None])
-        saved.require(len(extent) in (0, 2), "an input's range is malformed")
-        return cls(cuts, saved.ints(data["counts"], [_groups(column, cuts) + 1]), extent)
+    def check(self, column: Column) -> None:
+        saved.shaped(self.cuts, [None])
+        saved.shaped(self.counts, [_groups(column, self.cuts) + 1], low=0)
+        saved.shaped(self.extent, [2 if self.extent.size else 0])
 
 
 def group_counts(column: Column, cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Blanks, then the rows in each group."""
+    """Blanks and new categories, then the rows in each group."""
     if not column.is_numeric:
-        return np.bincount(values + 1, minlength=_groups(column, cuts) + 1)
+        slots = len(column.levels) + 1
+        return np.bincount((values + 1) % slots, minlength=slots)
     known = np.count_nonzero(values == values)
     running = np.array([0, *(np.count_nonzero(values <= cut) for cut in cuts), known])
     return np.array([len(values) - known, *np.diff(running)])

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import Enum, auto
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -11,46 +12,84 @@ from xlmine import saved
 from xlmine.data.columns import Column
 from xlmine.data.rows import Rows
 from xlmine.models.costs import parse_costs
+from xlmine.notices import Notice
 from xlmine.options import Options, option
 from xlmine.prepare.options import ClassStepOptions
+
+T = TypeVar("T")
 
 MAX_NESTING = 4
 """How deep predictors may stand inside one another in a saved model."""
 
 
-class Predictor(ABC):
-    """The fitted, algorithm-specific part of a model. It is plain data, and predicts with numpy alone."""
+class Part(Enum):
+    """Something that a model has to show. Sheets are chosen by these, never by an algorithm's name."""
 
-    kind: ClassVar[str]
-    """Its name in saved JSON; `catalog.PREDICTORS` maps that back to the class."""
+    TREE = auto()
+    """A tree that can be drawn and read as rules."""
+    TREES = auto()
+    """Many trees that vote."""
+    TABLES = auto()
+    """A Bayesian network's tables of probabilities."""
+    TERMS = auto()
+    """A regression's coefficients."""
+    SUPPORT_VECTORS = auto()
+    CENTRES = auto()
+    EFFECTS = auto()
+    """A curve for each input, of how the answer moves with it."""
+    POINTS = auto()
+    """A scorecard."""
+    SEARCH = auto()
+    """The models that a search chose."""
+    ARITHMETIC = auto()
+    """Working that is short enough to follow on a sheet."""
+
+
+class Predictor(saved.Tagged, ABC):
+    """The fitted, algorithm-specific part of a model: a stored dataclass that predicts with numpy alone."""
+
+    tag = "kind"
+    shows: ClassVar[frozenset[Part]] = frozenset()
+    """The parts that every predictor of this class has."""
 
     @abstractmethod
     def predict(self, rows: Rows) -> np.ndarray:
         """Rows x outputs: class probabilities, one column of estimates, or the distance to each cluster."""
 
-    @abstractmethod
-    def to_dict(self) -> saved.Json:
-        """Plain JSON data, without `kind`."""
+    @property
+    def parts(self) -> frozenset[Part]:
+        return self.shows
 
-    @classmethod
-    @abstractmethod
-    def from_dict(cls, data: saved.Json, loading: "Loading") -> Self:
-        """Rebuild it, checking with `saved` every size and index that `predict` relies on."""
+    def part(self, kind: type[T]) -> T | None:
+        """Itself, or the piece of it that is of this type, such as a regression's `Linear`."""
+        return self if isinstance(self, kind) else None
+
+    def used(self, count: int) -> list[int]:
+        """Which of its `count` inputs can change an answer."""
+        return list(range(count))
 
     def importance(self) -> np.ndarray | None:
         """How much each input matters, where the model's own structure tells."""
         return None
 
-    def notes(self) -> list[str]:
-        """Sentences the user must see about this fit: that it sampled, that it holds their rows."""
+    def notes(self) -> list[Notice]:
+        """What the user must know about this fit: that it sampled, that it holds their rows."""
         return []
 
     def size(self) -> str:
         """A few words on how large it is: "14 leaves"."""
         return ""
 
-    def dump(self) -> saved.Json:
-        return {"kind": self.kind, **self.to_dict()}
+    def check(self, loading: "Loading") -> None:
+        """Require every size and index that `predict` relies on."""
+
+    def to_dict(self) -> saved.Json:
+        """Its fields. A predictor that is stored in another form overrides this and `from_dict`."""
+        return saved.write(self)
+
+    @classmethod
+    def from_dict(cls, data: saved.Json, loading: "Loading") -> Self:
+        return saved.read(cls, data, columns=loading.columns)
 
 
 @dataclass(frozen=True)
@@ -61,13 +100,16 @@ class Loading:
     classes: int
     """0 when the model does not classify."""
     lookup: Callable[[str], type[Predictor]]
+    """The class for a predictor's `kind`."""
     depth: int = 0
 
     def load(self, data: Any, columns: tuple[Column, ...] | None = None) -> Predictor:
-        """Read what `Predictor.dump` wrote; a member that sees other `columns` than its owner names them."""
+        """Read and check a predictor. A member that sees other `columns` than its owner names them."""
         saved.require(self.depth < MAX_NESTING, f"its parts are nested more than {MAX_NESTING} deep")
         inner = replace(self, columns=self.columns if columns is None else columns, depth=self.depth + 1)
-        return self.lookup(saved.typed(data, dict)["kind"]).from_dict(data, inner)
+        predictor = self.lookup(saved.read(dict, data)["kind"]).from_dict(data, inner)
+        predictor.check(inner)
+        return predictor
 
 
 @dataclass(frozen=True)
@@ -81,6 +123,13 @@ class Learner:
     options: type[Options]
     fit: Callable[[Any, Any], Predictor]
     """(Examples, options) -> Predictor. Clustering is given Rows."""
+    _: KW_ONLY
+    parts: frozenset[Part] = frozenset()
+    """Every part that one of its models may have."""
+    spss: str = "XS"
+    """The letters with which SPSS Modeler begins the score columns of such a model."""
+    overconfident: bool = False
+    """Its probabilities are often too sure, so training tests whether they need calibrating."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,8 +147,9 @@ class ClassifierOptions(ClassStepOptions):
         "Predict the class of interest when its probability is at least this, not when it is the likeliest.",
         low=0, high=1, group="Decision",
     )  # fmt: skip
-    calibrate: bool = option(
-        False, "Calibrate probabilities",
-        "Adjust the probabilities, by cross-validation, so that predicted rates match actual ones.",
-        group="Decision",
+    calibrate: bool | None = option(
+        None, "Calibrate probabilities",
+        "Adjust the probabilities, by cross-validation, so that predicted rates match actual ones. Automatic: where a "
+        "test shows them to be off.",
+        textbook=False, group="Decision",
     )  # fmt: skip

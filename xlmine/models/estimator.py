@@ -9,7 +9,9 @@ import pandas as pd
 from xlmine import saved
 from xlmine.data.columns import EPOCH, Column
 from xlmine.data.rows import Rows
+from xlmine.errors import XlmineError
 from xlmine.models.model import Model
+from xlmine.models.ranges import Ranges
 
 _LAST_DAY = 2_958_465
 """The serial number of 9999-12-31, the last date that Excel can show."""
@@ -18,13 +20,36 @@ _LAST_DAY = 2_958_465
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Estimator(Model):
     task = "estimate"
+    gives_amount = True
 
     target: Column
     mean: float
     """The target's average in training: the guess that the model is measured against."""
+    ranges: Ranges | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ("the estimate",)
+
+    @property
+    def label_values(self) -> tuple[Any, ...]:
+        return ()
+
+    @property
+    def ranked_by(self) -> int:
+        return 0
+
+    def decide(self, answers: np.ndarray) -> np.ndarray:
+        return np.zeros(len(answers), np.intp)
 
     def estimates(self, rows: Rows) -> np.ndarray:
         return self.outputs(rows)[:, 0]
+
+    def bounds(self, rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """The low and high end of the range that holds each row's amount with a probability of `share`."""
+        if self.ranges is None:
+            raise XlmineError("This model has no record of its errors, so it can give no ranges. Train it again.")
+        return self.ranges.bounds(self.pipeline.apply(rows), self.estimates(rows), share)
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """The estimate for each row, on the frame's index. For a target of dates it is a date."""
@@ -34,13 +59,8 @@ class Estimator(Model):
         seconds = (estimates.where(estimates.abs() <= _LAST_DAY) * 86_400).round()
         return pd.Timestamp(EPOCH).as_unit("s") + seconds.astype("timedelta64[s]")
 
-    def to_dict(self) -> saved.Json:
-        return super().to_dict() | {"target": self.target.to_dict(), "mean": self.mean}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, lookup: Any) -> "Estimator":
-        target = Column.from_dict(data["target"])
-        saved.require(target.is_numeric, "its target is not a number")
-        model = cls(**cls._fields(data, lookup), target=target, mean=saved.number(data["mean"]))
-        saved.require(model.outputs(Rows.blanks(model.inputs)).shape == (1, 1), "it gives no single estimate")
-        return model
+    def check(self) -> None:
+        saved.require(self.target.is_numeric, "its target is not a number")
+        if self.ranges:
+            self.ranges.check(self.features)
+        super().check()

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from xlmine.data.rows import Examples
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.stats.folds import stratified_sample
 
 ABSENT = -1000.0
 """The score of a class that had no training rows. Its probability comes out as 0."""
-NOT_CONVERGED = "Training stopped at its limit of steps before it settled, so the model may not be the best possible."
 
 
 @contextmanager
@@ -30,13 +30,21 @@ def sample(examples: Examples, most: int, seed: int) -> Examples:
     return examples.take(stratified_sample(strata, most, seed))
 
 
-def sampling_notes(used: int, offered: int) -> list[str]:
+def sampling_notes(used: int, offered: int) -> list[Notice]:
     if used >= offered:
         return []
-    return [
+    sentence = (
         f"The model learned from a random sample of {used:,} of the {offered:,} rows, to keep it quick and small "
         "enough to store. The option max_rows sets the size."
-    ]
+    )
+    return [Notice("sampled", sentence, severity=Severity.NOTE)]
+
+
+def convergence_notes(converged: bool, advice: str) -> list[Notice]:
+    if converged:
+        return []
+    sentence = "Training stopped at its limit of steps before it settled, so the model may not be the best possible."
+    return [Notice("not-converged", sentence, Remedy(advice, "options"))]
 
 
 def for_all_classes(

@@ -1,15 +1,15 @@
 """A kernel SVM's stored form: support vectors, and a decision for each pair of classes."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from xlmine import progress, saved
 from xlmine.data.rows import Rows
-from xlmine.models.contract import Loading
 from xlmine.models.fitting import ABSENT
-from xlmine.models.linear import read_weights
+from xlmine.models.linear import check_weights
 from xlmine.models.stored_rows import StoredRows
 
 KERNELS = ("rbf", "linear", "polynomial", "sigmoid")
@@ -18,11 +18,11 @@ _LARGEST_BASE = 1e30
 
 
 @dataclass(frozen=True)
-class Kernel:
+class KernelFunction:
     name: str
-    gamma: float
-    degree: int
-    constant: float
+    gamma: Annotated[float, Meta(ge=0, le=1e6)]
+    degree: Annotated[int, Meta(ge=1, le=MAX_DEGREE)]
+    constant: Annotated[float, Meta(ge=-1e6, le=1e6)]
 
     def between(self, block: np.ndarray, vectors: StoredRows) -> np.ndarray:
         """Rows of a design matrix x support vectors."""
@@ -39,25 +39,21 @@ class Kernel:
             values *= base
         return values
 
-    @classmethod
-    def from_dict(cls, data: saved.Json) -> Self:
-        saved.require(data["name"] in KERNELS, "its kernel is unknown")
-        gamma, constant = saved.number(data["gamma"], 0, 1e6), saved.number(data["constant"], -1e6, 1e6)
-        return cls(data["name"], gamma, saved.whole(data["degree"], 1, MAX_DEGREE), constant)
-
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Machine(saved.Tagged):
     """One machine per pair of the classes that have support vectors, laid out as in LIBSVM."""
 
-    kernel: Kernel
+    tag, kind = "form", "kernel"
+
+    kernel: KernelFunction
     vectors: StoredRows
     """In class order."""
-    support: np.ndarray
+    support: saved.Ints
     """How many of them each class has."""
-    coefficients: np.ndarray
+    coefficients: saved.Floats
     """Vectors x the other classes present: a vector's weight in favour of the first class of each of its pairs."""
-    intercepts: np.ndarray
+    intercepts: saved.Floats
     """Per pair: (0, 1), (0, 2), ... (1, 2), ..."""
 
     @property
@@ -82,20 +78,13 @@ class Machine:
             scores[part, self.present] = couple(slope * self.decisions(block))
         return scores
 
-    def to_dict(self) -> saved.Json:
-        return self.vectors.to_dict() | {
-            "coefficients": self.coefficients.tolist(),
-            "intercepts": self.intercepts.tolist(),
-        }
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading, kernel: Kernel, support: np.ndarray) -> Self:
-        size, present = int(support.sum()), int(np.count_nonzero(support))
-        vectors = StoredRows.from_dict(data, loading, size)
-        coefficients = read_weights(data["coefficients"], size, present - 1)
-        return cls(
-            kernel, vectors, support, coefficients, read_weights(data["intercepts"], present * (present - 1) // 2)
-        )
+    def check(self, classes: int) -> None:
+        saved.require(self.kernel.name in KERNELS, "its kernel is unknown")
+        saved.shaped(self.support, [classes], 0, 2**40)
+        size, present = int(self.support.sum()), len(self.present)
+        self.vectors.check(size)
+        check_weights(self.coefficients, size, present - 1)
+        check_weights(self.intercepts, present * (present - 1) // 2)
 
 
 def couple(log_odds: np.ndarray) -> np.ndarray:

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.rows import Rows
-from xlmine.errors import XlmineError
-from xlmine.models.contract import Learner, Loading, Predictor
+from xlmine.errors import XlmineError, counted
+from xlmine.models.contract import Learner, Loading, Part, Predictor
 from xlmine.models.fitting import quietly
-from xlmine.models.linear import read_weights
+from xlmine.models.linear import check_weights
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import option
 from xlmine.prepare.design import Design, OneHot, Scaled, fit_design
 from xlmine.prepare.pipeline import InputOptions
@@ -25,6 +26,7 @@ _SEARCH_CELLS = 4_000_000
 _MOST_CELLS = 40_000_000
 """A table whose matrix is larger than this settles the centres on a sample."""
 _MOST_WEIGHT = 100
+_FEWER = Remedy("ask for fewer clusters", "k")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,14 +64,15 @@ class Trial:
 @dataclass(frozen=True, eq=False)
 class KMeans(Predictor):
     kind = "k-means"
+    shows = frozenset({Part.CENTRES})
 
     design: Design
     category_weight: float
-    centres: np.ndarray
+    centres: saved.Floats
     """Clusters x matrix columns, in the space of `points`."""
-    trials: tuple[Trial, ...] = ()
-    """What the search for k tried. Like the `remarks`, it is not saved."""
-    remarks: tuple[str, ...] = ()
+    trials: tuple[Trial, ...] = saved.unsaved(())
+    """What the search for k tried."""
+    remarks: tuple[Notice, ...] = saved.unsaved(())
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -94,25 +97,17 @@ class KMeans(Predictor):
                 from_centres[part, index] = np.einsum("ij,ij->i", gaps, gaps)
         return np.sqrt(from_centres)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         return [*self.design.notes(), *self.remarks]
 
     def size(self) -> str:
         return f"{len(self.centres)} clusters"
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "design": self.design.to_list(),
-            "category_weight": self.category_weight,
-            "centres": self.centres.tolist(),
-        }
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        design = Design.from_list(data["design"], loading.columns)
-        centres = read_weights(data["centres"], None, design.width)
-        saved.require(not loading.classes and 2 <= len(centres) <= MAX_CLUSTERS, "its clusters are malformed")
-        return cls(design, saved.number(data["category_weight"], 0, _MOST_WEIGHT), centres)
+    def check(self, loading: Loading) -> None:
+        self.design.check()
+        check_weights(self.centres, None, self.design.width)
+        fits = 2 <= len(self.centres) <= MAX_CLUSTERS and 0 <= self.category_weight <= _MOST_WEIGHT
+        saved.require(fits and not loading.classes, "its clusters are malformed")
 
 
 def fit(rows: Rows, options: KMeansOptions) -> KMeans:
@@ -122,7 +117,7 @@ def fit(rows: Rows, options: KMeansOptions) -> KMeans:
         Scaled(t.centre, t.scale if options.standardise else 1.0, False) if isinstance(t, Scaled) else t
         for t in design.terms
     )
-    space = KMeans(Design(design.columns, tuple(terms)), options.category_weight, np.empty(0))
+    space = KMeans(Design(tuple(terms), design.columns), options.category_weight, np.empty(0))
     width = max(space.design.width, 1)
     order = np.arange(len(rows))
     if len(rows) > silhouette.MOST_ROWS:
@@ -145,8 +140,12 @@ def fit(rows: Rows, options: KMeansOptions) -> KMeans:
         progress.report("Settling the clusters on all rows")
         found = k_means(points, found.n_clusters, options.seed, init=found.cluster_centers_, n_init=1, copy_x=False)
     largest_first = np.argsort(-np.bincount(found.labels_, minlength=found.n_clusters), kind="stable")
-    sampled = f"The centres come from a random sample of {len(points):,} of the {len(rows):,} rows, to save memory."
-    remarks = (sampled,) * (len(points) < len(rows))
+    remarks: tuple[Notice, ...] = ()
+    if len(points) < len(rows):
+        sentence = (
+            f"The centres come from a random sample of {len(points):,} of the {len(rows):,} rows, to save memory."
+        )
+        remarks = (Notice("sampled", sentence, severity=Severity.NOTE),)
     return replace(space, centres=found.cluster_centers_[largest_first], trials=trials, remarks=remarks)
 
 
@@ -155,7 +154,7 @@ def k_means(points: np.ndarray, k: int, seed: int, **settings: Any) -> Any:
     from sklearn.cluster import KMeans as Library
 
     with quietly():
-        return Library(k, random_state=seed, **settings).fit(points)
+        return progress.interruptible(Library(k, random_state=seed, **settings).fit, points)
 
 
 def _distinct(points: np.ndarray) -> int:
@@ -171,8 +170,8 @@ def _distinct(points: np.ndarray) -> int:
 def require_rows(k: int, rows: int) -> None:
     if k > rows:
         raise XlmineError(
-            f"There cannot be more clusters than rows: you asked for {k:,}, and the table has {rows:,} "
-            f"row{'s' * (rows != 1)}. Ask for fewer clusters (--k)."
+            f"There cannot be more clusters than rows: you asked for {k:,}, and the table has {counted(rows)}.",
+            _FEWER,
         )
 
 
@@ -183,10 +182,14 @@ def _require_enough(rows: int, distinct: int, k: int | None) -> None:
     if k and k > distinct:
         raise XlmineError(
             f"There cannot be more clusters than different rows: you asked for {k:,}, and in these inputs the table "
-            f"has only {distinct:,}. Ask for fewer clusters (--k), or add inputs."
+            f"has only {distinct:,}.",
+            _FEWER,
+            Remedy("add inputs", "inputs"),
         )
     if not k and rows < 3:
-        raise XlmineError("Choosing the number of clusters takes at least 3 rows. Add rows, or give the number (--k).")
+        raise XlmineError(
+            "Choosing the number of clusters takes at least 3 rows.", Remedy("add rows, or give the number", "k")
+        )
 
 
 def _search(points: np.ndarray, most: int, options: KMeansOptions) -> tuple[Any, tuple[Trial, ...]]:
@@ -207,4 +210,6 @@ LEARNER = Learner(
     "Finds a few typical rows, the centres, and puts every row with the centre that it is most like.",
     KMeansOptions,
     fit,
+    parts=KMeans.shows,
+    spss="KM",
 )

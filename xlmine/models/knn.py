@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from xlmine.data.rows import Examples, Rows
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
 from xlmine.models.fitting import sample, sampling_notes
 from xlmine.models.stored_rows import StoredRows, room
+from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import fit_design, fit_scale
 from xlmine.prepare.pipeline import StepOptions
@@ -75,7 +75,8 @@ class Nearest:
         votes, size = self.votes(k, weights), len(self.ranked)
         if not classes:
             return np.bincount(self.asking, votes * y[self.stored], size)[:, None]
-        return np.bincount(self.asking * classes + y[self.stored], votes, size * classes).reshape(size, classes)
+        cells = self.asking * classes + y[self.stored].astype(np.intp)
+        return np.bincount(cells, votes, size * classes).reshape(size, classes)
 
 
 def _search(stored: StoredRows, rows: Rows, k: int, own: np.ndarray | None = None) -> Iterator[tuple[slice, Nearest]]:
@@ -102,46 +103,44 @@ class Neighbours(Predictor):
     kind = "knn"
 
     stored: StoredRows
-    y: np.ndarray
-    classes: int
+    y: saved.Floats
+    """Each stored row's class code, or its amount."""
+    classes: saved.Count
     """0 for a numeric target."""
-    k: int
+    k: saved.Count
     weights: str
-    offered: int
+    offered: saved.Count
     """How many rows there were before any sampling."""
 
     def predict(self, rows: Rows) -> np.ndarray:
+        return self.stored.design.over_new_categories(self._predict, rows)
+
+    def _predict(self, rows: Rows) -> np.ndarray:
         answers = np.empty((len(rows), self.classes or 1))
         for part, nearest in _search(self.stored, rows, self.k):
             answers[part] = nearest.answers(self.k, self.weights, self.y, self.classes)
         # Rounding must not break a tied vote, which goes to the first class.
         return answers.round(14) if self.classes else answers
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         return self.stored.notes() + sampling_notes(len(self.y), self.offered)
 
     def size(self) -> str:
         return f"the {self.k:,} nearest of {len(self.y):,} rows"
 
-    def to_dict(self) -> saved.Json:
-        settings = {"k": self.k, "weights": self.weights, "offered": self.offered}
-        return settings | self.stored.to_dict() | {"answers": self.y.tolist()}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        classes = loading.classes
-        y = saved.ints(data["answers"], [None], 0, classes - 1) if classes else saved.floats(data["answers"], [None])
-        saved.require(data["weights"] in WEIGHTS, "its way of voting is unknown")
-        stored = StoredRows.from_dict(data, loading, len(y))
-        return cls(stored, y, classes, saved.whole(data["k"], 1, len(y)), data["weights"], saved.whole(data["offered"]))
+    def check(self, loading: Loading) -> None:
+        saved.require(self.classes == loading.classes and self.weights in WEIGHTS, "its way of voting is unknown")
+        saved.shaped(self.y, [None], *((0, self.classes - 1) if self.classes else ()))
+        saved.require(1 <= self.k <= len(self.y), "it has too few rows")
+        self.stored.check(len(self.y))
 
 
 def fit(examples: Examples, options: NeighbourOptions) -> Neighbours:
     design = fit_design(examples.rows)
     kept = sample(examples, min(options.max_rows, room(design)), options.seed)
-    stored = StoredRows(design, kept.rows)
+    stored = StoredRows.of(design, kept.rows)
     k = min(options.k, len(kept)) if options.k else _best_k(stored, kept, options)
-    return Neighbours(stored, kept.y, len(examples.classes), k, options.weights, len(examples))
+    return Neighbours(stored, kept.y.astype(float), len(examples.classes), k, options.weights, len(examples))
 
 
 def _best_k(stored: StoredRows, kept: Examples, options: NeighbourOptions) -> int:
@@ -161,8 +160,19 @@ def _best_k(stored: StoredRows, kept: Examples, options: NeighbourOptions) -> in
 
 _HOLDS = "It assumes no pattern, but irrelevant inputs mislead it, and the model contains rows of your data."
 LEARNER = Learner(
-    "knn", "Nearest neighbours", f"Gives a row the class of the rows most like it. {_HOLDS}", KnnOptions, fit
+    "knn",
+    "Nearest neighbours",
+    f"Gives a row the class of the rows most like it. {_HOLDS}",
+    KnnOptions,
+    fit,
+    overconfident=True,
+    spss="KNN",
 )
 ESTIMATOR = Learner(
-    "knn", "Nearest neighbours", f"Gives a row the mean of the rows most like it. {_HOLDS}", NeighbourOptions, fit
+    "knn",
+    "Nearest neighbours",
+    f"Gives a row the mean of the rows most like it. {_HOLDS}",
+    NeighbourOptions,
+    fit,
+    spss="KNN",
 )

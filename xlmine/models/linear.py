@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from xlmine import saved
 from xlmine.data.rows import Rows
-from xlmine.models.contract import Loading
 from xlmine.prepare.design import LARGEST, Design, OneHot, Scaled
 
 MAX_LEVELS = 1_000
@@ -17,27 +15,31 @@ MAX_LEVELS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Slope:
-    """A number adds slope x (value - centre) to each score, or `blank`."""
+    """A number, kept within any `limits`, adds slope x (value - centre) to each score. A blank adds `blank`."""
 
     centre: float
     slope: np.ndarray
     blank: np.ndarray
+    limits: tuple[float, float] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """A category adds its row of `levels` to the scores; a blank or unknown one adds `blank`."""
+    """A category adds its row of `levels` to the scores; a blank adds `blank`, and a new category `new`."""
 
     levels: np.ndarray
+    new: np.ndarray
     blank: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class Linear(saved.Tagged):
+    tag, kind = "form", "linear"
+
     design: Design
-    weights: np.ndarray
+    weights: saved.Floats
     """Matrix columns x scores."""
-    intercepts: np.ndarray
+    intercepts: saved.Floats
 
     @cached_property
     def effects(self) -> list[Slope | Lookup]:
@@ -50,34 +52,30 @@ class Linear:
         for term, span, values in zip(self.design.terms, self.design.spans, rows.values, strict=True):
             weights = self.weights[span]
             if isinstance(term, OneHot):
-                scores += np.vstack([weights, term.blank @ weights]).take(term.codes(values), axis=0)
+                scores += term.by_code(weights).take(values, axis=0)
                 continue
             scores += term.standard(values)[:, None] * weights[0]
             if term.flagged:
                 scores[np.isnan(values)] += weights[1]
         return scores
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "design": self.design.to_list(),
-            "weights": self.weights.tolist(),
-            "intercepts": self.intercepts.tolist(),
-        }
+    def coefficient_count(self) -> int:
+        """Per score, with the intercept, and without the category of each input that the others are compared with."""
+        return 1 + self.design.width - sum(isinstance(term, OneHot) for term in self.design.terms)
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading, scores: int) -> Self:
-        design = Design.from_list(data["design"], loading.columns)
-        return cls(
-            design, read_weights(data["weights"], design.width, scores), read_weights(data["intercepts"], scores)
-        )
+    def check(self, scores: int) -> None:
+        self.design.check()
+        check_weights(self.weights, self.design.width, scores)
+        check_weights(self.intercepts, scores)
 
 
-def read_weights(value: object, *shape: int | None) -> np.ndarray:
-    return saved.floats(value, shape, -LARGEST, LARGEST)
+def check_weights(weights: np.ndarray, *shape: int | None) -> None:
+    saved.shaped(weights, shape, -LARGEST, LARGEST)
 
 
 def _effect(term: Scaled | OneHot, weights: np.ndarray) -> Slope | Lookup:
     if isinstance(term, Scaled):
-        return Slope(term.centre, weights[0] / term.scale, weights[1] if term.flagged else 0.0 * weights[0])
-    blank = term.blank @ weights
-    return Lookup(np.vstack([weights, blank])[term.slots], blank)
+        blank = weights[1] if term.flagged else np.zeros_like(weights[0])
+        return Slope(term.centre, weights[0] / term.scale, blank, term.limits)
+    table = term.by_code(weights)
+    return Lookup(table[:-2], table[-2], table[-1])

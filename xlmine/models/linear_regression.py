@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.columns import BLANK
 from xlmine.data.rows import Examples, Rows
-from xlmine.errors import XlmineError, listing
-from xlmine.models.contract import Learner, Loading, Predictor
+from xlmine.errors import XlmineError, counted, listing
+from xlmine.models.contract import Learner, Loading, Part, Predictor, T
 from xlmine.models.linear import Linear
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import option
 from xlmine.prepare.design import Design, OneHot, fit_design
 from xlmine.prepare.pipeline import StepOptions
@@ -38,32 +38,29 @@ class LinearOptions(StepOptions):
 @dataclass(frozen=True, eq=False)
 class LinearRegression(Predictor):
     kind = "linear"
+    shows = frozenset({Part.TERMS, Part.ARITHMETIC})
 
     linear: Linear
-    solution: Solution | None = None
-    """The working, for the sheets. It is not saved."""
-    penalised: bool = False
+    solution: Solution | None = saved.unsaved(None)
+    """The working, for the sheets."""
+    penalised: bool = saved.unsaved(False)
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.linear.scores(rows)
 
-    def notes(self) -> list[str]:
+    def part(self, kind: type[T]) -> T | None:
+        return self.linear if isinstance(self.linear, kind) else super().part(kind)
+
+    def notes(self) -> list[Notice]:
         design = self.linear.design
         return design.notes() + (_cautions(design, self.solution) if self.solution and not self.penalised else [])
 
     def size(self) -> str:
-        """Not counting the category of each input that the others are compared with."""
-        design = self.linear.design
-        count = 1 + design.width - sum(isinstance(term, OneHot) for term in design.terms)
-        return f"{count:,} coefficient{'s' * (count > 1)}"
+        return counted(self.linear.coefficient_count(), "coefficient")
 
-    def to_dict(self) -> saved.Json:
-        return self.linear.to_dict()
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+    def check(self, loading: Loading) -> None:
         saved.require(not loading.classes, "a regression cannot have classes")
-        return cls(Linear.from_dict(data, loading, 1))
+        self.linear.check(1)
 
 
 def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
@@ -71,8 +68,9 @@ def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
     design = fit_design(rows, _MAX_LEVELS)
     if design.width > MAX_COEFFICIENTS:
         raise XlmineError(
-            f"This regression would have {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
-            "Use fewer inputs (--inputs), or a regression tree (--algorithm cart)."
+            f"This regression would have {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}.",
+            Remedy("use fewer inputs", "inputs"),
+            Remedy("use a regression tree", "algorithm", "cart"),
         )
     wanted = np.ones(design.width, bool)
     for term, span, values in zip(design.terms, design.spans, rows.values, strict=True):
@@ -89,28 +87,34 @@ def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
     return LinearRegression(linear, solution, bool(options.penalty))
 
 
-def _cautions(design: Design, solution: Solution) -> list[str]:
+def _cautions(design: Design, solution: Solution) -> list[Notice]:
     count, rows = len(solution.used) + len(solution.redundant) + 1, solution.rows
-    remedy = "Use fewer inputs or more rows, or set a penalty (--set penalty=1)."
+    remedies = Remedy("use fewer inputs or more rows", "inputs"), Remedy("set a penalty", "options", "penalty=1")
     if solution.freedom < 1:
-        return [
+        sentence = (
             f"There are {count:,} coefficients and only {rows:,} rows, so the regression passes through every row "
-            f"whatever the truth, and has no standard errors. {remedy}"
-        ]
-    few = f"There are only {rows:,} rows for {count:,} coefficients, so these are easily swayed by chance. {remedy}"
-    cautions = [few] * (count > 2 and rows < _ROWS_PER_COEFFICIENT * count) + _collinear(design, solution)
+            "whatever the truth, and has no standard errors."
+        )
+        return [Notice("too-many-coefficients", sentence, *remedies, severity=Severity.SERIOUS)]
+    cautions = []
+    if count > 2 and rows < _ROWS_PER_COEFFICIENT * count:
+        sentence = f"There are only {rows:,} rows for {count:,} coefficients, so these are easily swayed by chance."
+        cautions.append(Notice("too-many-coefficients", sentence, *remedies))
+    cautions += _collinear(design, solution)
     labels, inflation = design.labels(), np.nan_to_num(solution.inflation)
     inflated = [column for column in np.flatnonzero(inflation >= INFLATED) if labels[column][1] != BLANK]
     if names := list(dict.fromkeys(labels[column][0] for column in inflated)):
-        cautions.append(
+        sentence = (
             f"{listing(names)} {'are' if names[1:] else 'is'} nearly collinear with other inputs (variance inflation "
             f"up to {inflation[inflated].max():,.0f}). The estimates stand, but the separate coefficients are "
-            "unsteady. To read them, leave out one of the inputs that overlap (--ignore)."
+            "unsteady."
         )
+        remedy = Remedy("to read them, leave out one of the inputs that overlap", "ignore")
+        cautions.append(Notice("nearly-collinear", sentence, remedy, severity=Severity.NOTE))
     return cautions
 
 
-def _collinear(design: Design, solution: Solution) -> list[str]:
+def _collinear(design: Design, solution: Solution) -> list[Notice]:
     """A sentence for each input that has a redundant column. Inputs that are blank together are not worth one."""
     labels = design.labels()
     found: dict[str, list[int]] = {}
@@ -125,10 +129,14 @@ def _collinear(design: Design, solution: Solution) -> list[str]:
         sentences.append(
             f'"{name}" is collinear with {listing([each for each in sources if each != name] or [name])}: {what} can '
             "be worked out exactly from the other inputs, so it gets no coefficient of its own. The estimates are "
-            "unharmed. To choose which input takes the credit, leave another out (--ignore)."
+            "unharmed."
         )
-    rest = list(found)[_MOST_NOTES:]
-    return sentences + [f"Also collinear with other inputs: {listing(rest)}."] * bool(rest)
+    remedy = Remedy("to choose which input takes the credit, leave another out", "ignore")
+    notices = [Notice("collinear", sentence, remedy, severity=Severity.NOTE) for sentence in sentences]
+    if rest := list(found)[_MOST_NOTES:]:
+        sentence = f"Also collinear with other inputs: {listing(rest)}."
+        notices.append(Notice("collinear", sentence, severity=Severity.NOTE))
+    return notices
 
 
 LEARNER = Learner(
@@ -138,4 +146,6 @@ LEARNER = Learner(
     "the amount, and how sure that is.",
     LinearOptions,
     fit,
+    parts=LinearRegression.shows,
+    spss="E",
 )

@@ -1,18 +1,19 @@
 """Logistic regression: each class's probability is the softmax of a linear score."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.rows import Examples, Rows
-from xlmine.models.classifier import softmax
-from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
-from xlmine.models.fitting import NOT_CONVERGED, for_all_classes, quietly
+from xlmine.errors import counted
+from xlmine.models.calibration import softmax
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Part, Predictor, T
+from xlmine.models.fitting import convergence_notes, for_all_classes, quietly
 from xlmine.models.linear import MAX_LEVELS, Linear
+from xlmine.notices import Notice
 from xlmine.options import option
-from xlmine.prepare.design import OneHot, fit_design
+from xlmine.prepare.design import fit_design
 
 _MAX_STEPS = 1_000
 _NEWTON_WORK = 3e9
@@ -32,6 +33,7 @@ class LogisticOptions(ClassifierOptions):
 @dataclass(frozen=True, eq=False)
 class Logistic(Predictor):
     kind = "logistic"
+    shows = frozenset({Part.TERMS, Part.ARITHMETIC})
 
     linear: Linear
     """A score per class. Of two classes the first scores 0, so the second's score is its log odds."""
@@ -40,23 +42,19 @@ class Logistic(Predictor):
     def predict(self, rows: Rows) -> np.ndarray:
         return softmax(self.linear.scores(rows))
 
-    def notes(self) -> list[str]:
-        unsettled = [] if self.converged else [f"{NOT_CONVERGED} A larger penalty usually helps."]
-        return self.linear.design.notes() + unsettled
+    def part(self, kind: type[T]) -> T | None:
+        return self.linear if isinstance(self.linear, kind) else super().part(kind)
+
+    def notes(self) -> list[Notice]:
+        return self.linear.design.notes() + convergence_notes(self.converged, "raise the option penalty")
 
     def size(self) -> str:
-        """Not counting the category of each input, and the class, that the others are compared with."""
-        design = self.linear.design
-        per_class = 1 + design.width - sum(isinstance(term, OneHot) for term in design.terms)
-        return f"{per_class * (len(self.linear.intercepts) - 1):,} coefficients"
+        """Not counting the class that the others are compared with."""
+        return counted(self.linear.coefficient_count() * (len(self.linear.intercepts) - 1), "coefficient")
 
-    def to_dict(self) -> saved.Json:
-        return self.linear.to_dict() | {"converged": self.converged}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+    def check(self, loading: Loading) -> None:
         saved.require(loading.classes, "it has no classes")
-        return cls(Linear.from_dict(data, loading, loading.classes), saved.typed(data["converged"], bool))
+        self.linear.check(loading.classes)
 
 
 def fit(examples: Examples, options: LogisticOptions) -> Logistic:
@@ -78,7 +76,7 @@ def fit(examples: Examples, options: LogisticOptions) -> Logistic:
             max_iter=_MAX_STEPS,
         )
         with quietly():
-            library.fit(matrix, examples.y)
+            progress.interruptible(library.fit, matrix, examples.y)
         weights, intercepts, converged = library.coef_.T, library.intercept_, library.n_iter_.max() < _MAX_STEPS
     linear = Linear(design, *for_all_classes(weights, intercepts, present, len(examples.classes)))
     return Logistic(linear, bool(converged))
@@ -91,4 +89,6 @@ LEARNER = Learner(
     "it says how much each input multiplies the odds.",
     LogisticOptions,
     fit,
+    parts=Logistic.shows,
+    spss="L",
 )

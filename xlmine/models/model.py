@@ -1,8 +1,10 @@
 """A model: the columns it reads, the steps it replays, and its predictor."""
 
 import json
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,31 +13,60 @@ from xlmine import saved
 from xlmine.data.columns import Column
 from xlmine.data.encoding import encode
 from xlmine.data.rows import Rows
+from xlmine.errors import counted
 from xlmine.models.baseline import Spread
-from xlmine.models.contract import Loading, Predictor
+from xlmine.models.contract import Loading, Part, Predictor
 from xlmine.prepare.pipeline import Pipeline
 
+T = TypeVar("T")
+
 FORMAT = "xlmine-model"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Model:
+class Model(ABC):
     task: ClassVar[str]
     """The command that makes it: "classify", "estimate" or "cluster"."""
+    has_probabilities: ClassVar[bool] = False
+    gives_amount: ClassVar[bool] = False
 
     algorithm: str
     options: dict[str, Any]
     """Those that differed from the defaults."""
+    trained_on: saved.Count
+    target: Column | None
     inputs: tuple[Column, ...]
-    pipeline: Pipeline
-    predictor: Predictor
     baseline: tuple[Spread, ...]
     """One per input; empty in the short-lived models of validation."""
-    trained_on: int
+    drivers: dict[str, float] = field(default_factory=dict)
+    """How much each input matters, by name, strongest first. Empty if that was never measured."""
+    pipeline: Pipeline = saved.unsaved()
+    predictor: Predictor = saved.unsaved()
+    """These two are read against the columns before them, so `to_dict` and `from_dict` see to them."""
+    absent: tuple[np.ndarray, ...] = saved.unsaved(())
+    """For a model of one fold, `absent_levels` of its training rows. It scores those categories as new."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def labels(self) -> tuple[str, ...]:
+            """A name for each column of `answers`. It is a stored field of some models, and a property of others."""
 
     def __repr__(self) -> str:
-        return f"<xlmine {self.algorithm} model: {len(self.inputs)} inputs, {self.trained_on:,} training rows>"
+        purpose = f'predicts "{self.target.name}"' if self.target else "clusters rows"
+        facts = [counted(len(self.inputs), "input"), self.predictor.size(), counted(self.trained_on, "training row")]
+        return f"<xlmine {self.algorithm} model that {purpose}: {', '.join(filter(None, facts))}>"
+
+    @property
+    def label_values(self) -> tuple[Any, ...]:
+        """What a cell holds for each answer that `decide` can give. Empty for an amount."""
+        return self.labels
+
+    @property
+    def ranked_by(self) -> int | None:
+        """The column of `answers` by which rows are ranked, highest first; None if they have no order."""
+        return None
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -43,48 +74,95 @@ class Model:
         return self.pipeline.outputs
 
     @property
+    def used_inputs(self) -> list[int]:
+        """The positions of the inputs that can change an answer."""
+        origins = [self.pipeline.origins[index] for index in self.predictor.used(len(self.features))]
+        if None in origins:
+            # A step made that column, perhaps from many.
+            return list(range(len(self.inputs)))
+        return sorted({origin for origin in origins if origin is not None})
+
+    @property
+    def parts(self) -> frozenset[Part]:
+        return self.predictor.parts
+
+    def part(self, kind: type[T]) -> T | None:
+        """Its tree, network, coefficients or other piece of this type, if it has one."""
+        return self.predictor.part(kind)
+
+    @property
     def n_leaves(self) -> int:
         """Trees only."""
         return int(self.predictor.n_leaves)  # type: ignore[attr-defined]
+
+    @property
+    def importance(self) -> pd.Series:
+        """How much each input matters, strongest first.
+
+        A model that was stored without this gives what its structure tells, or else NaN.
+        """
+        if self.drivers:
+            return pd.Series(self.drivers, name="importance", dtype=float)
+        told = pd.Series(self.predictor.importance(), [column.name for column in self.features], float, "importance")
+        return told.sort_values(ascending=False, kind="stable")
 
     def read(self, frame: pd.DataFrame) -> Rows:
         return encode(frame, self.inputs).rows
 
     def outputs(self, rows: Rows) -> np.ndarray:
+        """Rows x labels: what the predictor gives."""
+        for index, levels in enumerate(self.absent):
+            if len(levels):
+                values, new_code = rows.values[index], np.int32(len(rows.columns[index].levels))
+                rows = rows.with_values(index, np.where(np.isin(values, levels), new_code, values))
         return self.predictor.predict(self.pipeline.apply(rows))
+
+    def answers(self, rows: Rows) -> np.ndarray:
+        """Rows x labels: the final probabilities, one column of estimates, or the distance to each cluster."""
+        return self.outputs(rows)
+
+    @abstractmethod
+    def decide(self, answers: np.ndarray) -> np.ndarray:
+        """The column of `answers` that each row is given."""
+
+    @abstractmethod
+    def predict(self, frame: pd.DataFrame) -> pd.Series:
+        """Each row's class, estimate or cluster, on the frame's index."""
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), separators=(",", ":"), allow_nan=False)
 
     def to_dict(self) -> saved.Json:
-        return {
-            "format": FORMAT,
-            "version": VERSION,
-            "task": self.task,
-            "algorithm": self.algorithm,
-            "options": self.options,
-            "trained_on": self.trained_on,
-            "inputs": [column.to_dict() for column in self.inputs],
-            "baseline": [spread.to_dict() for spread in self.baseline],
-            "steps": self.pipeline.to_list(),
-            "predictor": self.predictor.dump(),
-        }
+        heading = {"format": FORMAT, "version": VERSION, "task": self.task}
+        return heading | saved.write(self) | {"steps": self.pipeline.to_list(), "predictor": self.predictor.to_dict()}
 
     @classmethod
-    def from_dict(cls, data: saved.Json, lookup: Any) -> "Model":
-        return cls(**cls._fields(data, lookup))
-
-    @classmethod
-    def _fields(cls, data: saved.Json, lookup: Any, classes: int = 0) -> dict[str, Any]:
-        inputs = tuple(Column.from_dict(column) for column in saved.typed(data["inputs"], list))
+    def from_dict(cls, data: saved.Json, lookup: Callable[[str], type[Predictor]]) -> Self:
+        inputs = saved.read(tuple[Column, ...], data["inputs"])
+        target = saved.read(Column, data["target"]) if data.get("target") else None
+        for column in filter(None, (*inputs, target)):
+            column.check()
         pipeline = Pipeline.from_list(data["steps"], inputs)
-        spread_of = zip(data["baseline"], inputs, strict=True) if data["baseline"] else ()
-        return {
-            "algorithm": saved.typed(data["algorithm"], str),
-            "options": saved.typed(data["options"], dict),
-            "trained_on": saved.whole(data["trained_on"]),
-            "inputs": inputs,
-            "baseline": tuple(Spread.from_dict(spread, column) for spread, column in spread_of),
-            "pipeline": pipeline,
-            "predictor": Loading(pipeline.outputs, classes, lookup).load(data["predictor"]),
-        }
+        predictor = Loading(pipeline.outputs, len(target.levels) if target else 0, lookup).load(data["predictor"])
+        model = saved.read(cls, data, inputs=inputs, pipeline=pipeline, predictor=predictor)
+        model.check()
+        return model
+
+    def check(self) -> None:
+        """Require what scoring relies on, beyond the steps and the predictor, which check themselves."""
+        if self.baseline:
+            for spread, column in zip(self.baseline, self.inputs, strict=True):
+                spread.check(column)
+        with np.errstate(all="ignore"):
+            outputs = self.outputs(Rows.blanks(self.inputs))
+        saved.require(outputs.shape == (1, len(self.labels)) and np.isfinite(outputs).all(), "it gives no answer")
+
+
+def absent_levels(rows: Rows) -> tuple[np.ndarray, ...]:
+    """Per column, the codes of the categories that none of these rows has."""
+    return tuple(
+        np.flatnonzero(np.bincount(values + 1, minlength=len(column.levels) + 1)[1 : len(column.levels) + 1] == 0)
+        if column.levels
+        else np.empty(0, np.intp)
+        for column, values in zip(rows.columns, rows.values, strict=True)
+    )

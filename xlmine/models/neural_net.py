@@ -1,21 +1,23 @@
 """A feed-forward neural network of rectified linear units, for classes or for a number."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError
-from xlmine.models.classifier import softmax
+from xlmine.models.calibration import softmax
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
-from xlmine.models.fitting import NOT_CONVERGED, for_all_classes, quietly
-from xlmine.models.linear import read_weights
+from xlmine.models.fitting import convergence_notes, for_all_classes, quietly
+from xlmine.models.linear import check_weights
+from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design, fit_scale
 from xlmine.prepare.pipeline import StepOptions
+from xlmine.stats.splitting import holdout_of
 
 MAX_LAYERS = 4
 MAX_WEIGHTS = 700_000
@@ -29,7 +31,7 @@ _PATIENCE = 12
 _LEAST_GAIN = 1e-4
 _BATCH = 200
 
-Layer = tuple[np.ndarray, np.ndarray]
+Layer = tuple[saved.Floats, saved.Floats]
 """Weights (units in x units out) and biases."""
 
 
@@ -75,39 +77,30 @@ class NeuralNet(Predictor):
     converged: bool
 
     def predict(self, rows: Rows) -> np.ndarray:
+        return self.design.over_new_categories(self._predict, rows)
+
+    def _predict(self, rows: Rows) -> np.ndarray:
         outputs = np.empty((len(rows), len(self.layers[-1][1])))
         for part, block in self.design.blocks(rows, max(len(biases) for _, biases in self.layers)):
             progress.report("Scoring", part.start / len(rows))
             outputs[part] = _forward(self.layers, block)
         return softmax(outputs) if self.target is None else self.target[0] + self.target[1] * outputs
 
-    def notes(self) -> list[str]:
-        return self.design.notes() + ([] if self.converged else [f"{NOT_CONVERGED} Raise the option epochs."])
+    def notes(self) -> list[Notice]:
+        return self.design.notes() + convergence_notes(self.converged, "raise the option epochs")
 
     def size(self) -> str:
         return f"{sum(weights.size + len(biases) for weights, biases in self.layers):,} weights"
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "design": self.design.to_list(),
-            "layers": [{"weights": weights.tolist(), "biases": biases.tolist()} for weights, biases in self.layers],
-            "target": self.target and {"centre": self.target[0], "scale": self.target[1]},
-            "converged": self.converged,
-        }
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        design = Design.from_list(data["design"], loading.columns)
-        layers, width = [], design.width
-        for layer in saved.typed(data["layers"], list):
-            biases = read_weights(layer["biases"], None)
-            layers.append((read_weights(layer["weights"], width, len(biases)), biases))
+    def check(self, loading: Loading) -> None:
+        self.design.check()
+        width = self.design.width
+        for weights, biases in self.layers:
+            check_weights(biases, None)
+            check_weights(weights, width, len(biases))
             width = len(biases)
-        saved.require(0 < len(layers) <= MAX_LAYERS + 1 and width == (loading.classes or 1), "its layers do not fit")
-        target = None
-        if not loading.classes:
-            target = (saved.number(data["target"]["centre"]), saved.number(data["target"]["scale"], 0))
-        return cls(design, tuple(layers), target, saved.typed(data["converged"], bool))
+        fits = 0 < len(self.layers) <= MAX_LAYERS + 1 and width == (loading.classes or 1)
+        saved.require(fits and (self.target is None) == bool(loading.classes), "its layers do not fit")
 
 
 def _forward(layers: tuple[Layer, ...], signal: np.ndarray) -> np.ndarray:
@@ -127,10 +120,7 @@ def fit(examples: Examples, options: NetOptions) -> NeuralNet:
     target = None
     if not classes:
         scale = fit_scale(examples.y)
-        examples, target = (
-            Examples(examples.rows, examples.target, scale.standard(examples.y)),
-            (scale.centre, scale.scale),
-        )
+        examples, target = replace(examples, y=scale.standard(examples.y)), (scale.centre, scale.scale)
     if examples.y.min() == examples.y.max():
         layer = (np.zeros((design.width, 1)), np.zeros(1))
         return NeuralNet(
@@ -145,9 +135,10 @@ def fit(examples: Examples, options: NetOptions) -> NeuralNet:
 def _train(design: Design, examples: Examples, options: NetOptions) -> tuple[tuple[Layer, ...], bool]:
     """Adam's steps, a round at a time, keeping the best layers seen. Also whether it stopped of its own accord."""
     rng = np.random.default_rng(options.seed)
-    order = rng.permutation(len(examples))
-    held = min(len(order) // 10, _MOST_CHECKED) if len(order) >= _CHECKED_FROM else 0
-    checked, training = examples.take(order[:held]), examples.take(order[held:])
+    checked, training = examples.take(np.arange(0)), examples
+    if len(examples) >= _CHECKED_FROM:
+        fold = holdout_of(examples, min(0.1, _MOST_CHECKED / len(examples)), options.seed)
+        checked, training = examples.take(fold.held), examples.take(~fold.held)
     check_matrix = design.matrix(checked.rows)
     per_round = min(_ROUND_ROWS, max(10 * BLOCK_CELLS // design.width, _BATCH))
     rounds = math.ceil(len(training) / per_round)
@@ -163,7 +154,7 @@ def _train(design: Design, examples: Examples, options: NetOptions) -> tuple[tup
             with quietly():
                 library.partial_fit(matrix, training.y[part], **({} if present is None else {"classes": present}))
             layers = _layers(library, len(examples.classes))
-            loss = _loss(layers, check_matrix, checked) if held else library.loss_
+            loss = _loss(layers, check_matrix, checked) if len(checked) else library.loss_
             waited = 0 if loss < least - _LEAST_GAIN else waited + 1
             if loss < least or not best:
                 best, least = layers, loss
@@ -205,5 +196,5 @@ _DESCRIPTION = (
     "Learns curves and interactions among the inputs through layers of simple units. It is often accurate when there "
     "are many rows, but it is slower to train and cannot show its reasoning."
 )
-LEARNER = Learner("neural-net", "Neural network", _DESCRIPTION, NetClassifierOptions, fit)
-ESTIMATOR = Learner("neural-net", "Neural network", _DESCRIPTION, NetOptions, fit)
+LEARNER = Learner("neural-net", "Neural network", _DESCRIPTION, NetClassifierOptions, fit, spss="N", overconfident=True)
+ESTIMATOR = Learner("neural-net", "Neural network", _DESCRIPTION, NetOptions, fit, spss="N")

@@ -8,7 +8,7 @@ import numpy as np
 
 from xlmine import saved
 from xlmine.data.rows import Rows
-from xlmine.models.contract import Loading
+from xlmine.notices import Notice
 from xlmine.prepare.design import Design
 
 MAX_VALUES = 750_000
@@ -20,10 +20,21 @@ MAX_MATRIX_CELLS = 40_000_000
 @dataclass(frozen=True, eq=False)
 class StoredRows:
     design: Design
-    rows: Rows
+    values: saved.Floats
+    """Inputs x rows: numbers, or the codes of categories."""
+
+    @classmethod
+    def of(cls, design: Design, rows: Rows) -> Self:
+        return cls(design, np.array(rows.values, float).reshape(len(rows.columns), len(rows)))
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.values.shape[1]
+
+    @property
+    def rows(self) -> Rows:
+        columns = self.design.columns
+        pairs = zip(columns, self.values, strict=True)
+        return Rows(columns, tuple(v if column.is_numeric else v.astype(np.int32) for column, v in pairs), len(self))
 
     @property
     def matrix(self) -> np.ndarray:
@@ -39,34 +50,19 @@ class StoredRows:
         """From each row of a design matrix to each stored row. Rounding may leave a zero slightly negative."""
         return np.column_stack([-2 * block, np.ones(len(block)), (block**2).sum(axis=1)]) @ self._extended.T
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         held = f"The model contains {len(self):,} rows of your data. Share it only as you would the data."
-        return [held, *self.design.notes()]
+        return [Notice("holds-rows", held), *self.design.notes()]
 
-    def to_dict(self) -> saved.Json:
-        pairs = zip(self.rows.columns, self.rows.values, strict=True)
-        return {
-            "design": self.design.to_list(),
-            "rows": [_written(v) if c.is_numeric else v.tolist() for c, v in pairs],
-        }
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading, size: int) -> Self:
-        design = Design.from_list(data["design"], loading.columns)
-        saved.require(0 < size * design.width <= 2 * MAX_MATRIX_CELLS, "it holds no rows, or too many")
-        values = tuple(
-            saved.floats(cells, [size], blanks=True)
-            if column.is_numeric
-            else saved.ints(cells, [size], -1, len(column.levels) - 1).astype(np.int32)
-            for column, cells in zip(loading.columns, data["rows"], strict=True)
-        )
-        return cls(design, Rows(loading.columns, values, size))
+    def check(self, size: int) -> None:
+        self.design.check()
+        saved.require(0 < size * self.design.width <= 2 * MAX_MATRIX_CELLS, "it holds no rows, or too many")
+        saved.shaped(self.values, [len(self.design.columns), size], blanks=True)
+        for column, values in zip(self.design.columns, self.values, strict=True):
+            if not column.is_numeric:
+                saved.shaped(values, [size], -1, len(column.levels) - 1)
 
 
 def room(design: Design, extra: int = 1) -> int:
     """How many rows a model can keep, with `extra` numbers beside each."""
     return max(min(MAX_VALUES // (len(design.terms) + extra), MAX_MATRIX_CELLS // max(design.width, 1)), 2)
-
-
-def _written(values: np.ndarray) -> list[float | None]:
-    return [int(v) if v is not None and abs(v) < 1e15 and v.is_integer() else v for v in saved.plain(values)]

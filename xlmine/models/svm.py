@@ -1,23 +1,24 @@
 """Support vector machines, with their decisions calibrated into probabilities."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError
-from xlmine.models.classifier import softmax
-from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
-from xlmine.models.fitting import ABSENT, NOT_CONVERGED, for_all_classes, quietly, sample, sampling_notes
-from xlmine.models.kernels import KERNELS, MAX_DEGREE, Kernel, Machine, couple
-from xlmine.models.linear import MAX_LEVELS, Linear, read_weights
+from xlmine.models.calibration import platt, softmax
+from xlmine.models.contract import ClassifierOptions, Learner, Loading, Part, Predictor, T
+from xlmine.models.fitting import ABSENT, convergence_notes, for_all_classes, quietly, sample, sampling_notes
+from xlmine.models.kernels import KERNELS, MAX_DEGREE, KernelFunction, Machine, couple
+from xlmine.models.linear import MAX_LEVELS, Linear, check_weights
 from xlmine.models.stored_rows import StoredRows, room
+from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design
-from xlmine.stats.folds import stratified_folds, stratified_sample
+from xlmine.stats.folds import stratified_sample
+from xlmine.stats.splitting import folds_of
 
 KERNEL_ROWS = 10_000
 """Kernel training grows faster than the rows, so by default it uses at most this many."""
@@ -66,19 +67,21 @@ class SvmOptions(ClassifierOptions):
 @dataclass(frozen=True, eq=False)
 class Svm(Predictor):
     kind = "svm"
+    shows = frozenset({Part.SUPPORT_VECTORS})
 
-    kernel: Kernel
+    kernel: KernelFunction
     machine: Linear | Machine
     """Linear: a decision per class against the rest; of two classes, the first's is 0."""
-    support: np.ndarray
+    support: saved.Ints
     """Per class, the training rows on or inside the margin."""
-    trained: np.ndarray
+    trained: saved.Ints
     """Per class, the rows it learned from."""
     converged: bool
-    offered: int = 0
+    offsets: saved.Floats
     slope: float = 1.0
-    offsets: np.ndarray | float = 0.0
     """Calibration: decisions are multiplied by `slope`, and each class's score is then raised by its offset."""
+    offered: saved.Count = 0
+    """How many rows there were before any sampling."""
 
     @property
     def design(self) -> Design:
@@ -96,58 +99,46 @@ class Svm(Predictor):
     def predict(self, rows: Rows) -> np.ndarray:
         if isinstance(self.machine, Linear):
             return softmax(self._calibrate(self.machine).scores(rows))
-        return softmax(self.machine.scores(rows, self.slope) + self.offsets)
+        machine = self.machine
+        return self.design.over_new_categories(
+            lambda some: softmax(machine.scores(some, self.slope) + self.offsets), rows
+        )
 
-    def notes(self) -> list[str]:
+    @property
+    def parts(self) -> frozenset[Part]:
+        return self.shows | {Part.ARITHMETIC} if self.linear else self.shows
+
+    def part(self, kind: type[T]) -> T | None:
+        return linear if isinstance(linear := self.linear, kind) else super().part(kind)
+
+    def notes(self) -> list[Notice]:
         notes = self.machine.vectors.notes() if isinstance(self.machine, Machine) else self.design.notes()
-        unsettled = [] if self.converged else [f"{NOT_CONVERGED} A lower C usually helps."]
+        unsettled = convergence_notes(self.converged, "lower the option c")
         return notes + sampling_notes(int(self.trained.sum()), self.offered) + unsettled
 
     def size(self) -> str:
         return f"{self.support.sum():,} support vectors"
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "kernel": asdict(self.kernel),
-            "support": self.support.tolist(),
-            "trained": self.trained.tolist(),
-            "offered": self.offered,
-            "converged": self.converged,
-            "slope": self.slope,
-            "offsets": np.broadcast_to(self.offsets, self.support.shape).tolist(),
-            **self.machine.to_dict(),
-        }
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
+    def check(self, loading: Loading) -> None:
         saved.require(loading.classes, "it has no classes")
-        kernel = Kernel.from_dict(data["kernel"])
-        support, trained = (saved.ints(data[key], [loading.classes], high=2**40) for key in ("support", "trained"))
-        return cls(
-            kernel,
-            Linear.from_dict(data, loading, loading.classes)
-            if kernel.name == "linear"
-            else Machine.from_dict(data, loading, kernel, support),
-            support,
-            trained,
-            saved.typed(data["converged"], bool),
-            saved.whole(data["offered"]),
-            saved.number(data["slope"], 0, LARGEST),
-            read_weights(data["offsets"], loading.classes),
-        )
+        saved.require(0 <= self.slope <= LARGEST, "its calibration is out of range")
+        check_weights(self.offsets, loading.classes)
+        for counts in (self.support, self.trained):
+            saved.shaped(counts, [loading.classes], 0, 2**40)
+        self.machine.check(loading.classes)
 
 
 def fit(examples: Examples, options: SvmOptions) -> Svm:
     if options.kernel == "linear" or np.count_nonzero(examples.class_counts()) < 2:
         used = sample(examples, options.max_rows or len(examples), options.seed)
-        design, kernel = fit_design(used.rows, MAX_LEVELS), Kernel("linear", 1.0, 1, 0.0)
+        design, kernel = fit_design(used.rows, MAX_LEVELS), KernelFunction("linear", 1.0, 1, 0.0)
     else:
         most = min(options.max_rows or KERNEL_ROWS, room(fit_design(examples.rows), len(examples.classes)))
         used = sample(examples, most, options.seed)
         design = fit_design(used.rows)
         gamma = options.gamma or 1 / max(design.matrix(used.rows).var(axis=0).sum(), 1)
         constant = float(options.kernel == "polynomial") if options.constant is None else options.constant
-        kernel = Kernel(options.kernel, float(gamma), options.degree, constant)
+        kernel = KernelFunction(options.kernel, float(gamma), options.degree, constant)
 
     def train(part: Examples) -> Svm:
         return (_train_linear if kernel.name == "linear" else _train_kernel)(design, kernel, part, options)
@@ -160,7 +151,7 @@ def fit(examples: Examples, options: SvmOptions) -> Svm:
         return _calibrated(svm, train, used, options.seed)
 
 
-def _train_linear(design: Design, kernel: Kernel, examples: Examples, options: SvmOptions) -> Svm:
+def _train_linear(design: Design, kernel: KernelFunction, examples: Examples, options: SvmOptions) -> Svm:
     from sklearn.svm import LinearSVC
 
     counts = examples.class_counts()
@@ -168,11 +159,11 @@ def _train_linear(design: Design, kernel: Kernel, examples: Examples, options: S
     if np.count_nonzero(counts) > 1:
         with quietly():
             library = LinearSVC(C=options.c, dual=False, max_iter=_LINEAR_STEPS)
-            library.fit(design.sparse(examples.rows), examples.y)
+            progress.interruptible(library.fit, design.sparse(examples.rows), examples.y)
         weights, intercepts, steps = library.coef_.T, library.intercept_, library.n_iter_
     linear = Linear(design, *for_all_classes(weights, intercepts, np.flatnonzero(counts), len(counts)))
     support = np.bincount(examples.y[within_margin(linear, examples)], minlength=len(counts))
-    return Svm(kernel, linear, support, counts, bool(steps < _LINEAR_STEPS))
+    return Svm(kernel, linear, support, counts, bool(steps < _LINEAR_STEPS), np.zeros(len(counts)))
 
 
 def within_margin(linear: Linear, examples: Examples) -> np.ndarray:
@@ -181,7 +172,7 @@ def within_margin(linear: Linear, examples: Examples) -> np.ndarray:
     return ((sides * linear.scores(examples.rows) <= 1) & linear.weights.any(axis=0)).any(axis=1)
 
 
-def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: SvmOptions) -> Svm:
+def _train_kernel(design: Design, kernel: KernelFunction, examples: Examples, options: SvmOptions) -> Svm:
     from sklearn.svm import SVC
 
     library = SVC(
@@ -194,7 +185,7 @@ def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: S
     )
     try:
         with quietly():
-            library.fit(design.matrix(examples.rows), examples.y)
+            progress.interruptible(library.fit, design.matrix(examples.rows), examples.y)
     except ValueError:
         raise XlmineError(_TOO_LARGE) from None
     counts = examples.class_counts()
@@ -205,61 +196,56 @@ def _train_kernel(design: Design, kernel: Kernel, examples: Examples, options: S
     if not np.array_equal(support > 0, counts > 0) or np.abs(intercepts).max() > LARGEST:
         raise XlmineError(_TOO_LARGE)
     machine = Machine(
-        kernel, StoredRows(design, examples.rows.take(library.support_)), support, coefficients, intercepts
+        kernel, StoredRows.of(design, examples.rows.take(library.support_)), support, coefficients, intercepts
     )
-    return Svm(kernel, machine, support, counts, library.fit_status_ == 0)
+    return Svm(kernel, machine, support, counts, library.fit_status_ == 0, np.zeros(len(counts)))
 
 
 def _calibrated(svm: Svm, train: Callable[[Examples], Svm], examples: Examples, seed: int) -> Svm:
     """Platt's method, on decisions about rows that the deciding machine did not learn from."""
     present = np.flatnonzero(svm.trained)
     examples = sample(examples, _CALIBRATION_ROWS, seed)
-    fold = stratified_folds(examples.y, _FOLDS, seed)
-    # A class's only row stays in every fold's training, so that each machine knows the same classes.
-    fold[(examples.class_counts()[examples.y] < 2) | (len(examples) < _CROSS_VALIDATED_FROM)] = _FOLDS
-    judged = stratified_sample(examples.y, max(BLOCK_CELLS // len(present) ** 2, 1), seed)
+    folds = folds_of(examples, _FOLDS, seed) if len(examples) >= _CROSS_VALIDATED_FROM else []
+    judged = np.zeros(len(examples), bool)
+    judged[stratified_sample(examples.y, max(BLOCK_CELLS // len(present) ** 2, 1), seed)] = True
     decisions, truth = [], []
-    for held in np.unique(fold[judged]):
-        progress.report("Calibrating probabilities", held / (_FOLDS + 1))
-        part = examples.take(judged[fold[judged] == held])
-        machine = (svm if held == _FOLDS else train(examples.take(fold != held))).machine
+
+    def judge(machine: Linear | Machine, part: Examples) -> None:
         if isinstance(machine, Linear):
             decisions.append(machine.scores(part.rows)[:, present])
         else:
-            decisions += [machine.decisions(block) for _, block in svm.design.blocks(part.rows, len(machine.vectors))]
+            decisions.extend(
+                machine.decisions(block) for _, block in svm.design.blocks(part.rows, len(machine.vectors))
+            )
         truth.append(np.searchsorted(present, part.y))
+
+    for number, fold in enumerate(folds):
+        progress.report("Calibrating probabilities", number / len(folds))
+        # Each machine must know the same classes, so a class that a fold's training would lack is moved into it.
+        moved = ~np.isin(examples.y, examples.y[fold.learning])
+        if (held := fold.held & judged & ~moved).any():
+            judge(train(examples.take(fold.learning | moved)).machine, examples.take(held))
+    if not decisions:
+        judge(svm.machine, examples.take(judged))
     offsets = np.zeros(len(svm.trained))
-    slope, offsets[present] = platt(np.concatenate(decisions), np.concatenate(truth))
+    slope, offsets[present] = _platt(np.concatenate(decisions), np.concatenate(truth))
     return replace(svm, slope=slope, offsets=offsets)
 
 
-def platt(decisions: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
-    """The likeliest slope and class offsets, for decisions per class or per pair of classes."""
-    from scipy.optimize import minimize
+def _platt(decisions: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+    """The slope and class offsets, for decisions per class (rows x classes) or per pair (rows x classes x classes)."""
+    unit = max(float(np.median(np.abs(decisions).max(axis=1))), 1e-3)
+    decisions = decisions / unit
 
-    classes, unit = decisions.shape[1], max(float(np.median(np.abs(decisions).max(axis=1))), 1e-3)
-    counts = np.bincount(y, minlength=classes)
-    # Platt's targets stop short of 0 and 1, so that classes which never overlap still give a finite slope.
-    doubt = 1 / (counts[y, None] + 2)
-    wanted = np.where(y[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
-    stiffness = (_OFFSET_ROWS / len(y)) ** 2
+    def scoring(slope: float) -> tuple[np.ndarray, np.ndarray]:
+        scaled = slope * decisions
+        if decisions.ndim == 2:
+            return scaled, decisions
+        shares = np.exp(scaled.min(axis=2, keepdims=True) - scaled)
+        return couple(scaled), (shares * decisions).sum(axis=2) / shares.sum(axis=2)
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        scaled = parameters[0] / unit * decisions
-        scores, rates = scaled, decisions
-        if decisions.ndim == 3:
-            shares = np.exp(scaled.min(axis=2, keepdims=True) - scaled)
-            scores, rates = couple(scaled), (shares * decisions).sum(axis=2) / shares.sum(axis=2)
-        logs = scores + parameters[1:]
-        logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
-        errors = np.exp(logs) - wanted
-        pull = stiffness * parameters[1:]
-        gradient = np.array([(errors * rates).sum() / unit, *(errors.sum(axis=0) + pull)])
-        return pull @ parameters[1:] / 2 - (wanted * logs).sum(), gradient
-
-    bounds = [(0.01, 1e3)] + [(-50, 50)] * classes
-    found = minimize(loss, np.eye(1, classes + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds).x
-    return float(found[0] / unit), found[1:]
+    slope, offsets = platt(scoring, y, stiffness=(_OFFSET_ROWS / len(y)) ** 2)
+    return slope / unit, offsets
 
 
 LEARNER = Learner(
@@ -269,4 +255,6 @@ LEARNER = Learner(
     "thousands of rows with many numeric inputs; a curved one contains rows of your data.",
     SvmOptions,
     fit,
+    parts=Svm.shows | {Part.ARITHMETIC},
+    spss="S",
 )

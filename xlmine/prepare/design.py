@@ -1,15 +1,16 @@
 """Mixed inputs as one matrix of numbers: numbers scaled, categories one-hot, blanks filled in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from xlmine import saved
 from xlmine.data.columns import BLANK, Column
 from xlmine.data.rows import Rows
+from xlmine.notices import Notice, Severity
 
 OTHER = "(other)"
 MAX_LEVELS = 100
@@ -20,22 +21,30 @@ BLOCK_CELLS = 2_000_000
 """About how many numbers one block of work holds."""
 _WIDTH_PER_LEVEL = 10
 """All the categories together get at most this many times the columns that one input may."""
+_DRAWS = 21
+"""How many known categories stand in, one after another, for a new one."""
 
 
 @dataclass(frozen=True, eq=False)
-class Scaled:
+class Scaled(saved.Tagged):
     """A number or date: (value - centre) / scale, and 0 for a blank."""
 
+    tag, kind = "term", "number"
+
     centre: float
-    scale: float
+    scale: saved.Positive
     flagged: bool
     """Training saw blanks, so a second matrix column is 1 where the value is blank."""
+    limits: tuple[float, float] | None = None
+    """A value beyond these counts as the nearer one."""
 
     @property
     def width(self) -> int:
         return 1 + self.flagged
 
     def standard(self, values: np.ndarray) -> np.ndarray:
+        if self.limits:
+            values = np.clip(values, *self.limits)
         with np.errstate(over="ignore"):
             scaled = np.clip((values - self.centre) / self.scale, -LARGEST, LARGEST)
         scaled[np.isnan(values)] = 0
@@ -54,30 +63,46 @@ class Scaled:
     def labels(self, column: Column) -> list[str]:
         return ["", BLANK][: self.width]
 
-    def to_dict(self) -> saved.Json:
-        return {"centre": self.centre, "scale": self.scale, "flagged": self.flagged}
+    def check(self, column: Column) -> None:
+        saved.require(column.is_numeric, "a category is scaled as a number")
+        saved.require(not self.limits or self.limits[0] <= self.limits[1], "an input's limits are out of order")
 
 
 @dataclass(frozen=True, eq=False)
-class OneHot:
+class OneHot(saved.Tagged):
     """A category: 1 in its own matrix column."""
 
-    slots: np.ndarray
-    """Each level's matrix column; -1 for a level that training did not see, which counts as blank."""
-    blank: np.ndarray
-    """The matrix row of a blank: 1 in a last column of its own if training saw blanks, else each column's mean."""
+    tag, kind = "term", "category"
+
+    slots: saved.Ints
+    """Each level's matrix column; -1 for a level that training did not see, which counts as new."""
+    shares: saved.Floats
+    """Each matrix column's mean in training. This is the matrix row of a new category, which so is no evidence."""
+    flagged: bool
+    """Training saw blanks, so they have the last matrix column. Otherwise a blank counts as a new category does."""
 
     @property
     def width(self) -> int:
-        return len(self.blank)
+        return len(self.shares)
+
+    @property
+    def blank(self) -> np.ndarray:
+        """The matrix row of a blank."""
+        return np.eye(1, self.width, self.width - 1)[0] if self.flagged else self.shares
 
     def codes(self, values: np.ndarray) -> np.ndarray:
-        return np.append(self.slots, -1)[values]
+        """Each value's matrix column, or -1 where its row is `shares`."""
+        return np.append(self.slots, [-1, self.width - 1 if self.flagged else -1])[values]
+
+    def by_code(self, weights: np.ndarray) -> np.ndarray:
+        """Matrix row @ weights, for each level, then a new category, then a blank: a table to index by code."""
+        every_code = np.append(np.arange(len(self.slots) + 1), -1)
+        return np.vstack([weights, self.shares @ weights])[self.codes(every_code)]
 
     def fill(self, out: np.ndarray, values: np.ndarray) -> None:
         codes = self.codes(values)
         out[np.arange(len(codes)), codes] = 1
-        out[codes < 0] = self.blank
+        out[codes < 0] = self.shares
 
     def entries(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.codes(values) % self.width, np.ones(len(values))
@@ -89,18 +114,24 @@ class OneHot:
                 labels[slot] = level if labels[slot] == BLANK else OTHER
         return labels
 
-    def to_dict(self) -> saved.Json:
-        return {"slots": self.slots.tolist(), "blank": self.blank.tolist()}
+    def typical_codes(self, count: int) -> np.ndarray:
+        """`count` codes, among which each category and the blank are as common as they were in training."""
+        code_of_slot = np.full(self.width + 1, -1, np.int32)
+        code_of_slot[self.slots] = np.arange(len(self.slots))
+        slots = np.searchsorted(np.cumsum(self.shares)[:-1], (np.arange(count) + 0.5) / count)
+        return code_of_slot[slots]
 
-
-Term = Scaled | OneHot
+    def check(self, column: Column) -> None:
+        saved.shaped(self.shares, [None], 0, 1)
+        saved.require(self.width and not column.is_numeric, "an input has no categories")
+        saved.shaped(self.slots, [len(column.levels)], -1, self.width - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    columns: tuple[Column, ...]
-    terms: tuple[Term, ...]
+    terms: tuple[Scaled | OneHot, ...]
     """One per input."""
+    columns: tuple[Column, ...] = saved.unsaved()
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -142,20 +173,41 @@ class Design:
         starts = np.arange(len(rows) + 1) * len(self.terms)
         return csr_matrix((data.ravel(), indices.ravel(), starts), shape=(len(rows), self.width))
 
-    def notes(self) -> list[str]:
+    def over_new_categories(self, predict: Callable[[Rows], np.ndarray], rows: Rows) -> np.ndarray:
+        """`predict(rows)`, but a row with a new category gets its mean answer over the categories of training.
+
+        A model that is not linear needs this, since it may make anything of a matrix row unlike those it has seen.
+        """
+        new = {
+            index: np.append(term.slots < 0, [True, False])[values]
+            for index, (term, values) in enumerate(zip(self.terms, rows.values, strict=True))
+            if isinstance(term, OneHot)
+        }
+        answers, affected = predict(rows), np.flatnonzero(np.any([np.zeros(len(rows)), *new.values()], axis=0))
+        step = max(BLOCK_CELLS // _DRAWS // (len(self.terms) + 1), 1)
+        for start in range(0, len(affected), step):
+            part = affected[start : start + step]
+            repeated = np.repeat(part, _DRAWS)
+            copies = rows.take(repeated)
+            for index, where in new.items():
+                # Each input takes its categories in its own order, so that two new ones do not move together.
+                typical = np.random.default_rng(index).permutation(self.terms[index].typical_codes(_DRAWS))  # type: ignore[union-attr]
+                codes = np.where(where[repeated], np.tile(typical, len(part)), copies.values[index])
+                copies = copies.with_values(index, codes)
+            answers[part] = predict(copies).reshape(len(part), _DRAWS, -1).mean(axis=1)
+        return answers
+
+    def notes(self) -> list[Notice]:
         notes = []
         for column, term in zip(self.columns, self.terms, strict=True):
             if isinstance(term, OneHot) and (shared := np.bincount(term.slots + 1)[1:].max(initial=0)) > 1:
-                notes.append(f'"{column.name}" has many categories, so its {shared:,} rarest are treated as one.')
+                sentence = f'"{column.name}" has many categories, so its {shared:,} rarest are treated as one.'
+                notes.append(Notice("rare-categories", sentence, severity=Severity.NOTE))
         return notes
 
-    def to_list(self) -> list[saved.Json]:
-        return [term.to_dict() for term in self.terms]
-
-    @classmethod
-    def from_list(cls, data: Any, columns: Sequence[Column]) -> Self:
-        pairs = zip(saved.typed(data, list), columns, strict=True)
-        return cls(tuple(columns), tuple(_read_term(term, column) for term, column in pairs))
+    def check(self) -> None:
+        for term, column in zip(self.terms, self.columns, strict=True):
+            term.check(column)
 
 
 def fit_design(rows: Rows, most: int = MAX_LEVELS) -> Design:
@@ -165,7 +217,7 @@ def fit_design(rows: Rows, most: int = MAX_LEVELS) -> Design:
     while most > 10 and np.minimum(sizes, most).sum() > budget:
         most = most * 9 // 10
     pairs = zip(rows.columns, rows.values, strict=True)
-    return Design(rows.columns, tuple(fit_scale(v) if c.is_numeric else _one_hot(c, v, most) for c, v in pairs))
+    return Design(tuple(fit_scale(v) if c.is_numeric else _one_hot(c, v, most) for c, v in pairs), rows.columns)
 
 
 def fit_scale(values: np.ndarray) -> Scaled:
@@ -182,19 +234,12 @@ def fit_scale(values: np.ndarray) -> Scaled:
 
 def _one_hot(column: Column, values: np.ndarray, most: int) -> OneHot:
     tally = np.bincount(values + 1, minlength=len(column.levels) + 1)
-    counts = tally[1:]
+    counts = tally[1 : len(column.levels) + 1]
     kept = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
     slots = np.where(counts > 0, len(kept), -1)
     slots[kept] = np.arange(len(kept))
     filled = np.bincount(slots[counts > 0], counts[counts > 0])
-    return OneHot(slots, np.append(0.0 * filled, 1.0) if tally[0] or not len(filled) else filled / filled.sum())
-
-
-def _read_term(data: saved.Json, column: Column) -> Term:
-    if column.is_numeric:
-        scale = saved.number(data["scale"], 0)
-        saved.require(scale > 0, "an input has no scale")
-        return Scaled(saved.number(data["centre"]), scale, saved.typed(data["flagged"], bool))
-    blank = saved.floats(data["blank"], [None], 0, 1)
-    saved.require(len(blank), "an input has no categories")
-    return OneHot(saved.ints(data["slots"], [len(column.levels)], -1, len(blank) - 1), blank)
+    flagged = bool(tally[0]) or not len(filled)
+    if flagged:
+        filled = np.append(filled, max(tally[0], 1))
+    return OneHot(slots, filled / filled.sum(), flagged)

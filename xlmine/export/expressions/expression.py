@@ -1,7 +1,8 @@
 """The one form in which a model's arithmetic is stated. A printer per language turns it into formulas or SQL.
 
 A number may be blank, and is then only ever tested with `blank`. A category, a bin or a leaf is a position counted
-from 1, which picks a row of a `Table`; for categories and bins, position 1 is the blank.
+from 1, which picks a row of a `Table`; for categories and bins, position 1 is the blank. A new category has the
+position after its column's last level.
 """
 
 import re
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.data.columns import Column
+from xlmine.data.columns import BLANK, NEW, Column
 from xlmine.models.trees.tree import Tree
 
 BLANK_POSITION = 1
@@ -123,12 +124,22 @@ class Bin(Expr):
 class Leaf(Expr):
     """The position, in reading order, of the leaf that a row lands in."""
 
-    tree: Tree
+    original: Tree
     features: Sequence[Expr]
+
+    @property
+    def tree(self) -> Tree:
+        """The tree to print. In it a new category is an ordinary one, with leaves of its own."""
+        return self.original.widened.tree
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """For each position, the node of the `original` tree that gives the answer."""
+        return self.original.endings
 
     @cached_property
     def tested(self) -> list[int]:
-        return sorted({split.column for split in self.tree.splits if split})
+        return self.tree.used(len(self.features))
 
     @cached_property
     def positions(self) -> dict[int, int]:
@@ -156,6 +167,11 @@ class Curves(Expr):
             for centre, share in self.table.values.tolist()
         ]
         return call("+", *(call("+", *terms[start : start + _TERMS]) for start in range(0, len(terms), _TERMS)))
+
+
+def category_labels(column: Column) -> list[str]:
+    """What each position of a category stands for."""
+    return [BLANK, *column.levels, NEW]
 
 
 def constant(value: Expr | float) -> Expr:
@@ -218,7 +234,8 @@ def _joined(operator: str, given: Iterable[Expr | float], neutral: float) -> Exp
     others = [part for part in parts if not isinstance(part, Number)]
     if not others or (operator == "*" and number == 0):
         return Number(number)
-    others += [Number(number)] * (number != neutral)
+    if number != neutral:
+        others.append(Number(number))
     return others[0] if len(others) == 1 else Call(operator, tuple(others))
 
 

@@ -11,7 +11,6 @@ from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.expression import Expr
 from xlmine.models.bayes import nodes
 from xlmine.models.bayes.network import Network
-from xlmine.prepare.binning import Bins
 
 NEVER = -1e200
 """Stands for the logarithm of 0."""
@@ -32,7 +31,7 @@ class NetworkForm:
     def __init__(self, network: Network, features: Sequence[Expr], names: Sequence[str], classes: Sequence[str]):
         self.network, self.features, self.names, self.classes = network, features, names, classes
         self.tables = {index: node for index, node in enumerate(network.nodes) if isinstance(node, nodes.Table)}
-        self.states = {index: state(table.bins, features[index]) for index, table in self.tables.items()}
+        self.states = {index: state(table, features[index]) for index, table in self.tables.items()}
         self.densities = {
             index: [self._log_density(index, node, k) for k in range(len(classes))]
             for index, node in enumerate(network.nodes)
@@ -161,17 +160,15 @@ class NetworkForm:
         return ex.step(label, ex.choose(ex.call("or", *tests), 1.0, 0.0))
 
 
-def state(bins: Bins, value: Expr) -> Expr:
-    """The position of a value's state among `bins`."""
-    column = bins.column
+def state(node: nodes.Table, value: Expr) -> Expr:
+    """The position of a value's state. A new category, being no evidence, has the blank's."""
+    bins, column = node.bins, node.bins.column
     if not len(bins):
         return ex.Number(ex.BLANK_POSITION)
     if column.is_numeric:
         return ex.step(f"Bin of {column.name}", ex.Bin(value, ex.Table(f"Cuts of {column.name}", bins.cuts[:, None])))
-    if len(bins) == len(column.levels):
-        return value
-    positions = bins.codes(np.arange(-1, len(column.levels))).astype(int) + ex.FIRST_POSITION
-    table = ex.Table(f"State of {column.name}", positions[:, None], labels=[BLANK, *column.levels])
+    positions = node.codes(np.arange(-1, column.new_code + 1)).astype(int) + ex.FIRST_POSITION
+    table = ex.Table(f"State of {column.name}", positions[:, None], labels=ex.category_labels(column))
     return ex.step(table.title, ex.Lookup(table, value))
 
 

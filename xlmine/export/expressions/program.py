@@ -1,11 +1,12 @@
 """A whole model as expressions: from raw cells to its prediction and probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from xlmine.data.columns import BLANK, Column
+from xlmine.data.columns import Column
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.expression import Expr
 from xlmine.export.expressions.networks import NetworkForm
@@ -13,8 +14,8 @@ from xlmine.export.expressions.steps import prepared
 from xlmine.models import linear
 from xlmine.models.average import Average
 from xlmine.models.bayes.network import Network
-from xlmine.models.classifier import FLOOR, Classifier
-from xlmine.models.clusterer import Clusterer
+from xlmine.models.calibration import FLOOR
+from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Predictor
 from xlmine.models.kmeans import KMeans
 from xlmine.models.model import Model
@@ -50,25 +51,31 @@ class Program:
     probabilities: Sequence[Expr] = ()
 
 
-def linear_part(predictor: Predictor) -> linear.Linear | None:
-    """The weights of a logistic or linear regression, or of an SVM with the linear kernel."""
-    return getattr(predictor, "linear", None)
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a predictor's expressions are made from."""
+
+    features: list[Expr]
+    columns: Sequence[Column]
+    """What it sees: each column's value, and the column."""
+    labels: Sequence[str]
+    """One per output. A single one stands for an estimate."""
+
+
+Outputs = tuple[list[Expr], NetworkForm | Sums | None]
+"""What a predictor's `predict` gives, and its workings."""
 
 
 def program_of(model: Model) -> Program:
     """Raises `Unsupported` for a model that has no such form."""
-    predictor = model.predictor
-    for part in predictors(predictor):
-        if not (isinstance(part, Tree | TreeEnsemble | Network | KMeans) or linear_part(part)):
-            raise ex.Unsupported(f"{_KINDS.get(part.kind, 'a model of its kind')} has no such form")
     inputs = [ex.step(column.name, ex.Read(index, column)) for index, column in enumerate(model.inputs)]
     features = prepared(model.pipeline, model.inputs, inputs)
-    if isinstance(predictor, Tree):
-        return _tree_program(model, predictor, features)
-    if isinstance(model, Clusterer):
-        return _cluster_program(model, features)
-    labels = model.classes if isinstance(model, Classifier) else ("the estimate",)
-    outputs, workings = _outputs(predictor, features, model.features, labels)
+    if tree := model.part(Tree):
+        return _tree_program(model, tree, features)
+    if means := model.part(KMeans):
+        return _cluster_program(model, means, features)
+    labels = model.labels
+    outputs, workings = _outputs(model.predictor, Context(features, model.features, labels))
     if not isinstance(model, Classifier):
         return Program(model, features, workings, outputs[0])
     if fitted := model.calibration:
@@ -83,33 +90,16 @@ def program_of(model: Model) -> Program:
 
 def predictors(predictor: Predictor) -> list[Predictor]:
     """The predictor itself or, for an average, all that it is made of."""
-    if isinstance(predictor, Average):
-        return [part for member in predictor.members for part in predictors(member.predictor)]
+    if average := predictor.part(Average):
+        return [part for member in average.members for part in predictors(member.predictor)]
     return [predictor]
 
 
-def _outputs(
-    predictor: Predictor, features: list[Expr], columns: Sequence[Column], labels: Sequence[str]
-) -> tuple[list[Expr], NetworkForm | Sums | None]:
-    """What `predictor.predict` gives, and its workings. One label stands for an estimate."""
-    if isinstance(predictor, Tree | TreeEnsemble):
-        trees = predictor if isinstance(predictor, TreeEnsemble) else TreeEnsemble((predictor,), np.ones(1))
-        return _votes(trees, features, labels), None
-    if isinstance(predictor, Network):
-        form = NetworkForm(predictor, features, [column.name for column in columns], labels)
-        return _softmax(form.scores(), labels), form
-    if isinstance(predictor, Average):
-        members = [
-            _outputs(m.predictor, [features[i] for i in m.inputs], [columns[i] for i in m.inputs], labels)[0]
-            for m in predictor.members
-        ]
-        shares = [[p * weight for p in member] for member, weight in zip(members, predictor.weights, strict=True)]
-        return ex.totals("Average for", labels, shares), None
-    weights = linear_part(predictor)
-    assert weights is not None
-    sums = _sums(weights, features, columns, labels)
-    scores = ex.totals("Score of", labels, [weights.intercepts, *sums.effects])
-    return _softmax(scores, labels) if labels[1:] else scores, sums
+def _outputs(predictor: Predictor, context: Context) -> Outputs:
+    for kind, form in _FORMS.items():
+        if part := predictor.part(kind):
+            return form(part, context)
+    raise ex.Unsupported(f"{_KINDS.get(predictor.kind, 'a model of its kind')} has no such form")
 
 
 def class_cells(model: Classifier) -> np.ndarray:
@@ -119,7 +109,8 @@ def class_cells(model: Classifier) -> np.ndarray:
 
 def _tree_program(model: Model, tree: Tree, features: list[Expr]) -> Program:
     """Each leaf's answer is settled beforehand, costs and calibration included."""
-    leaf, values = _leaf(tree, features, "Leaf"), tree.values[tree.leaves()]
+    leaf, nodes = _leaf(tree, features, "Leaf")
+    values = tree.values[nodes]
     if not isinstance(model, Classifier):
         return Program(model, features, leaf, ex.Lookup(ex.Table("Estimate at each leaf", values), leaf))
     values = model.calibration.apply(values) if model.calibration else values
@@ -135,19 +126,19 @@ def _tree_program(model: Model, tree: Tree, features: list[Expr]) -> Program:
     )
 
 
-def _cluster_program(model: Clusterer, features: list[Expr]) -> Program:
+def _cluster_program(model: Model, means: KMeans, features: list[Expr]) -> Program:
     """Each input adds its part to the squared distance from each centre."""
-    means, labels = model.predictor, model.labels
-    design, parts = means.design, []
+    labels, design, parts = model.labels, means.design, []
     for term, span, column, value in zip(design.terms, design.spans, design.columns, features, strict=True):
         centres = means.centres[:, span]
         if isinstance(term, Scaled):
             scaled = ex.step(f"{column.name}, scaled", ex.unless_blank(value, (value - term.centre) / term.scale, 0.0))
             parts.append([ex.call("*", scaled - centre, scaled - centre) for centre in centres[:, 0]])
             continue
-        states = means.category_weight * np.vstack([np.eye(term.width), term.blank])
-        squares = np.square(states[:, None] - centres).sum(axis=2)[[-1, *term.slots]]
-        table = ex.Table(f"Squared distance in {column.name}", squares, labels, [BLANK, *column.levels])
+        # A row per matrix column, then the shares, which are also the last row for `codes` to index with -1.
+        states = means.category_weight * np.vstack([np.eye(term.width), term.shares])
+        squares = np.square(states[:, None] - centres).sum(axis=2)[term.codes(np.arange(-1, column.new_code + 1))]
+        table = ex.Table(f"Squared distance in {column.name}", squares, labels, ex.category_labels(column))
         parts.append([ex.Lookup(table, value, k) for k in range(len(labels))])
     totals = ex.totals("Squared distance from", labels, parts)
     least = ex.step("Least squared distance", ex.call("min", *totals))
@@ -157,36 +148,82 @@ def _cluster_program(model: Clusterer, features: list[Expr]) -> Program:
     return Program(model, features, None, ex.Lookup(ex.Table("Clusters", names), chosen), ex.call("sqrt", least))
 
 
-def _leaf(tree: Tree, features: list[Expr], label: str) -> Expr:
-    return ex.step(label, ex.Leaf(tree, features)) if tree.n_leaves > 1 else ex.Number(1)
+def _leaf(tree: Tree, features: list[Expr], label: str) -> tuple[Expr, np.ndarray]:
+    """The position of a row's leaf, and the tree's node for each position."""
+    leaf = ex.Leaf(tree, features)
+    return ex.step(label, leaf) if tree.n_leaves > 1 else ex.Number(1), leaf.nodes
 
 
-def _votes(ensemble: TreeEnsemble, features: list[Expr], labels: Sequence[str]) -> list[Expr]:
-    votes = [
-        (
-            ex.Table(f"Tree {number}", weight * tree.values[tree.leaves()]),
-            _leaf(tree, features, f"Leaf of tree {number}"),
-        )
-        for number, (tree, weight) in enumerate(zip(ensemble.trees, ensemble.weights, strict=True), 1)
-    ]
-    return ex.totals("Votes for", labels, [[ex.Lookup(*vote, k) for k in range(len(labels))] for vote in votes])
+def _one_tree(tree: Tree, context: Context) -> Outputs:
+    return _votes(TreeEnsemble((tree,), np.ones(1)), context)
 
 
-def _sums(weights: linear.Linear, features: list[Expr], columns: Sequence[Column], labels: Sequence[str]) -> Sums:
+def _votes(ensemble: TreeEnsemble, context: Context) -> Outputs:
+    votes = []
+    for number, (tree, weight) in enumerate(zip(ensemble.trees, ensemble.weights, strict=True), 1):
+        leaf, nodes = _leaf(tree, context.features, f"Leaf of tree {number}")
+        table = ex.Table(f"Tree {number}", weight * tree.values[nodes])
+        votes.append([ex.Lookup(table, leaf, k) for k in range(len(context.labels))])
+    return ex.totals("Votes for", context.labels, votes), None
+
+
+def _network(network: Network, context: Context) -> Outputs:
+    form = NetworkForm(network, context.features, [column.name for column in context.columns], context.labels)
+    return _softmax(form.scores(), context.labels), form
+
+
+def _average(average: Average, context: Context) -> Outputs:
+    shares = []
+    for member, weight in zip(average.members, average.weights, strict=True):
+        features, columns = ([each[index] for index in member.inputs] for each in (context.features, context.columns))
+        outputs, _ = _outputs(member.predictor, Context(features, columns, context.labels))  # type: ignore[arg-type]
+        shares.append([output * weight for output in outputs])
+    return ex.totals("Average for", context.labels, shares), None
+
+
+def _linear(weights: linear.Linear, context: Context) -> Outputs:
     effects: list[list[Expr]] = []
-    for effect, value, column in zip(weights.effects, features, columns, strict=True):
+    for effect, value, column in zip(weights.effects, context.features, context.columns, strict=True):
         if isinstance(effect, linear.Slope):
+            gap = centred(effect, value)
             effects.append(
                 [
-                    ex.unless_blank(value, (value - effect.centre) * slope, blank) if slope or blank else ex.Number(0.0)
+                    ex.unless_blank(value, gap * slope, blank) if slope or blank else ex.Number(0.0)
                     for slope, blank in zip(effect.slope, effect.blank, strict=True)
                 ]
             )
         else:
-            values = np.vstack([effect.blank, effect.levels])
-            table = ex.Table(f"Effect of {column.name}", values, labels, [BLANK, *column.levels])
-            effects.append([ex.Lookup(table, value, k) if v.any() else ex.Number(0.0) for k, v in enumerate(values.T)])
-    return Sums(weights.intercepts, effects)
+            values = np.vstack([effect.blank, effect.levels, effect.new])
+            table = ex.Table(f"Effect of {column.name}", values, context.labels, ex.category_labels(column))
+            effects.append(_looked_up(table, value))
+    return _added_up(Sums(weights.intercepts, effects), context.labels)
+
+
+def centred(effect: linear.Slope, value: Expr) -> Expr:
+    """What the slope multiplies, for a value that is not blank."""
+    if effect.limits:
+        value = ex.call("min", ex.call("max", value, effect.limits[0]), effect.limits[1])
+    return value - effect.centre
+
+
+def _looked_up(table: ex.Table, position: Expr) -> list[Expr]:
+    """Each column of the table at this position. A column of zeros needs no lookup."""
+    return [ex.Lookup(table, position, k) if each.any() else ex.Number(0.0) for k, each in enumerate(table.values.T)]
+
+
+def _added_up(sums: Sums, labels: Sequence[str]) -> Outputs:
+    scores = ex.totals("Score of", labels, [sums.intercepts, *sums.effects])
+    return _softmax(scores, labels) if len(labels) > 1 else scores, sums
+
+
+_FORMS: dict[type, Callable[[Any, Context], Outputs]] = {
+    Tree: _one_tree,
+    TreeEnsemble: _votes,
+    Network: _network,
+    Average: _average,
+    linear.Linear: _linear,
+}
+"""The expressions for each part that a predictor may have."""
 
 
 def _softmax(scores: list[Expr], labels: Sequence[str]) -> list[Expr]:

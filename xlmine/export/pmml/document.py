@@ -10,10 +10,10 @@ from importlib.metadata import version
 import numpy as np
 from lxml import etree
 
-from xlmine.data.columns import BLANK, Column
+from xlmine.data.columns import BLANK, NEW, Column
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.networks import NetworkForm
-from xlmine.export.expressions.program import Program, decision, linear_part
+from xlmine.export.expressions.program import Program, centred, decision
 from xlmine.export.pmml.fields import E, Element, Fields, discretize, number
 from xlmine.models import linear
 from xlmine.models.classifier import Classifier
@@ -24,20 +24,20 @@ from xlmine.scoring.headers import headers
 
 
 def to_pmml(program: Program, name: str, spss: bool = False) -> str:
-    if program.model.task == "cluster":
+    if program.model.target is None:
         raise ex.Unsupported("xlmine writes a clustering only as SQL or JSON")
     try:
-        document = _Writer(program, spss).document(name)
+        document = _Writer(program, program.model.target.name, spss).document(name)
     except ValueError:
         raise ex.Unsupported("one of its names or categories holds a control character, which XML forbids") from None
     return etree.tostring(document, xml_declaration=True, encoding="UTF-8", pretty_print=True).decode()
 
 
 class _Writer:
-    def __init__(self, program: Program, spss: bool) -> None:
+    def __init__(self, program: Program, target: str, spss: bool) -> None:
         self.program, self.model = program, program.model
         self.classifier = self.model if isinstance(self.model, Classifier) else None
-        self.target = self.model.target.name  # type: ignore[attr-defined]
+        self.target = target
         self.function = "classification" if self.classifier else "regression"
         self.names = headers(self.model, spss)
         self.fields = Fields([self.target, *(column.name for column in self.model.inputs)])
@@ -58,22 +58,30 @@ class _Writer:
         )
 
     def _model(self) -> Element:
-        predictor, workings = self.model.predictor, self.program.workings
-        if isinstance(predictor, Tree):
-            return self._tree(predictor)
+        workings = self.program.workings
+        if tree := self.model.part(Tree):
+            return self._tree(tree)
         if not (self.classifier and self.classifier.calibration):
-            if isinstance(predictor, TreeEnsemble):
-                pairs = zip(predictor.trees, predictor.weights, strict=True)
+            if ensemble := self.model.part(TreeEnsemble):
+                pairs = zip(ensemble.trees, ensemble.weights, strict=True)
                 segments = [E.Segment(E("True"), self._tree(tree), weight=number(weight)) for tree, weight in pairs]
                 voting = E.Segmentation(*segments, multipleModelMethod="weightedAverage")
                 return E.MiningModel(self._schema(), voting, functionName=self.function)
-            if weights := linear_part(predictor):
+            if weights := self.model.part(linear.Linear):
                 return self._regression(weights)
             if isinstance(workings, NetworkForm) and not (
                 workings.linked or workings.densities or workings.can_be_impossible
             ):
                 return self._naive_bayes(workings)
-        assert self.classifier
+        return self._worked_out()
+
+    def _worked_out(self) -> Element:
+        """A model that only hands on what the derived fields work out."""
+        if not self.classifier:
+            estimate = E.NumericPredictor(name=self.fields.numeric(self.program.prediction), coefficient="1")
+            return E.RegressionModel(
+                self._schema(), E.RegressionTable(estimate, intercept="0"), functionName=self.function
+            )
         tables = [
             E.RegressionTable(
                 E.NumericPredictor(name=self.fields.numeric(p), coefficient="1"), intercept="0", targetCategory=c
@@ -94,7 +102,7 @@ class _Writer:
             E.OutputField(name=header, feature="probability", value=label, **_types(True))
             for header, label in zip(names, labels, strict=True)
         ]
-        if not model or isinstance(model.predictor, Tree) or (model.costs is None and model.cutoff is None):
+        if not model or model.part(Tree) or (model.costs is None and model.cutoff is None):
             return E.Output(E.OutputField(name=name, feature="predictedValue", **_types(not model)), *shares)
         # PMML itself only knows the likeliest class, so the decision is worked out from the probabilities.
         later = Fields([*self.fields.taken])
@@ -109,16 +117,19 @@ class _Writer:
             *shares, *workings, E.OutputField(decided, name=name, feature="transformedValue", **_types(False))
         )
 
-    def _feature(self, index: int, blank: str | None = None) -> str:
+    def _feature(self, index: int, blank: str | None = None, new: str | None = None) -> str:
         value, column = self.program.features[index], self.model.features[index]
-        return (
-            self.fields.numeric(value, column.name) if column.is_numeric else self.fields.labelled(value, column, blank)
-        )
+        if column.is_numeric:
+            return self.fields.numeric(value, column.name)
+        return self.fields.labelled(value, column, blank, new)
 
-    def _tree(self, tree: Tree) -> Element:
+    def _tree(self, original: Tree) -> Element:
         """The branch that takes blanks comes last and takes whatever the others do not."""
         model = self.classifier
-        values = model.calibration.apply(tree.values) if model and model.calibration else tree.values
+        tree, origins = original.widened
+        values = original.values[origins]
+        if model and model.calibration:
+            values = model.calibration.apply(values)
         scores = [model.classes[k] for k in model.decide(values)] if model else [number(v) for v in values[:, 0]]
         nodes = []
         for node in range(len(tree.splits)):
@@ -139,7 +150,9 @@ class _Writer:
     def _predicate(self, tree: Tree, node: int) -> Element:
         if not node or (condition := branch_condition(tree, node)).blank:
             return E("True")
-        field = self._feature(condition.index)
+        column = self.model.features[condition.index]
+        new = _unused_label(NEW, column)
+        field = self._feature(condition.index, new=new)
         if condition.column.is_numeric:
             ends = (("greaterThan", condition.low), ("lessOrEqual", condition.high))
             tests = [
@@ -147,7 +160,7 @@ class _Writer:
             ]
             tests, joined = tests or [E.SimplePredicate(field=field, operator="isNotMissing")], "and"
         else:
-            labels = [condition.column.levels[code] for code in condition.levels()]
+            labels = [(*column.levels, new)[code] for code in condition.levels()]
             tests, joined = [E.SimplePredicate(field=field, operator="equal", value=label) for label in labels], "or"
         return (
             E.CompoundPredicate(*tests, booleanOperator=joined) if len(tests) > 1 else tests[0] if tests else E("False")
@@ -160,18 +173,17 @@ class _Writer:
         for index, (effect, column) in enumerate(zip(weights.effects, self.model.features, strict=True)):
             value = self.program.features[index]
             if isinstance(effect, linear.Slope):
-                centred = ex.unless_blank(value, value - effect.centre, 0.0)
-                slopes.append((self.fields.numeric(centred, f"{column.name} centred"), effect.slope))
+                gap = ex.unless_blank(value, centred(effect, value), 0.0)
+                slopes.append((self.fields.numeric(gap, f"{column.name} centred"), effect.slope))
                 if effect.blank.any():
                     slopes.append(
                         (self.fields.numeric(ex.unless_blank(value, 0.0, 1.0), f"{column.name} blank"), effect.blank)
                     )
             else:
-                blank = BLANK + "_" * sum(level.startswith(BLANK) for level in column.levels)
-                field = self._feature(index, blank)
-                levels += [
-                    (field, *pair) for pair in zip([*column.levels, blank], [*effect.levels, effect.blank], strict=True)
-                ]
+                blank, new = _unused_label(BLANK, column), _unused_label(NEW, column)
+                field = self._feature(index, blank, new)
+                pairs = zip([*column.levels, blank, new], [*effect.levels, effect.blank, effect.new], strict=True)
+                levels += [(field, *pair) for pair in pairs]
         tables = [
             E.RegressionTable(
                 *(E.NumericPredictor(name=field, coefficient=number(slope[k])) for field, slope in slopes),
@@ -209,6 +221,12 @@ class _Writer:
         return E.NaiveBayesModel(
             self._schema(), E.BayesInputs(*inputs), output, functionName=self.function, threshold="0"
         )
+
+
+def _unused_label(label: str, column: Column) -> str:
+    while label in column.levels:
+        label += "_"
+    return label
 
 
 def _types(numeric: bool) -> dict[str, str]:

@@ -9,6 +9,7 @@ from lxml.builder import ElementMaker
 from xlmine.data.columns import Column
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.spellings import spellings
+from xlmine.models.trees.conditions import branch_condition
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE})
@@ -17,6 +18,8 @@ Element = Any
 _SPACE = r"(?:\s|\xA0)"
 _GAP = "__"
 """Stands for the spaces between a category's words, since evaluators trim a constant that is only a space."""
+_MOST_LEVELS = 60
+"""A tree written as nested ifs is at most this deep, since XML readers limit nesting."""
 _FUNCTIONS = {
     "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual", "=": "equal",
     "blank": "isMissing", "+": "sum", "*": "product",
@@ -58,23 +61,13 @@ class Fields:
             self._names[value] = self.define(f"{ex.slug(name)}_{len(self.elements) + 1}", element)
         return self._names[value]
 
-    def labelled(self, position: ex.Expr, column: Column, blank: str | None = None) -> str:
-        """The field that holds a category's own label, and is missing or `blank` for anything else."""
-        if (position, blank) not in self._names:
-            if isinstance(position, ex.Step) and isinstance(position.value, ex.Read):
-                field, pairs = (
-                    self._tidied(column),
-                    [(t, column.levels[c]) for t, c in spellings(column, sql=True).items()],
-                )
-            else:
-                field, pairs = (
-                    self._key(position),
-                    [(str(at), level) for at, level in enumerate(column.levels, ex.FIRST_POSITION)],
-                )
-            self._names[position, blank] = self.define(
-                f"{column.name} (category)", _map(field, pairs, "string", blank), True
-            )
-        return self._names[position, blank]
+    def labelled(self, position: ex.Expr, column: Column, blank: str | None = None, new: str | None = None) -> str:
+        """The field that holds a category's own label, `blank` or `new`. For None it is missing."""
+        if (position, blank, new) not in self._names:
+            labels = enumerate([blank, *column.levels, new], ex.BLANK_POSITION)
+            content = _map(self._key(position), [(str(at), text) for at, text in labels if text is not None], "string")
+            self._names[position, blank, new] = self.define(f"{column.name} (category)", content, True)
+        return self._names[position, blank, new]
 
     def expression(self, node: ex.Expr) -> Element:
         match node:
@@ -85,8 +78,7 @@ class Fields:
             case ex.Step():
                 return E.FieldRef(field=self.numeric(node))
             case ex.Read(_, column):
-                pairs = [(text, number(code + ex.FIRST_POSITION)) for text, code in spellings(column, sql=True).items()]
-                return _map(self._tidied(column), pairs, "double", number(ex.BLANK_POSITION))
+                return self._category(column)
             case ex.Call(operator, arguments):
                 return E.Apply(*map(self.expression, arguments), function=_FUNCTIONS.get(operator, operator))
             case ex.Case():
@@ -101,7 +93,44 @@ class Fields:
                 return element
             case ex.Curves():
                 return self.expression(node.spelt_out())
-        raise ex.Unsupported("its trees' votes are calibrated or averaged with other models")
+            case ex.Leaf():
+                if node.tree.depth > _MOST_LEVELS:
+                    raise ex.Unsupported("its trees are too deep to calibrate or average with other models")
+                return self._leaf(node, 0)
+        raise TypeError(node)
+
+    def _category(self, column: Column) -> Element:
+        """The position of the category in an input's raw field."""
+        blank = column.blank_code if hasattr(column, "blank_code") else -1
+        codes = {"": blank} | spellings(column, sql=True)
+        pairs = [(text or _GAP, number(code + ex.FIRST_POSITION)) for text, code in codes.items()]
+        missing, new = (number(code + ex.FIRST_POSITION) for code in (blank, column.new_code))
+        return _map(self._tidied(column), pairs, "double", missing, new)
+
+    def _leaf(self, leaf: ex.Leaf, node: int) -> Element:
+        """Nested ifs, for a tree that is only a part of the arithmetic."""
+        if (split := leaf.tree.splits[node]) is None:
+            return E.Constant(number(leaf.positions[node]), dataType="double")
+        value, children = leaf.features[split.column], list(leaf.tree.children(node))
+        element = self._leaf(leaf, children.pop(split.blank))
+        for child in children:
+            condition = branch_condition(leaf.tree, child)
+            if split.groups:
+                positions = [
+                    E.Constant(number(code + ex.FIRST_POSITION), dataType="double") for code in condition.codes
+                ]
+                if not positions:
+                    continue
+                test = E.Apply(self.expression(value), *positions, function="isIn")
+            else:
+                ends = ((">", condition.low), ("<=", condition.high))
+                inside = [self.expression(ex.call(sign, value, end)) for sign, end in ends if math.isfinite(end)]
+                test = E.Apply(self.expression(value), function="isNotMissing")
+                if inside:
+                    test = E.Apply(*inside, function="and") if len(inside) > 1 else inside[0]
+                    test.set("mapMissingTo", "false")
+            element = E.Apply(test, self._leaf(leaf, child), element, function="if")
+        return element
 
     def choice(self, case: ex.Case, result: Callable[[Any], Element]) -> Element:
         element = result(case.otherwise)
@@ -120,7 +149,7 @@ class Fields:
     def _tidied(self, column: Column) -> str:
         if column.name not in self._names:
             text = E.FieldRef(field=column.name)
-            for pattern, replacement in ((f"^{_SPACE}*(.*?){_SPACE}*$", "$1"), (f"{_SPACE}+", _GAP)):
+            for pattern, replacement in ((f"^{_SPACE}*(.+?){_SPACE}*$", "$1"), (f"{_SPACE}+|^$", _GAP)):
                 constants = (E.Constant(each, dataType="string") for each in (pattern, replacement))
                 text = E.Apply(text, *constants, function="replace")
             text = E.Apply(text, function="lowercase")
@@ -138,8 +167,10 @@ def discretize(field: str, cuts: Sequence[float], values: Sequence[str], kind: s
     return E.Discretize(*bins, field=field, dataType=kind)
 
 
-def _map(field: str, pairs: Sequence[tuple[str, str]], kind: str, otherwise: str | None = None) -> Element:
+def _map(
+    field: str, pairs: Sequence[tuple[str, str]], kind: str, missing: str | None = None, otherwise: str | None = None
+) -> Element:
     rows = [E.row(E.key(key.replace(" ", _GAP)), E.value(value)) for key, value in pairs]
-    defaults = {} if otherwise is None else {"mapMissingTo": otherwise, "defaultValue": otherwise}
+    defaults = {key: value for key, value in (("mapMissingTo", missing), ("defaultValue", otherwise)) if value}
     columns = E.FieldColumnPair(field=field, column="key")
     return E.MapValues(columns, E.InlineTable(*rows), outputColumn="value", dataType=kind, **defaults)

@@ -84,4 +84,7 @@ LEARNER = Learner(
     "the columns depend on one another as well as to predict.",
     K2Options,
     fit,
+    parts=Network.shows,
+    spss="B",
+    overconfident=True,
 )

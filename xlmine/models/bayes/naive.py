@@ -17,4 +17,7 @@ LEARNER = Learner(
     "and can be checked by hand; inputs that repeat one another make it overconfident.",
     BayesOptions,
     fit,
+    parts=Network.shows,
+    spss="B",
+    overconfident=True,
 )

@@ -8,21 +8,24 @@ import numpy as np
 
 from xlmine import progress, saved
 from xlmine.data.rows import Rows
+from xlmine.errors import counted
 from xlmine.models.bayes import inference
-from xlmine.models.bayes.nodes import TARGET, Kernel, Node, Table, log, read_node
-from xlmine.models.classifier import softmax
-from xlmine.models.contract import Loading, Predictor
+from xlmine.models.bayes.nodes import TARGET, Kernel, Node, Table, log
+from xlmine.models.calibration import softmax
+from xlmine.models.contract import Loading, Part, Predictor
+from xlmine.notices import Notice
 from xlmine.prepare.design import BLOCK_CELLS
 
 
 @dataclass(frozen=True, eq=False)
 class Network(Predictor):
     kind = "network"
+    shows = frozenset({Part.TABLES, Part.ARITHMETIC})
 
-    class_counts: np.ndarray
+    class_counts: saved.Ints
     nodes: tuple[Node, ...]
     """One per input."""
-    strengths: tuple[np.ndarray, ...]
+    strengths: tuple[saved.Floats, ...]
     """Per node and parent, in bits: the mutual information with the target, or with an input given the others."""
 
     @property
@@ -59,9 +62,9 @@ class Network(Predictor):
                 known = ~np.isnan(values)
                 joint[known] += node.log_density(values[known])
             elif index not in self.linked:
-                joint += np.vstack([node.logs, np.zeros(node.logs.shape[1])]).take(node.bins.codes(values), axis=0)
+                joint += np.vstack([node.logs, np.zeros(node.logs.shape[1])]).take(node.codes(values), axis=0)
         if self.linked:
-            codes = {index: table.bins.codes(columns[index]) for index, table in self.linked.items()}
+            codes = {index: table.codes(columns[index]) for index, table in self.linked.items()}
             joint += inference.log_likelihood(self.linked, codes, len(self.prior))
 
     def predict(self, rows: Rows) -> np.ndarray:
@@ -77,36 +80,35 @@ class Network(Predictor):
         pairs = zip(self.nodes, self.strengths, strict=True)
         return np.array([strengths[0] if TARGET in node.parents else 0.0 for node, strengths in pairs])
 
-    def notes(self) -> list[str]:
-        if any(isinstance(node, Kernel) for node in self.nodes):
-            return ["Kernel densities keep values from your data in the model. Share it only as you would the data."]
-        return []
+    def used(self, count: int) -> list[int]:
+        return [index for index, node in enumerate(self.nodes) if node.parents or index in self.linked]
+
+    def notes(self) -> list[Notice]:
+        if not any(isinstance(node, Kernel) for node in self.nodes):
+            return []
+        sentence = "Kernel densities keep values from your data in the model. Share it only as you would the data."
+        return [Notice("holds-rows", sentence)]
 
     def size(self) -> str:
-        count = len(self.links())
-        return f"{count:,} link{'s' * (count != 1)}"
-
-    def to_dict(self) -> saved.Json:
-        pairs = zip(self.nodes, self.strengths, strict=True)
-        return {
-            "class_counts": self.class_counts.tolist(),
-            "nodes": [node.to_dict() | {"strengths": strengths.tolist()} for node, strengths in pairs],
-        }
+        return counted(len(self.links()), "link")
 
     @classmethod
     def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        class_counts = saved.ints(data["class_counts"], [loading.classes], high=2**40)
-        saved.require(class_counts.any(), "it has no classes")
-        entries = saved.typed(data["nodes"], list)
-        nodes = tuple(read_node(e, column, loading.classes) for e, column in zip(entries, loading.columns, strict=True))
-        strengths = [saved.floats(e["strengths"], [len(n.parents)], 0) for e, n in zip(entries, nodes, strict=True)]
+        pairs = zip(saved.read(list, data["nodes"]), loading.columns, strict=True)
+        return saved.read(cls, data, nodes=tuple(saved.read(Node, node, column=column) for node, column in pairs))
+
+    def check(self, loading: Loading) -> None:
+        saved.shaped(self.class_counts, [loading.classes], 0, 2**40)
+        saved.require(self.class_counts.any(), "it has no classes")
+        nodes = self.nodes
+        for node, column, strengths in zip(nodes, loading.columns, self.strengths, strict=True):
+            node.check(column, loading.classes)
+            saved.shaped(strengths, [len(node.parents)], low=0)
         sizes = [len(node.bins) if isinstance(node, Table) else 0 for node in nodes]
         for node, size in zip(nodes, sizes, strict=True):
             if isinstance(node, Table):
                 shape = [loading.classes if parent == TARGET else sizes[parent] for parent in node.parents]
                 fits = node.counts.shape == (*shape, size) and all(shape) and (size or not node.input_parents)
                 saved.require(fits, "a table does not match its parents")
-        network = cls(class_counts, nodes, tuple(strengths))
-        parents = {index: table.input_parents for index, table in network.linked.items()}
+        parents = {index: table.input_parents for index, table in self.linked.items()}
         saved.require(inference.widest_sum(parents, sizes) <= inference.MAX_CELLS, "its links are too tangled")
-        return network

@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from xlmine import saved
 from xlmine.data.columns import Column
@@ -33,16 +35,18 @@ def log_sum(logs: np.ndarray, axis: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(saved.Tagged):
     """An input with states, and how often each occurred."""
+
+    tag, kind = "type", "table"
 
     bins: Bins
     parents: tuple[int, ...]
     """`TARGET` first if it is one, then positions of inputs."""
-    counts: np.ndarray
+    counts: saved.Ints
     """An axis per parent, then the node's own states."""
-    laplace: float
-    overall: np.ndarray | None = None
+    laplace: Annotated[float, Meta(ge=0, le=1e15)]
+    overall: saved.Ints | None = None
     """The counts without the input parents' axes. If given, each row of `counts` is smoothed toward these."""
 
     @property
@@ -64,41 +68,51 @@ class Table:
         logs = log(self.probabilities)
         return np.ascontiguousarray(np.moveaxis(logs, 0, -1) if TARGET in self.parents else logs[..., None])
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "type": "table",
-            "states": self.bins.to_dict(),
-            "parents": list(self.parents),
-            "counts": self.counts.tolist(),
-            "laplace": self.laplace,
-            "overall": None if self.overall is None else self.overall.tolist(),
-        }
+    def codes(self, values: np.ndarray) -> np.ndarray:
+        """Each value's state, or -1 for a blank or a new category, neither of which is evidence."""
+        column = self.bins.column
+        return self.bins.codes(values if column.is_numeric else np.where(values < column.new_code, values, -1))
+
+    def check(self, column: Column, classes: int) -> None:
+        """The network checks the counts against the parents' states."""
+        self.bins.check()
+        inputs = self.parents[1:] if TARGET in self.parents else self.parents
+        saved.require(len(set(inputs)) == len(inputs) and min(inputs, default=0) >= 0, "a node's parents are malformed")
+        saved.shaped(self.counts, [*(None for _ in self.parents), len(self.bins)], low=0)
+        if self.overall is not None:
+            saved.shaped(self.overall, [classes, len(self.bins)] if TARGET in self.parents else [len(self.bins)], low=0)
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian:
+class Gaussian(saved.Tagged):
     """A number with a normal distribution in each class."""
 
-    means: np.ndarray
-    deviations: np.ndarray
+    tag, kind = "type", "gaussian"
+
+    means: saved.Floats
+    deviations: saved.Floats
     parents = (TARGET,)
 
     def log_density(self, values: np.ndarray) -> np.ndarray:
         """Rows x classes."""
         return _log_normal(values[:, None], self.means, self.deviations)
 
-    def to_dict(self) -> saved.Json:
-        return {"type": "gaussian", "means": self.means.tolist(), "deviations": self.deviations.tolist()}
+    def check(self, column: Column, classes: int) -> None:
+        saved.require(column.is_numeric, "a category has a density")
+        saved.shaped(self.means, [classes])
+        saved.shaped(self.deviations, [classes], low=1e-300)
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel:
+class Kernel(saved.Tagged):
     """A number whose density in each class is the mean of a normal curve around each of that class's values."""
 
-    centres: np.ndarray
-    counts: np.ndarray
+    tag, kind = "type", "kernel"
+
+    centres: saved.Floats
+    counts: saved.Ints
     """Classes x centres."""
-    widths: np.ndarray
+    widths: saved.Floats
     """Each class's curves' standard deviation."""
     parents = (TARGET,)
 
@@ -113,13 +127,12 @@ class Kernel:
                 logs[start : start + step, k] = log_sum(curves, 1)[:, 0]
         return logs[position]
 
-    def to_dict(self) -> saved.Json:
-        return {
-            "type": "kernel",
-            "centres": self.centres.tolist(),
-            "counts": self.counts.tolist(),
-            "widths": self.widths.tolist(),
-        }
+    def check(self, column: Column, classes: int) -> None:
+        saved.require(column.is_numeric, "a category has a density")
+        saved.shaped(self.centres, [None])
+        saved.shaped(self.counts, [classes, len(self.centres)], 0, 2**40)
+        saved.shaped(self.widths, [classes], low=1e-300)
+        saved.require(self.counts.any(axis=1).all(), "a density has no values")
 
 
 Node = Table | Gaussian | Kernel
@@ -168,24 +181,3 @@ def _fit_kernel(values: np.ndarray, y: np.ndarray, classes: int, centres: np.nda
 def _least_spread(distinct: np.ndarray) -> float:
     """A sixth of the mean gap between values: no curve is narrower than the precision they were recorded with."""
     return (distinct[-1] - distinct[0]) / (len(distinct) - 1) / 6
-
-
-def read_node(data: saved.Json, column: Column, classes: int) -> Node:
-    """A saved node. The network checks a table's counts against its parents."""
-    if data["type"] == "table":
-        bins = Bins.from_dict(data["states"], column)
-        parents = tuple(saved.ints(data["parents"], [None], TARGET).tolist())
-        saved.require(len(set(parents)) == len(parents) and TARGET not in parents[1:], "a node's parents are malformed")
-        counts = saved.ints(data["counts"], [None] * len(parents) + [len(bins)])
-        overall = data["overall"]
-        if overall is not None:
-            overall = saved.ints(overall, [classes] * (TARGET in parents) + [len(bins)])
-        return Table(bins, parents, counts, saved.number(data["laplace"], 0, 1e15), overall)
-    saved.require(column.is_numeric, "a category has a density")
-    if data["type"] == "gaussian":
-        return Gaussian(saved.floats(data["means"], [classes]), saved.floats(data["deviations"], [classes], 1e-300))
-    saved.require(data["type"] == "kernel", "a node has an unknown type")
-    centres = saved.floats(data["centres"], [None])
-    counts = saved.ints(data["counts"], [classes, len(centres)], high=2**40)
-    saved.require(counts.any(axis=1).all(), "a density has no values")
-    return Kernel(centres, counts, saved.floats(data["widths"], [classes], 1e-300))

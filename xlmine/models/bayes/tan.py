@@ -119,4 +119,7 @@ LEARNER = Learner(
     "and income: it is usually more accurate, and it draws the relations.",
     TanOptions,
     fit,
+    parts=Network.shows,
+    spss="B",
+    overconfident=True,
 )

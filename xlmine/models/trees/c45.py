@@ -80,4 +80,6 @@ LEARNER = TreeLearner(
     C45Options,
     fit,
     method,
+    spss="C",
+    overconfident=True,
 )

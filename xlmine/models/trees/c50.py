@@ -17,9 +17,10 @@ from xlmine.models.trees.growing import Sample
 from xlmine.models.trees.merging import log_partitions, mergers
 from xlmine.models.trees.pruning import errors, within_one_error
 from xlmine.models.trees.tree import Tree
+from xlmine.notices import Notice, Severity
 from xlmine.options import option
-from xlmine.stats.folds import stratified_folds
 from xlmine.stats.information import x_log_x
+from xlmine.stats.splitting import holdout_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +94,8 @@ def fit(examples: Examples, options: C50Options) -> Tree | TreeEnsemble:
     if options.winnow and len(examples) >= TOO_FEW_TO_HOLD_OUT:
         kept = _winnowed(fitter)
         fitter = _using(fitter, kept)
-        remarks.append(f"Winnowing kept {kept.sum():,} of the {len(kept):,} inputs.")
+        sentence = f"Winnowing kept {kept.sum():,} of the {len(kept):,} inputs."
+        remarks.append(Notice("winnowed", sentence, severity=Severity.NOTE))
     fitted = _boosted(fitter) if options.trials > 1 else fitter.finished(_tree(fitter, fitter.every_row))
     return replace(fitted, remarks=(*remarks, *fitted.remarks))
 
@@ -110,8 +112,8 @@ def _using(fitter: Fitter, inputs: np.ndarray) -> Fitter:
 def _winnowed(fitter: Fitter) -> np.ndarray:
     """The inputs that a tree of half the rows uses, less those whose values mislead it on the other half."""
     examples = fitter.examples
-    half = stratified_folds(examples.y, 2, fitter.options.seed) == 0
-    sample, others = fitter.every_row.take(half), examples.take(~half)
+    fold = holdout_of(examples, 0.5, fitter.options.seed)
+    sample, others = fitter.every_row.take(fold.learning), examples.take(fold.held)
     blanks = Rows.blanks(others.rows.columns, len(others))
 
     def mistakes(tree: Tree, rows: Rows) -> float:
@@ -151,11 +153,14 @@ def _boosted(fitter: Fitter) -> Tree | TreeEnsemble:
         weights = np.where(wrong, weights * math.sqrt(odds), weights)
         weights = np.maximum(weights / weights.mean(), 1e-3)
         sample = sample._replace(weights=weights / np.mean(weights**2))
-    stopped = f"Boosting stopped after {len(trees)} of {options.trials} trials: more trees could add nothing."
+    remarks = []
+    if len(trees) < options.trials:
+        sentence = f"Boosting stopped after {len(trees)} of {options.trials} trials: more trees could add nothing."
+        remarks.append(Notice("boosting-stopped", sentence, severity=Severity.NOTE))
     if len(trees) == 1:
         tree = fitter.finished(trees[0])
-        return replace(tree, remarks=(stopped, *tree.remarks))
-    return within_size(trees, votes, [stopped] * (len(trees) < options.trials))
+        return replace(tree, remarks=(*remarks, *tree.remarks))
+    return within_size(trees, votes, remarks)
 
 
 def _rounded(tree: Tree) -> Tree:
@@ -172,4 +177,7 @@ LEARNER = TreeLearner(
     C50Options,
     fit,
     method,
+    parts=Tree.shows | TreeEnsemble.shows,
+    spss="C",
+    overconfident=True,
 )

@@ -118,4 +118,5 @@ LEARNER = TreeLearner(
     ChaidOptions,
     fit,
     method,
+    overconfident=True,
 )

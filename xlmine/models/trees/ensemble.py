@@ -1,7 +1,7 @@
 """Many trees that vote: a random forest, or boosted trees."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,9 +10,10 @@ import numpy as np
 
 from xlmine import saved
 from xlmine.data.rows import Rows
-from xlmine.models.contract import Loading, Predictor
+from xlmine.models.contract import Loading, Part, Predictor
 from xlmine.models.trees.routing import Router
-from xlmine.models.trees.tree import Tree
+from xlmine.models.trees.tree import Tree, has_new_categories
+from xlmine.notices import Notice, Remedy
 
 MAX_CHARACTERS = 16_000_000
 """The longest that the trees may be when saved, which leaves room for the rest of a model."""
@@ -23,11 +24,12 @@ class TreeEnsemble(Predictor):
     """Predicts the sum over its trees of weight x the tree's prediction."""
 
     kind = "trees"
+    shows = frozenset({Part.TREES})
 
     trees: tuple[Tree, ...]
     weights: np.ndarray
     """One per tree, summing to 1."""
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Notice, ...] = ()
     """The `notes` of a new fit, which are not saved."""
 
     @property
@@ -35,51 +37,77 @@ class TreeEnsemble(Predictor):
         return sum(tree.n_leaves for tree in self.trees)
 
     def predict(self, rows: Rows) -> np.ndarray:
-        predicted = np.empty((len(rows), self._votes.shape[1]))
-        for part, leaves in self._router.leaves(rows):
-            predicted[part] = self._votes[leaves].sum(axis=0)
-        return predicted
+        return self._sum.of(rows)
+
+    def used(self, count: int) -> list[int]:
+        return sorted({index for tree in self.trees for index in tree.used(count)})
 
     def importance(self) -> np.ndarray:
         gained = self.weights @ np.array([tree.importance() for tree in self.trees])
         return gained / (gained.sum() or 1.0)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         return list(self.remarks)
 
     def size(self) -> str:
         return f"{len(self.trees):,} trees, {self.n_leaves:,} leaves" if self.trees[1:] else self.trees[0].size()
 
+    def check(self, loading: Loading) -> None:
+        saved.shaped(self.weights, [len(self.trees)], 0, 1)
+        saved.require(abs(self.weights.sum() - 1) < 1e-6, "the trees' weights do not sum to 1")
+
     def to_dict(self) -> saved.Json:
-        return {"trees": [tree.to_dict() for tree in self.trees], "weights": self.weights.tolist()}
+        return {"kind": self.kind, "trees": [tree.to_dict() for tree in self.trees], "weights": self.weights.tolist()}
 
     @classmethod
     def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        trees = tuple(Tree.from_dict(saved.typed(tree, dict), loading) for tree in saved.typed(data["trees"], list))
-        weights = saved.floats(data["weights"], [len(trees)], 0, 1)
-        saved.require(abs(weights.sum() - 1) < 1e-6, "the trees' weights do not sum to 1")
-        return cls(trees, weights)
+        trees = tuple(Tree.from_dict(tree, loading) for tree in saved.read(list, data["trees"]))
+        return cls(trees, saved.read(saved.Floats, data["weights"]))
 
     @cached_property
-    def _router(self) -> Router:
-        return Router([tree.splits for tree in self.trees])
+    def _sum(self) -> "TreeSum":
+        return TreeSum(
+            self.trees, [weight * tree.values for tree, weight in zip(self.trees, self.weights, strict=True)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSum:
+    """Adds up what many trees give each row."""
+
+    trees: Sequence[Tree]
+    values: Sequence[np.ndarray]
+    """Per tree: nodes x outputs."""
+
+    def of(self, rows: Rows) -> np.ndarray:
+        """Rows x outputs."""
+        router, values = self._widened if has_new_categories(rows) else self._plain
+        sums = np.empty((len(rows), values.shape[1]))
+        for part, leaves in router.leaves(rows):
+            sums[part] = values[leaves].sum(axis=0)
+        return sums
 
     @cached_property
-    def _votes(self) -> np.ndarray:
-        return np.concatenate([weight * tree.values for tree, weight in zip(self.trees, self.weights, strict=True)])
+    def _plain(self) -> tuple[Router, np.ndarray]:
+        return Router([tree.splits for tree in self.trees]), np.concatenate(self.values)
+
+    @cached_property
+    def _widened(self) -> tuple[Router, np.ndarray]:
+        widened = [tree.widened for tree in self.trees]
+        values = [own[each.origins] for own, each in zip(self.values, widened, strict=True)]
+        return Router([each.tree.splits for each in widened]), np.concatenate(values)
 
 
-def within_size(trees: Iterable[Tree], votes: Iterable[float], remarks: list[str]) -> TreeEnsemble:
+def within_size(trees: Iterable[Tree], votes: Iterable[float], remarks: list[Notice]) -> TreeEnsemble:
     """An ensemble of as many of the trees as a saved model has room for."""
     kept: list[Tree] = []
     weights, length = [], 0
     for tree, vote in zip(trees, votes, strict=False):
         length += len(json.dumps(tree.to_dict(), separators=(",", ":")))
         if kept and length > MAX_CHARACTERS:
-            remarks = [
-                *remarks,
-                f"Only {len(kept):,} trees fit in a stored model. Raise min_leaf to make room for more.",
-            ]
+            sentence = f"Only {len(kept):,} trees fit in a stored model."
+            remedy = Remedy("raise the option min_leaf to make room for more", "options")
+            remarks = [*remarks, Notice("trees-dropped", sentence, remedy)]
             break
         kept.append(tree)
         weights.append(vote)

@@ -1,12 +1,12 @@
 """From examples and options to one finished tree: limits, growth and pruning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from xlmine.data.rows import Examples
-from xlmine.models.contract import Learner
+from xlmine.models.contract import Learner, Part
 from xlmine.models.costs import cost_matrix
 from xlmine.models.trees import complexity, pruning
 from xlmine.models.trees.coding import Coded
@@ -14,7 +14,8 @@ from xlmine.models.trees.found import Method
 from xlmine.models.trees.growing import Grower, Sample
 from xlmine.models.trees.options import LARGE_TABLE, PrunedOptions, readable_depth, readable_leaves
 from xlmine.models.trees.tree import MAX_DEPTH, Tree
-from xlmine.stats.folds import stratified_folds
+from xlmine.notices import Notice, Remedy
+from xlmine.stats.splitting import folds_of, holdout_of
 
 TOO_FEW_TO_HOLD_OUT = 30
 """With fewer rows, a held-out part says nothing about a tree's size."""
@@ -27,6 +28,8 @@ _FOLDS = 10
 class TreeLearner(Learner):
     method: Any = None
     """(Examples, options) -> the `Method` that it splits by."""
+    parts: frozenset[Part] = field(default=Tree.shows, kw_only=True)
+    spss: str = field(default="R", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +72,8 @@ class Fitter:
         if how is None or len(sample.rows) < TOO_FEW_TO_HOLD_OUT:
             return self._grow([sample])[0]
         if how == "reduced-error":
-            held = self._folds(sample, 3) == 0
-            tree = self._grow([sample.take(~held)])[0]
+            learning, held = holdout_of(self.examples, 1 / 3, self.options.seed, sample.rows)
+            tree = self._grow([sample.take(learning)])[0]
             tree = pruning.reduced_error(tree, self.examples.take(sample.rows[held]), self.stakes)
             return tree.recounted(self.examples.take(sample.rows)) if sample.weights is None else tree
         trials = self.trials(sample, thorough=len(sample.rows) < _PRUNE_SET_FROM)
@@ -80,13 +83,14 @@ class Fitter:
         """Within the limit on leaves, and with notes on whatever cut it short."""
         options, remarks, most = self.options, [], self.options.max_leaves
         if tree.depth == MAX_DEPTH:
-            remarks.append(f"The tree stopped growing at the limit of {MAX_DEPTH:,} levels.")
+            remarks.append(Notice("depth-limit", f"The tree stopped growing at the limit of {MAX_DEPTH:,} levels."))
         if most is None and not options.unbounded and (always_readable or len(self.examples) >= LARGE_TABLE):
             most = max(readable_leaves(self.examples), 2 * int(tree.widths[0]))
         tree = complexity.at_most(tree, most or tree.n_leaves)
         if tree.n_leaves == 1:
-            remedy = "Turn pruning off" if options.prune else "Loosen the limits on growth, or try another algorithm"
-            remarks.append(f"No split was worth making, so every row gets the same answer. {remedy} for a larger tree.")
+            advice = "turn pruning off" if options.prune else "loosen the limits on growth, or try another algorithm"
+            sentence = "No split was worth making, so every row gets the same answer."
+            remarks.append(Notice("one-leaf", sentence, Remedy(f"{advice} for a larger tree", "options")))
         return replace(tree, remarks=tuple(remarks))
 
     def _grow(self, samples: list[Sample]) -> list[Tree]:
@@ -97,19 +101,15 @@ class Fitter:
 
         That is by cross-validation if `thorough`, repeated on a small table, and otherwise by one held-out third.
         """
-        rows = len(sample.rows)
+        rows, seed = len(sample.rows), self.options.seed
         repeats = 3 if rows < 300 else 1
         if thorough:
             count = _FOLDS if rows < _PRUNE_SET_FROM / 4 else _FOLDS // 2
-            folds = [self._folds(sample, count, repeat) for repeat in range(repeats)]
-            held = [fold == index for fold in folds for index in range(count)]
-            tree, *others = self._grow([sample, *(sample.take(~part) for part in held)])
+            seeds = [seed + 7919 * repeat for repeat in range(repeats)]
+            folds = [fold for each in seeds for fold in folds_of(self.examples, count, each, sample.rows)]
+            tree, *others = self._grow([sample, *(sample.take(fold.learning) for fold in folds)])
         else:
-            held = [self._folds(sample, 3) == 0]
-            [tree], others = self._grow([sample]), self._grow([sample.take(~held[0])])
-        return tree, [(t, self.examples.take(sample.rows[part])) for t, part in zip(others, held, strict=True)], repeats
-
-    def _folds(self, sample: Sample, count: int, repeat: int = 0) -> np.ndarray:
-        coded = self.grower.coded
-        strata = coded.y[sample.rows] if coded.classes else np.zeros(len(sample.rows), np.int32)
-        return stratified_folds(strata, count, self.options.seed + 7919 * repeat)
+            folds = [holdout_of(self.examples, 1 / 3, seed, sample.rows)]
+            [tree], others = self._grow([sample]), self._grow([sample.take(folds[0].learning)])
+        held = [self.examples.take(sample.rows[fold.held]) for fold in folds]
+        return tree, list(zip(others, held, strict=True)), repeats

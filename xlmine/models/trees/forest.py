@@ -17,6 +17,7 @@ from xlmine.models.trees.ensemble import TreeEnsemble, within_size
 from xlmine.models.trees.growing import Grower, Sample
 from xlmine.models.trees.options import GrowthOptions
 from xlmine.models.trees.tree import MAX_DEPTH, Tree
+from xlmine.notices import Notice, Severity
 from xlmine.options import option
 
 MOST_ROWS = 50_000
@@ -28,14 +29,14 @@ _MOST_TRIED = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForestOptions(GrowthOptions, ClassifierOptions):
+class ForestOptions(GrowthOptions):
     trees: int = option(
         100, "Trees", "How many trees vote. More are steadier, but slower and larger.", low=1, high=2_000
     )
     input_share: float | None = option(
         None, "Share of inputs tried",
         "Each split is the best among this share of the inputs, drawn at random. Automatic: the square root of their "
-        "number.",
+        "number or, for an amount, half of them.",
         low=0.001, high=1, search=(0.1, 0.8),
     )  # fmt: skip
     rows_per_tree: int | None = option(
@@ -45,18 +46,27 @@ class ForestOptions(GrowthOptions, ClassifierOptions):
     )  # fmt: skip
 
 
+@dataclass(frozen=True, kw_only=True)
+class ForestClassifierOptions(ForestOptions, ClassifierOptions):
+    pass
+
+
 def fit(examples: Examples, options: ForestOptions) -> TreeEnsemble:
     drawn = options.rows_per_tree or min(len(examples), MOST_ROWS)
-    sampled = f"Each tree learned from {drawn:,} of the {len(examples):,} rows, drawn at random."
-    trees = _trees(examples, options, drawn)
-    return within_size(trees, repeat(1.0), [sampled] * (options.rows_per_tree is None and drawn < len(examples)))
+    remarks = []
+    if options.rows_per_tree is None and drawn < len(examples):
+        sentence = f"Each tree learned from {drawn:,} of the {len(examples):,} rows, drawn at random."
+        remarks.append(Notice("sampled", sentence, severity=Severity.NOTE))
+    return within_size(_trees(examples, options, drawn), repeat(1.0), remarks)
 
 
 def _trees(examples: Examples, options: ForestOptions, drawn: int) -> Iterator[Tree]:
     random, inputs = np.random.default_rng(options.seed), len(examples.rows.columns)
-    tried = max(round(inputs * options.input_share) if options.input_share else math.ceil(math.sqrt(inputs)), 1)
-    leaves = _CHARACTERS / options.trees / (20 + 2 * len(examples.classes))
-    method = Cart(options.min_leaf or max(drawn / leaves / 1.5, 1) // 1, True, _MOST_TRIED)
+    # Breiman's square root of the inputs suits classes. Amounts do better with more, and with leaves of a few rows.
+    usual, least = (math.ceil(math.sqrt(inputs)), 1) if examples.classes else (math.ceil(inputs / 2), 2)
+    tried = max(round(inputs * options.input_share), 1) if options.input_share else usual
+    leaves = _CHARACTERS / options.trees / (20 + 2 * len(examples.classes) if examples.classes else 40)
+    method = Cart(options.min_leaf or max(drawn / leaves / 1.5, least if drawn > 50 else 1) // 1, True, _MOST_TRIED)
     depth = options.max_depth or MAX_DEPTH
     grower = Grower(
         Coded.of(examples), method, depth, options.min_parent, options.min_improvement, drawn=(tried, random)
@@ -78,6 +88,17 @@ LEARNER = Learner(
     "forest",
     "Random forest",
     "Many different trees vote. It is among the most accurate choices and needs no tuning, but has no rules to read.",
+    ForestClassifierOptions,
+    fit,
+    parts=TreeEnsemble.shows,
+    spss="R",
+)
+ESTIMATOR = Learner(
+    "forest",
+    "Random forest",
+    "Averages many different trees. It is accurate and needs no tuning, but has no rules to read.",
     ForestOptions,
     fit,
+    parts=TreeEnsemble.shows,
+    spss="R",
 )

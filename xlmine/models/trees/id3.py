@@ -73,4 +73,6 @@ LEARNER = TreeLearner(
     Id3Options,
     fit,
     method,
+    spss="C",
+    overconfident=True,
 )

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from xlmine import saved
@@ -11,7 +12,7 @@ from xlmine.data.columns import Column
 class Split(NamedTuple):
     column: int
     blank: int
-    """The branch for blanks, and for every category that `groups` does not list."""
+    """The branch for blanks, and for every known category that `groups` does not list."""
     cuts: tuple[float, ...] = ()
     """Numbers, ascending: a value takes the first branch whose cut it does not exceed, or else the one after.
     When `blank` is a further branch still, blanks have it to themselves."""
@@ -41,18 +42,18 @@ class Split(NamedTuple):
         return [list(group) for group in self.groups] or list(self.cuts)
 
     @classmethod
-    def read(cls, index: int, blank: int, test: Any, column: Column) -> "Split":
-        saved.typed(test, list)
+    def read(cls, index: int, blank: int, test: list[Any], column: Column) -> "Split":
         if column.is_numeric:
-            cuts = tuple(float(saved.typed(cut, (int, float))) for cut in test)
+            cuts = msgspec.convert(test, tuple[float, ...])
             ascending = all(low < high for low, high in zip((-np.inf, *cuts), (*cuts, np.inf), strict=True))
             saved.require(ascending and blank <= len(cuts) + 1, "a split's cuts are malformed")
             split = cls(index, blank, cuts)
         else:
-            codes = [saved.typed(code, int) for group in test for code in saved.typed(group, list)]
+            groups = msgspec.convert(test, tuple[tuple[int, ...], ...])
+            codes = [code for group in groups for code in group]
             valid = len(set(codes)) == len(codes) and all(0 <= code < len(column.levels) for code in codes)
-            saved.require(valid and blank < len(test) and not test[blank], "a split's categories are malformed")
-            split = cls(index, blank, groups=tuple(map(tuple, test)))
+            saved.require(valid and blank < len(groups) and not groups[blank], "a split's categories are malformed")
+            split = cls(index, blank, groups=groups)
         saved.require(split.width >= 2, "a split has one branch")
         return split
 

@@ -4,20 +4,47 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Meta
 
 from xlmine import saved
-from xlmine.data.columns import Column
+from xlmine.data.columns import NEW, Column
 from xlmine.data.rows import Examples, Rows
-from xlmine.models.contract import Loading, Predictor
+from xlmine.errors import counted
+from xlmine.models.contract import Loading, Part, Predictor
 from xlmine.models.trees.routing import Router
 from xlmine.models.trees.split import Split
+from xlmine.notices import Notice
 from xlmine.stats.information import contingency
 
 MAX_DEPTH = 1_000
 """The most splits between the root and a leaf."""
+
+
+@dataclass(frozen=True)
+class _Saved:
+    """A tree as it is stored. The figures of its inner nodes follow from those of its leaves."""
+
+    columns: saved.Ints
+    """Per node: the input that it tests, or -1 at a leaf."""
+    tests: list[list[Any]]
+    blanks: list[saved.Count]
+    """Per split: its cuts or groups, and its branch for blanks."""
+    totals: saved.Floats
+    """Leaves x outputs."""
+    smoothing: Annotated[float, Meta(ge=0, le=1e12)]
+    sizes: saved.Floats | None = None
+    """Per leaf of a regression tree."""
+
+
+class Widened(NamedTuple):
+    """A tree in which "new" is one more level of each category, and leads to a leaf of its own at every split."""
+
+    tree: "Tree"
+    origins: np.ndarray
+    """For each of its nodes, the node of the original tree that gives the answer."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +52,7 @@ class Tree(Predictor):
     """Nodes are numbered level by level from the root, 0, so the children of a node are consecutive."""
 
     kind = "tree"
+    shows = frozenset({Part.TREE, Part.ARITHMETIC})
 
     columns: tuple[Column, ...]
     splits: tuple[Split | None, ...]
@@ -35,7 +63,7 @@ class Tree(Predictor):
     """Nodes x outputs: the rows of each class or, in a regression tree's one column, the sum of the target."""
     smoothing: float = 0.0
     """How many rows' worth of its parent's values are blended into each node's own."""
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Notice, ...] = ()
     """The `notes` of a new fit, which are not saved."""
 
     @cached_property
@@ -105,11 +133,37 @@ class Tree(Predictor):
         return [node for node in self.walk() if self.splits[node] is None]
 
     def route(self, rows: Rows) -> np.ndarray:
-        """The leaf that each row lands in."""
+        """The node that answers for each row: a leaf or, for a new category, the first node that asks about it."""
+        if has_new_categories(rows):
+            return self.widened.origins[self.widened.tree._leaves_reached(rows)]
+        return self._leaves_reached(rows)
+
+    def _leaves_reached(self, rows: Rows) -> np.ndarray:
         reached = np.zeros(len(rows), np.intp)
         for part, leaves in self._router.leaves(rows):
             reached[part] = leaves[0]
         return reached
+
+    @cached_property
+    def widened(self) -> Widened:
+        """A new category is no evidence for any branch, so its row gets the answer of the node that it has reached."""
+        nodes: list[tuple[int, Split | None]] = [(0, self.splits[0])]
+        splits: list[Split | None] = []
+        for origin, split in nodes:  # Children are appended as their parents are met, which keeps the level order.
+            if split:
+                nodes += [(child, self.splits[child]) for child in self.children(origin)]
+                if split.groups:
+                    nodes.append((origin, None))
+                    split = split._replace(groups=(*split.groups, (len(self.columns[split.column].levels),)))
+            splits.append(split)
+        origins = np.array([origin for origin, _ in nodes])
+        columns = tuple(c if c.is_numeric else replace(c, levels=(*c.levels, NEW)) for c in self.columns)
+        return Widened(Tree(columns, tuple(splits), self.sizes[origins], self.totals[origins]), origins)
+
+    @property
+    def endings(self) -> np.ndarray:
+        """The nodes that `route` can give, in reading order: one for each leaf of the `widened` tree."""
+        return self.widened.origins[self.widened.tree.leaves()]
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.values[self.route(rows)]
@@ -141,40 +195,45 @@ class Tree(Predictor):
         splits = tuple(self.splits[node] if splitting[node] else None for node in np.flatnonzero(kept).tolist())
         return replace(self, splits=splits, sizes=self.sizes[kept], totals=self.totals[kept])
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         return list(self.remarks)
 
     def size(self) -> str:
-        return "1 leaf" if self.n_leaves == 1 else f"{self.n_leaves:,} leaves"
+        return counted(self.n_leaves, "leaf", "leaves")
+
+    def used(self, count: int) -> list[int]:
+        return sorted({split.column for split in self.splits if split})
 
     def to_dict(self) -> saved.Json:
         leaf = self.widths == 0
         data = {
+            "kind": self.kind,
             "columns": [split.column if split else -1 for split in self.splits],
             "tests": [split.test() for split in self.splits if split],
             "blanks": [split.blank for split in self.splits if split],
-            "totals": _compact(self.totals[leaf]),
+            "totals": saved.plain(self.totals[leaf]),
             "smoothing": self.smoothing,
         }
-        return data | ({"sizes": _compact(self.sizes[leaf])} if self.totals.shape[1] == 1 else {})
+        return data | ({"sizes": saved.plain(self.sizes[leaf])} if self.totals.shape[1] == 1 else {})
 
     @classmethod
     def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        columns = loading.columns
-        tested = saved.ints(data["columns"], [None], -1, len(columns) - 1)
+        stored, columns = saved.read(_Saved, data), loading.columns
+        tested = stored.columns
+        saved.shaped(tested, [None], -1, len(columns) - 1)
         inner = np.flatnonzero(tested >= 0).tolist()
         splits: list[Split | None] = [None] * len(tested)
-        blanks = saved.ints(data["blanks"], [len(inner)]).tolist()
-        for node, index, blank, test in zip(inner, tested[inner].tolist(), blanks, data["tests"], strict=True):
+        for node, index, blank, test in zip(inner, tested[inner].tolist(), stored.blanks, stored.tests, strict=True):
             splits[node] = Split.read(index, blank, test, columns[index])
         made = 1 + np.cumsum([split.width if split else 0 for split in splits])
         joined = len(splits) and made[-1] == len(splits) and np.all(made[:-1] > np.arange(1, len(splits)))
         saved.require(joined, "a tree's nodes do not join up")
-        shape = [len(splits) - len(inner), loading.classes or 1]
-        totals = saved.floats(data["totals"], shape, 0 if loading.classes else -np.inf)
-        sizes = totals.sum(axis=1) if loading.classes else saved.floats(data["sizes"], shape[:1])
+        leaves, totals = len(splits) - len(inner), stored.totals
+        saved.shaped(totals, [leaves, loading.classes or 1], 0 if loading.classes else -np.inf)
+        sizes = totals.sum(axis=1) if loading.classes else np.asarray(stored.sizes, float)
+        saved.shaped(sizes, [leaves])
         saved.require(np.all(sizes > 0) and np.isfinite(sizes.sum()), "a leaf has no rows")
-        tree = cls(columns, tuple(splits), sizes, totals, saved.number(data["smoothing"], 0, 1e12))
+        tree = cls(columns, tuple(splits), sizes, totals, stored.smoothing)
         saved.require(tree.depth <= MAX_DEPTH, f"a tree is more than {MAX_DEPTH:,} levels deep")
         return tree.with_leaves(sizes, totals)
 
@@ -204,6 +263,6 @@ class Tree(Predictor):
         return Router([self.splits])
 
 
-def _compact(numbers: np.ndarray) -> list[float]:
-    whole = np.all((numbers == np.floor(numbers)) & (np.abs(numbers) < 2**53))
-    return (numbers.astype(np.int64) if whole else numbers).tolist()
+def has_new_categories(rows: Rows) -> bool:
+    pairs = zip(rows.columns, rows.values, strict=True)
+    return any(not column.is_numeric and values.max(initial=-1) >= len(column.levels) for column, values in pairs)
