@@ -19,7 +19,7 @@ from xlmine.models import logistic, neural_net
 from xlmine.models.contract import Loading
 from xlmine.models.kernels import couple
 from xlmine.models.linear import Slope
-from xlmine.models.svm import platt
+from xlmine.models.svm import _platt
 
 INPUTS = ["age", "tenure_months", "monthly_charge", "engagement", "payment", "autopay"]
 TARGETS = ["class", "contract"]
@@ -102,7 +102,7 @@ def test_calibration_finds_the_true_slope_and_offset(pairwise):
     rng = np.random.default_rng(0)
     scores = np.column_stack([np.zeros(20_000), rng.normal(size=20_000)])
     y = (rng.logistic(size=20_000) < 2 * scores[:, 1] - 1).astype(int)
-    slope, offsets = platt(scores[:, :, None] - scores[:, None, :] if pairwise else scores, y)
+    slope, offsets = _platt(scores[:, :, None] - scores[:, None, :] if pairwise else scores, y)
     assert (slope, offsets[1] - offsets[0]) == pytest.approx((2, -1), abs=0.08)
 
 

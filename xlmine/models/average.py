@@ -22,6 +22,9 @@ class Member:
     """The positions of the columns that its predictor sees."""
     predictor: Predictor = saved.unsaved()
 
+    def to_dict(self) -> saved.Json:
+        return saved.write(self) | {"predictor": self.predictor.to_dict()}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Average(Predictor):
@@ -59,7 +62,7 @@ class Average(Predictor):
         saved.require(abs(self.weights.sum() - 1) < 1e-6, "its models' weights do not sum to 1")
 
     def to_dict(self) -> saved.Json:
-        members = [saved.write(member) | {"predictor": member.predictor.to_dict()} for member in self.members]
+        members = [member.to_dict() for member in self.members]
         return {"kind": self.kind, "members": members, "weights": self.weights.tolist()}
 
     @classmethod

@@ -37,19 +37,19 @@ def accuracy(model, frame):
 @pytest.mark.parametrize("algorithm", ["chaid", "c50"])
 def test_like_categories_share_a_branch(algorithm):
     frame = with_rates({"a": 0.05, "b": 0.95, "c": 0.06, "d": 0.94})
-    assert branches(xlmine.fit(frame, "y", algorithm, max_depth=1)) == ["x is a or c (or blank)", "x is b or d"]
+    assert branches(xlmine.fit(frame, "y", algorithm, max_depth=1)) == ['x is "a" or "c" (or blank)', 'x is "b" or "d"']
     assert xlmine.fit(frame, "y", "c50", group_categories=False).n_leaves == 4
 
 
 def test_chaid_merges_only_neighbours_of_an_ordered_input_and_blanks_float():
     frame = with_rates({"a": 0.1, "b": 0.11, "c": 0.9, "d": 0.1, None: 0.89})
     frame["x"] = pd.Categorical(frame["x"], list("abcd"), ordered=True)
-    assert branches(xlmine.fit(frame, "y", "chaid")) == ["x is a or b", "x is c (or blank)", "x is d"]
+    assert branches(xlmine.fit(frame, "y", "chaid")) == ['x is "a" or "b"', "x is c (or blank)", "x is d"]
 
 
 def test_chaid_gives_unlike_blanks_their_own_branch():
     frame = with_rates({1: 0.1, 2: 0.9, None: 0.5})
-    assert branches(xlmine.fit(frame, "y", "chaid")) == ["x ≤ 1.5", "x > 1.5", "x is blank"]
+    assert branches(xlmine.fit(frame, "y", "chaid")) == ["x ≤ 1", "x ≥ 2", "x is blank"]
 
 
 def test_chaid_ranks_inputs_whose_p_values_underflow():

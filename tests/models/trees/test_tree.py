@@ -91,10 +91,10 @@ SIZE = Column("Size", "ordered", ("S", "M", "L", "XL"))
         (Condition(0, Column("Pay", "numeric"), True, 9, 25000), "9 < Pay ≤ 25,000 (or blank)"),
         (Condition(0, Column("Pay", "numeric"), True, np.inf), "Pay is blank"),
         (Condition(0, Column("Pay", "numeric"), False), "Pay is not blank"),
-        (Condition(0, REGION, False, codes=frozenset({0, 2, 3})), "Region is A, C or D"),
-        (Condition(0, REGION, True, codes=frozenset({1}), excluding=True), "Region is not B"),
-        (Condition(0, REGION, False, codes=frozenset(range(1, 7))), "Region is not blank or A"),
-        (Condition(0, SIZE, False, codes=frozenset({1, 2, 3})), "Size is from M to XL"),
+        (Condition(0, REGION, False, codes=frozenset({0, 2, 3})), 'Region is "A", "C" or "D"'),
+        (Condition(0, REGION, True, codes=frozenset({1}), excluding=True), 'Region is anything but "B"'),
+        (Condition(0, REGION, False, codes=frozenset(range(1, 7))), 'Region is anything but "A" (and not blank)'),
+        (Condition(0, SIZE, False, codes=frozenset({1, 2, 3})), 'Size is from "M" to "XL"'),
     ],
 )
 def test_conditions_in_words(condition, words):

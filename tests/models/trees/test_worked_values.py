@@ -17,11 +17,12 @@ def rules(model):
 
 def test_cart_on_the_campaign(campaign):
     model = xlmine.fit(campaign, "Response", "cart", max_depth=2, min_leaf=1, prune=False)
+    assert [split.cuts for split in model.predictor.splits if split and split.cuts] == [(67.5,), (88.5,)]
     assert rules(model) == {
-        "SMS ≤ 67.5": [23, 0],
-        "67.5 < SMS ≤ 88.5": [5, 2],
-        "SMS > 88.5 and Profession is Blue collar": [4, 2],
-        "SMS > 88.5 and Profession is White collar": [4, 10],
+        "SMS ≤ 67": [23, 0],
+        "SMS is from 68 to 88": [5, 2],
+        "SMS ≥ 89 and Profession is Blue collar": [4, 2],
+        "SMS ≥ 89 and Profession is White collar": [4, 10],
     }
     assert sorted(set(model.predict_proba(campaign)["Yes"])) == [0, 2 / 7, 2 / 6, 10 / 14]
     assert model.predictor.improvements()[0] / 50 == pytest.approx(0.1365, abs=5e-5)
@@ -31,9 +32,9 @@ def test_cart_on_the_campaign(campaign):
 def test_quinlans_trees_on_the_campaign(campaign, algorithm, leaves):
     assert xlmine.fit(campaign, "Response", algorithm).n_leaves == leaves
     assert rules(xlmine.fit(campaign, "Response", algorithm, max_depth=2, prune=False)) == {
-        "SMS ≤ 67.5": [23, 0],
-        "SMS > 67.5 and Profession is Blue collar": [4, 2],
-        "SMS > 67.5 and Profession is White collar": [9, 12],
+        "SMS ≤ 67": [23, 0],
+        "SMS ≥ 68 and Profession is Blue collar": [4, 2],
+        "SMS ≥ 68 and Profession is White collar": [9, 12],
     }
 
 
