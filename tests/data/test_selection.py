@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from xlmine.cli.wording import with_flags
 from xlmine.data.selection import MAX_CLASSES, MAX_INPUTS, select, select_inputs, unfit_reason
 from xlmine.errors import XlmineError
 
@@ -70,8 +73,9 @@ def test_rows_with_a_blank_target_are_counted():
     ],
 )
 def test_what_cannot_be_learned_is_named(y, options, message):
-    with pytest.raises(XlmineError, match=message):
+    with pytest.raises(XlmineError) as refusal:
         select(FRAME.assign(y=y), "y", **options)
+    assert re.search(message, with_flags(refusal.value.notice))
 
 
 def test_many_numbered_classes_are_taken_with_a_warning():

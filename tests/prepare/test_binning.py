@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.needs import public_file
-from xlmine import XlmineError
+from xlmine import XlmineError, saved
 from xlmine.data.columns import Column
 from xlmine.prepare.binning import METHODS, Bins, fit_bins, seen_levels
 
@@ -134,7 +134,8 @@ def test_any_column_that_varies_is_divided_in_order(method, values, count):
     assert np.all(np.diff(codes[known][np.argsort(values[known])]) >= 0)
     assert len(set(codes[known])) >= min(len(set(values[known])), 2)
     assert len(set(bins.labels)) == len(bins)
-    again = Bins.from_dict(json.loads(json.dumps(bins.to_dict(), allow_nan=False)), bins.column)
+    again = saved.read(Bins, json.loads(json.dumps(saved.write(bins), allow_nan=False)), column=bins.column)
+    again.check()
     assert (again.labels, again.codes(values).tolist()) == (bins.labels, codes.tolist())
 
 

@@ -9,9 +9,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from xlmine.data.encoding import describe, encode
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
-from xlmine.prepare.options import ClassStepOptions, parse_amount, parse_fill, parse_relabelling
+from xlmine.prepare.options import ClassStepOptions, parse_fill, parse_relabelling
 from xlmine.prepare.pipeline import fit_pipeline, fit_steps
 from xlmine.prepare.ranking import signal_to_noise
+from xlmine.quantities import parse_count_or_share
 
 NAN = float("nan")
 
@@ -131,7 +132,7 @@ def test_relabelling_as_people_write_it(given, meant):
 
 
 def test_amounts_and_values_as_people_write_them():
-    assert [parse_amount("It", given) for given in ("3", 3.0, "90%", " 0.5 ", "1 %")] == [3, 3, 0.9, 0.5, 0.01]
+    assert [parse_count_or_share("It", given) for given in ("3", 3.0, "90%", " 0.5 ", "1 %")] == [3, 3, 0.9, 0.5, 0.01]
     assert parse_fill("Children=0; Region = Not known") == {"Children": "0", "Region": "Not known"}
 
 
@@ -146,7 +147,7 @@ def test_amounts_and_values_as_people_write_them():
         ({"relabel": "x: 1=low"}, "read it as categorical"),
         ({"fill": "x=lots"}, "cannot be filled"),
         ({"fill": "x="}, "column=value"),
-        ({"pca": "100%"}, "below 100%"),
+        ({"pca": "101%"}, "a whole number, such as 5, or a share"),
         ({"pca": 2.5}, "whole number"),
         ({"pca": 1}, "this has 1"),
         ({"rare": -1}, "rare categories"),

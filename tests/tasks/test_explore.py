@@ -35,9 +35,9 @@ def test_five_equal_width_bins_hold_the_worked_counts(explored, column, edges, n
     assert [row["% Yes"] for row in bins] == approx([y / (n + y) for n, y in zip(no, yes, strict=True)])
 
 
-def test_every_column_gets_statistics_and_a_chart(explored, campaign, tmp_path):
+def test_every_column_but_the_key_gets_statistics_and_a_chart(explored, campaign, tmp_path):
     book = explored(CAMPAIGN, "--sheet", "Customers")
-    assert len(openpyxl.load_workbook(tmp_path / "out.xlsx")["Explore"]._charts) == 6
+    assert len(openpyxl.load_workbook(tmp_path / "out.xlsx")["Explore"]._charts) == 5
     sheet, sms = book["Explore"], campaign["SMS"]
     found = {
         row["Statistic"]: row["Value"] for row in written.table(sheet, "Statistic", written.locate(sheet, "SMS").row)

@@ -142,7 +142,7 @@ def test_the_ranking_has_the_worked_weights_and_the_components_their_chart(prepa
     assert [line["Eigenvalue"] for line in written.table(sheet, "Component")[:2]] == approx([1 + abs(r), 1 - abs(r)])
     assert np.abs([line["PC1"] for line in written.table(sheet, "Column")[:2]]) == approx(((1 + abs(r)) / 2) ** 0.5)
     assert len(openpyxl.load_workbook(facts["output"])["Principal Components"]._charts) == 1
-    assert "too good" in facts["warnings"][0]
+    assert facts["warnings"] == []
 
 
 def test_a_second_run_keeps_the_first(run, messy):
@@ -217,4 +217,4 @@ def test_compare_judges_a_balanced_model_by_its_own_predictions(run, campaign, t
 def test_a_balanced_trees_lift_is_against_the_real_mix(run, tmp_path):
     flags = ["--target", "Response", "--set", "balance=oversample", "--sheets", "Rules", "-o", tmp_path / "out.xlsx"]
     rules = written.table(written.values(run("classify", CAMPAIGN, *flags, "--json").json["output"])["Rules"], "Rule")
-    assert [rule["Lift for Yes"] for rule in rules] == approx([rule["P(Yes)"] / (14 / 50) for rule in rules])
+    assert [rule["Lift"] for rule in rules] == approx([rule["P(Yes)"] / (14 / 50) for rule in rules])

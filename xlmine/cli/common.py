@@ -14,6 +14,7 @@ from typer import Argument, Option, echo
 from xlmine import progress
 from xlmine.cli.wording import with_flags
 from xlmine.errors import XlmineError
+from xlmine.notices import Notice, Severity
 from xlmine.quantities import parse_share
 
 if TYPE_CHECKING:
@@ -53,6 +54,11 @@ class Job:
         from xlmine.workbook.file.workbook import FileWorkbook
 
         return FileWorkbook(self.file, self.given["output"], self.given["in_place"])
+
+    @property
+    def opened(self) -> "FileWorkbook | None":
+        """`book`, if the command has used it."""
+        return vars(self).get("book")
 
     @property
     def source(self) -> "Source":
@@ -118,19 +124,34 @@ def _command(run: Callable[..., "Outcome"], *groups: Callable[..., None]) -> Cal
     return command
 
 
+def facts_of(outcome: "Outcome", job: Job) -> dict[str, Any]:
+    """What --json prints. A task that wrote a file without opening the workbook gives "output" among its facts."""
+    book = job.opened
+    warnings = [with_flags(warning) for warning in _warnings(outcome, job)]
+    output = str(book.output) if book and book.written else None
+    return {"output": output, "sheets": outcome.sheets, **outcome.facts, "warnings": warnings}
+
+
+def _warnings(outcome: "Outcome", job: Job) -> list[str]:
+    return [*outcome.warnings, *(job.opened.notes if job.opened else ())]
+
+
 def _print(outcome: "Outcome", job: Job) -> None:
-    output = str(job.book.output) if job.book.written else None
-    warnings = [with_flags(warning) for warning in (*outcome.warnings, *job.book.notes)]
+    facts = facts_of(outcome, job)
     if job.given["as_json"]:
-        facts = {"output": output, "sheets": outcome.sheets, **outcome.facts, "warnings": warnings}
         echo(json.dumps(facts, indent=2, allow_nan=False))
         return
+    warnings = _warnings(outcome, job)
+    serious: list[str] = [each for each in warnings if isinstance(each, Notice) and each.severity == Severity.SERIOUS]
+    for warning in serious:
+        echo(f"Warning: {with_flags(warning)}", err=True)
     for line in outcome.lines:
         echo(with_flags(line))
     for warning in warnings:
-        echo(f"Warning: {warning}", err=True)
-    if output:
-        echo(f"Wrote {output}" + (f": {', '.join(outcome.sheets)}" if outcome.sheets else ""))
+        if warning not in serious:
+            echo(f"Warning: {with_flags(warning)}", err=True)
+    if facts["output"]:
+        echo(f"Wrote {facts['output']}" + (f": {', '.join(outcome.sheets)}" if outcome.sheets else ""))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from xlmine.cli.common import Job, table_command, text
+from xlmine.cli.common import Job, pairs, table_command, text
 
 
 @table_command
@@ -17,6 +17,9 @@ def explore(
     method: Annotated[
         str, text("--method", "METHOD", "equal-width (the default), equal-frequency, entropy (needs --target) or auto.")
     ] = "equal-width",
+    edges: Annotated[
+        list[str] | None, text("--edges", "COL=A,B", 'Your own bins for a column, as in "SMS=50,100"; repeatable.')
+    ] = None,
     target: Annotated[str | None, text("--target", "COL", "Show each bin's mix of this column's classes.")] = None,
     binned: Annotated[
         bool, Option("--write-binned", help="Also write the table with its binned columns to a new sheet.")
@@ -31,6 +34,7 @@ def explore(
         columns=columns or (),
         bins=bins,
         method=method,
+        edges=pairs(edges, "--edges", '"SMS=50,100"', last=True),
         target=target,
         binned="sheet" if binned else None,
     )

@@ -1,7 +1,7 @@
 """Which columns and rows of a table a model learns from, and why the others are left out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,20 @@ from xlmine.data.frames import named, typed
 from xlmine.data.kinds import kind_of
 from xlmine.data.labels import label
 from xlmine.data.rows import Examples, Rows
-from xlmine.data.usable_columns import COUNTER, unfit_reason, why_unfit
-from xlmine.data.values import Cells, tally
-from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.data.usable_columns import COUNTER, reason, unfit_reason, why_unfit
+from xlmine.data.values import PLACEHOLDERS, Cells, tally
+from xlmine.errors import XlmineError, counted, find, fold, listing
+from xlmine.notices import Notice, Remedy
 
 __all__ = ["Scalar", "Selection", "find_columns", "select", "select_inputs", "unfit_reason"]
 
 MAX_CLASSES = 100
 MAX_INPUTS = 2_000
 _FEW_CLASSES, _MOST_NUMBERED_CLASSES = 12, 30
-_BY_YOU = "Left out by you"
+BY_USER = reason("by-user", "Left out by you")
+DOUBTFUL_CLASSES = frozenset({"na", "none"})
+"""In lower case: marks for an unknown answer that can also be real classes, as North America or no complaint."""
+_UNKNOWN_ANSWERS = PLACEHOLDERS - DOUBTFUL_CLASSES | {"??", "???", "n/k", "n.a", "#n/a", "tbd", "tbc", "missing"}
 
 Scalar = str | int | float | bool
 Names = Sequence[str] | str
@@ -35,9 +39,9 @@ class Selection:
     """Which of the table's rows have a target, and so are in `examples`."""
     class_values: tuple[Scalar, ...]
     """Each class as the table held it (1, not "1"), so that predictions compare equal to the target."""
-    excluded: dict[str, str]
+    excluded: dict[str, Notice]
     """Column name -> why it is not an input."""
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
@@ -56,44 +60,64 @@ def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
 
 
 def select_inputs(
-    frame: pd.DataFrame, inputs: Names | None = None, ignore: Names = (), target: str | None = None
-) -> tuple[Rows, dict[str, str]]:
-    """The input columns of a frame, typed or raw, and the reason for each column left out."""
+    frame: pd.DataFrame,
+    inputs: Names | None = None,
+    ignore: Names = (),
+    target: str | None = None,
+    reasons: Mapping[str, Notice] | None = None,
+) -> tuple[Rows, dict[str, Notice]]:
+    """The input columns of a frame, typed or raw, and the reason for each column left out.
+
+    `reasons` are for more columns to leave out, as unfit ones are, unless they are named among the `inputs`.
+    """
     frame = typed(named(frame))[0]
     names = frame.columns.tolist()
     chosen = None if inputs is None else set(find_columns(inputs, names))
     ignored = set(find_columns(ignore or (), names))
     if chosen is not None and target in chosen:
-        raise XlmineError(f'"{target}" is the target, so it cannot be an input too. Take it off the list (--inputs).')
+        raise XlmineError(
+            f'"{target}" is the target, so it cannot be an input too.', Remedy("take it off the list", "inputs")
+        )
     excluded, read = {}, {}
     for name in names:
         if name in ignored or (chosen is not None and name not in chosen):
-            excluded[name] = _BY_YOU
+            excluded[name] = BY_USER
         elif name != target:
             read[name] = learn(frame[name])
-            if chosen is None and (reason := why_unfit(frame[name], *read[name])):
-                excluded[name] = reason
+            if chosen is None and (why := (reasons or {}).get(name) or why_unfit(frame[name], *read[name])):
+                excluded[name] = why
     excluded.pop(target, None)
     if read.keys() <= excluded.keys():
         # With nothing else to go on, 1, 2, 3... is a quantity, such as a month or a dose.
-        excluded = {name: reason for name, reason in excluded.items() if reason != COUNTER}
+        excluded = {name: why for name, why in excluded.items() if why.code != COUNTER}
     kept = [found for name, found in read.items() if name not in excluded]
     if not kept:
-        raise XlmineError(_no_input(excluded))
+        raise _no_input(excluded)
     if len(kept) > MAX_INPUTS:
-        raise XlmineError(f"A model takes at most {MAX_INPUTS:,} inputs, not {len(kept):,}. Choose some (--inputs).")
+        raise XlmineError(
+            f"A model takes at most {MAX_INPUTS:,} inputs, not {len(kept):,}.", Remedy("choose some", "inputs")
+        )
     columns, values = zip(*kept, strict=True)
     return Rows(columns, values, len(frame)), excluded
 
 
 def select(
-    frame: pd.DataFrame, target: str, inputs: Names | None = None, ignore: Names = (), numeric_target: bool = False
+    frame: pd.DataFrame,
+    target: str,
+    inputs: Names | None = None,
+    ignore: Names = (),
+    numeric_target: bool = False,
+    reasons: Mapping[str, Notice] | None = None,
 ) -> Selection:
     """The examples in a frame, typed or raw, for predicting `target`."""
     raw = named(frame)
     target = find("column", label(target), raw.columns.tolist())
     frame, warnings = typed(raw)
     column, y = learn(frame[target], categorical=not numeric_target)
+    unknown: list[str] = []
+    if not column.is_numeric and not numeric_target:
+        column, y, unknown = _without_unknown(column, y)
+        warnings += _doubtful_classes(column, y)
     labelled = ~np.isnan(y) if column.is_numeric else y >= 0
     if not labelled.any():
         raise XlmineError(f'"{target}" is blank in every row, so there is nothing to learn. Choose another target.')
@@ -102,26 +126,59 @@ def select(
     else:
         _check_classes(column, kind_of(frame[target]), int(labelled.sum()))
         if frame[target].dtype.kind in "iuf" and len(column.levels) > _FEW_CLASSES:
-            warnings.append(
+            sentence = (
                 f'Each of the {len(column.levels)} numbers in "{target}" is taken as a class of its own. If they are '
                 "amounts and not codes, use Estimate."
             )
+            warnings.append(Notice("numbered-classes", sentence))
     class_values = () if numeric_target else _class_values(raw[target], column, y)
     if blanks := len(y) - int(labelled.sum()):
         count = "1 row has" if blanks == 1 else f"{blanks:,} rows have"
-        warnings.append(f'{count} a blank "{target}", and {"is" if blanks == 1 else "are"} left out of training.')
+        what = f'a blank or unknown "{target}" ({listing(unknown)})' if unknown else f'a blank "{target}"'
+        warnings.append(
+            Notice("unlabelled", f"{count} {what}, and {'is' if blanks == 1 else 'are'} left out of training.")
+        )
         frame, y = frame[labelled], y[labelled]
-    rows, excluded = select_inputs(frame, inputs, ignore, target)
+    rows, excluded = select_inputs(frame, inputs, ignore, target, reasons)
     return Selection(Examples(rows, column, y), labelled, class_values, excluded, warnings)
 
 
-def _no_input(excluded: dict[str, str]) -> str:
+def _without_unknown(column: Column, y: np.ndarray) -> tuple[Column, np.ndarray, list[str]]:
+    """The target with marks such as ? and n/a as blanks, and those marks. Beside "+" or one class, "-" is a class."""
+    unknown = np.array([level.casefold() in _UNKNOWN_ANSWERS for level in column.levels], bool)
+    if "+" in column.levels or np.count_nonzero(~unknown) < 2:
+        unknown &= np.array([not set(level) <= set("-–—") for level in column.levels], bool)
+    if not unknown.any():
+        return column, y, []
+    codes = np.append(np.where(unknown, -1, np.cumsum(~unknown) - 1), -1).astype(np.int32)
+    levels = np.array(column.levels, object)
+    return replace(column, levels=tuple(levels[~unknown])), codes[y], list(levels[unknown])
+
+
+def _doubtful_classes(column: Column, y: np.ndarray) -> list[Notice]:
+    counts = tally(y, len(column.levels)).tolist()
+    return [
+        Notice(
+            "doubtful-class",
+            f'"{level}" is taken as a class of "{column.name}" ({counted(count)}). If it means that the answer is not '
+            "known, clear those cells.",
+        )
+        for level, count in zip(column.levels, counts, strict=True)
+        if level.casefold() in DOUBTFUL_CLASSES
+    ]
+
+
+def _no_input(excluded: dict[str, Notice]) -> XlmineError:
     if not excluded:
-        return "There is no input to learn from: the table has no other column. Add some, or choose another range."
-    reasons = "; ".join(f'"{name}" ({reason.split(":")[0].lower()})' for name, reason in list(excluded.items())[:8])
-    return (
-        f"No usable input is left: {reasons}{'; and more' * (len(excluded) > 8)}. Add columns that describe the rows, "
-        "or name those to use all the same (--inputs)."
+        return XlmineError(
+            "There is no input to learn from: the table has no other column. Add some, or choose another range."
+        )
+    reasons = [f'"{name}" ({why.partition(":")[0].lower()})' for name, why in excluded.items()]
+    if len(reasons) > 8:
+        reasons[8:] = ["and more"]
+    return XlmineError(
+        f"No usable input is left: {'; '.join(reasons)}.",
+        Remedy("add columns that describe the rows, or name those to use all the same", "inputs"),
     )
 
 
@@ -149,10 +206,13 @@ def _check_classes(column: Column, held: str | None, size: int) -> None:
         scattered = count > size / 2 and count > (3 if fractions else 10)
         numbered = any(column.levels == tuple(map(str, range(first, first + count))) for first in (0, 1))
         if scattered or count > (_FEW_CLASSES if fractions else MAX_CLASSES if numbered else _MOST_NUMBERED_CLASSES):
-            codes = f' If they are codes, say so (--kind "{name}=categorical").' * (count <= MAX_CLASSES)
+            remedies = [Remedy("to classify it, first put it into bins with Explore", "binned")]
+            if count <= MAX_CLASSES:
+                remedies.append(Remedy("say that they are codes", "kinds", f"{name}=categorical"))
             raise XlmineError(
                 f'"{name}" is continuous, with {count:,} different values, and Classify predicts a category. '
-                f"Use Estimate to predict a number, or first put it into bins with Explore (--write-binned).{codes}"
+                "Use Estimate to predict a number.",
+                *remedies,
             )
     if count > MAX_CLASSES:
         raise XlmineError(

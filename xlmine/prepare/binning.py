@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 
@@ -34,6 +33,8 @@ class Bins:
     """Categories: the level code of each state, ascending. Any other level counts as blank."""
     weak: bool = saved.unsaved(False)
     """While fitting: entropy binning found no cut worth making, and kept its best only so as to have two bins."""
+    open_ended: bool = saved.unsaved(False)
+    """The user chose the cuts, so the outer bins are labelled by those alone."""
 
     def __len__(self) -> int:
         return max(len(self.edges) - 1, 0) if self.column.is_numeric else len(self.levels)
@@ -75,6 +76,10 @@ class Bins:
             ends = [column.show(edge) for edge in self._readable_edges()]
             labels = [f"{a} to <{b}" for a, b in pairwise(ends[:-1])]
             labels.append(ends[-1] if ends[-2] == ends[-1] else f"{ends[-2]} to {ends[-1]}")
+        if self.open_ended:
+            first, last = (column.show(math.ceil(cut) if column.whole else cut) for cut in self.cuts[[0, -1]])
+            below, above = ("Before", "or later") if column.kind == "date" else ("Under", "or more")
+            labels[0], labels[-1] = f"{below} {first}", f"{last} {above}"
         for state, value in zip(self.codes(self.singles), self.singles, strict=True):
             labels[state] = column.show(value)
         if len(set(labels)) < len(labels):
@@ -100,21 +105,6 @@ class Bins:
         saved.shaped(self.singles, [None])
         in_order = np.all(self.edges[1:] >= self.edges[:-1])
         saved.require(len(self.edges) != 1 and in_order, "an input's bins are out of order")
-
-    def to_dict(self) -> saved.Json:
-        if self.column.is_numeric:
-            return {"edges": self.edges.tolist(), "singles": self.singles.tolist()}
-        return {"levels": self.levels.tolist()}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, column: Column) -> Self:
-        if not column.is_numeric:
-            levels = saved.ints(data["levels"], [None], 0, len(column.levels) - 1)
-            saved.require(np.all(levels[1:] > levels[:-1]), "an input's states are out of order")
-            return cls(column, levels=levels)
-        edges = saved.floats(data["edges"], [None])
-        saved.require(len(edges) != 1 and np.all(edges[1:] >= edges[:-1]), "an input's bins are out of order")
-        return cls(column, edges, saved.floats(data["singles"], [None]))
 
 
 def fit_bins(
@@ -146,6 +136,17 @@ def fit_bins(
         inside = inside[np.unique(np.ceil(inside), return_index=True)[1]]
     low, high = min(_rounded(distinct[0]), inside[0]), max(_rounded(distinct[-1]), inside[-1])
     return Bins(column, np.array([low, *inside, high]), singles, weak=weak)
+
+
+def bins_at(column: Column, values: np.ndarray, cuts: np.ndarray) -> Bins:
+    """Bins at the user's own cuts, each of which starts a bin."""
+    cuts = np.unique(cuts)
+    if len(cuts) >= MAX_BINS:
+        raise XlmineError(f'"{column.name}" can have at most {MAX_BINS - 1} edges, not {len(cuts):,}.')
+    if column.whole and len(np.unique(np.ceil(cuts))) < len(cuts):
+        raise XlmineError(f'"{column.name}" holds whole numbers, and two of its edges have none between them.')
+    ends = np.fmin.reduce(values, initial=cuts[0]), np.fmax.reduce(values, initial=cuts[-1])
+    return Bins(column, np.array([ends[0], *cuts, ends[1]]), open_ended=True)
 
 
 def seen_levels(column: Column, values: np.ndarray) -> Bins:

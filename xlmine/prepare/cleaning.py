@@ -7,11 +7,12 @@ import pandas as pd
 
 from xlmine.data.columns import BLANK, Column
 from xlmine.data.encoding import encode
-from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.errors import XlmineError, counted, find, fold, listing
+from xlmine.notices import Remedy
 from xlmine.prepare.design import fit_scale
 from xlmine.prepare.options import InputOptions, Relabelling
 from xlmine.prepare.steps import Cap, Fill, Flag, Relabel, Replace
-from xlmine.prepare.work import Work, counted, shown
+from xlmine.prepare.work import Work, shown
 
 POOLED = "Other"
 RELABEL = "Relabel"
@@ -67,8 +68,8 @@ def _replace(work: Work, index: int, changes: dict[str, str]) -> int:
     numbers = read_values(column, texts)
     if odd := [text for text, number in zip(texts, numbers, strict=True) if text and not np.isfinite(number)]:
         raise XlmineError(
-            f'"{column.name}" holds {_noun(column)}s, and "{odd[0]}" is not one. To relabel its values as text, read '
-            f"it as categorical (--kind)."
+            f'"{column.name}" holds {_noun(column)}s, and "{odd[0]}" is not one.',
+            Remedy("to relabel its values as text, read it as categorical", "kinds", f"{column.name}=categorical"),
         )
     old, first = np.unique(numbers[: len(changes)], return_index=True)
     step = Replace(index, old, numbers[len(changes) :][first])
@@ -77,7 +78,7 @@ def _replace(work: Work, index: int, changes: dict[str, str]) -> int:
 
 def _arrows(changes: dict[str, str]) -> str:
     texts = [f"{old} → {new or BLANK}" for old, new in changes.items()]
-    return "; ".join(texts[:12]) + f" and {len(texts) - 12:,} more" * (len(texts) > 12)
+    return "; ".join(texts) if len(texts) <= 12 else f"{'; '.join(texts[:12])} and {len(texts) - 12:,} more"
 
 
 def _noun(column: Column) -> str:
@@ -110,9 +111,10 @@ def outliers(work: Work, options: InputOptions) -> None:
     if options.outliers:
         _report(work, counts, {"cap": "Capped", "flag": "Flagged"}, action, "outlier", f"over {limit:g} {unit}")
     if skipped:
-        work.record.warnings.append(
+        work.record.warn(
+            "no-spread",
             f"Outliers were not looked for in {listing(skipped, _NAMED)}: the middle half of the values are equal, so "
-            "all the others would count. The z-score rule can judge such a column."
+            "all the others would count. The z-score rule can judge such a column.",
         )
     if options.rare:
         marked |= _rare(work, options.rare, action)
@@ -153,7 +155,7 @@ def _rare(work: Work, least: float, action: str) -> np.ndarray:
     for index in work.inputs("categorical"):
         column, values = work.rows.columns[index], work.rows.values[index]
         sizes = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
-        rare = (sizes > 0) & (sizes < (least if least >= 1 else _as_in_excel(least * sizes.sum())))
+        rare = (sizes > 0) & (sizes < (least if isinstance(least, int) else _as_in_excel(least * sizes.sum())))
         if work.origins[index] is None or not rare.any():
             continue
         if sizes[rare].sum() == sizes.sum():
@@ -162,17 +164,17 @@ def _rare(work: Work, least: float, action: str) -> np.ndarray:
         found, codes = np.append(rare, False)[values], tuple(np.flatnonzero(rare).tolist())
         what = f"the rare {listing((column.levels[code] for code in codes), _NAMED)}"
         if action == "cap":
-            news = [POOLED if r else level * bool(n) for level, r, n in zip(column.levels, rare, sizes, strict=True)]
+            news = [POOLED if r else level if n else "" for level, r, n in zip(column.levels, rare, sizes, strict=True)]
             step = _relabelled(index, [*news, ""], [*(new for new in column.levels if fold(new) == fold(POOLED))])
             work.alter(step, index, found, "Outliers", f'Pooled {what} as "{POOLED}"')
         else:
             _single_out(work, index, found, action, what, rare=codes)
         marked |= found
         counts[column.name] = int(found.sum())
-    rule = f"under {counted(int(least)) if least >= 1 else f'{least * 100:g}% of the rows'} each"
+    rule = f"under {counted(int(least)) if isinstance(least, int) else f'{least * 100:g}% of the rows'} each"
     _report(work, counts, {"cap": "Pooled", "flag": "Flagged"}, action, "rare value", rule)
     if skipped:
-        work.record.warnings.append(f"Every category of {listing(skipped, _NAMED)} is rare, so none was singled out.")
+        work.record.warn("all-rare", f"Every category of {listing(skipped, _NAMED)} is rare, so none was singled out.")
     return marked
 
 
@@ -183,7 +185,7 @@ def _report(work: Work, counts: dict[str, int], verbs: dict[str, str], action: s
 
 
 def filler(column: Column, text: str) -> float:
-    """What the user typed for a column's blanks: a number, or a category's code, which is -1 for a new one."""
+    """What the user typed for a column's blanks: a number, or a category's code, which may be a new one's."""
     value = read_values(column, [text])[0].item()
     if column.is_numeric and not math.isfinite(value):
         raise XlmineError(f'"{column.name}" holds {_noun(column)}s, so its blanks cannot be filled with "{text}".')
@@ -195,8 +197,8 @@ def fill(work: Work, values: dict[str, str]) -> None:
     for name, text in values.items():
         column = work.rows.columns[index := _named(work, name, "to fill")]
         value = filler(column, text)
-        new = not column.is_numeric and value < 0
-        step = _relabelled(index, [*column.levels, text], list(column.levels)) if new else Fill(index, value)
+        new = not column.is_numeric and value not in range(len(column.levels))
+        step = _relabelled(index, [*column.levels, text], list(column.levels)) if new else Fill(index, float(value))
         words = f'"{text}"' if new else shown(column, value)
         count = work.alter(step, index, work.rows.blank(index), "Blanks", f"Filled with {words}")
         work.record.sentences.append(f'Filled {counted(count, "blank")} of "{column.name}" with {words}.')
@@ -215,9 +217,10 @@ def blanks(work: Work, method: str) -> None:
             counts[column.name] = work.alter(Fill(index, value), index, blank, "Blanks", what)
     names = [name for name, count in counts.items() if count]
     if empty := [name for name in names if 2 * counts[name] > len(work.rows)]:
-        work.record.warnings.append(
+        work.record.warn(
+            "mostly-filled",
             f"Over half of {listing(empty, _NAMED)} was blank, so most of its values are now made up. It may be better "
-            "to leave it out, or to give its blanks a value of their own."
+            "to leave it out, or to give its blanks a value of their own.",
         )
     numeric = {column.is_numeric for column in work.rows.columns if column.name in names}
     how = " or ".join(words for kind, words in ((True, method), (False, "commonest category")) if kind in numeric)
@@ -227,7 +230,7 @@ def blanks(work: Work, method: str) -> None:
 
 def _typical(column: Column, known: np.ndarray, method: str) -> tuple[float, str]:
     if not column.is_numeric:
-        return int(np.bincount(known).argmax()), "commonest category"
+        return float(np.bincount(known).argmax()), "commonest category"
     value = fit_scale(known).centre if method == "mean" else 2 * float(np.median(known / 2))
     return float(math.floor(value)) if column.kind == "date" and column.whole else _as_in_excel(value), method
 

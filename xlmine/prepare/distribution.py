@@ -10,6 +10,8 @@ from xlmine.stats.information import contingency
 
 MAX_CATEGORIES = 25
 """Past this many, the rarest categories are counted together."""
+_NOISE = 1e-10
+"""A mean or a skewness this small, next to the values, is zero with rounding errors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +66,12 @@ def statistics(column: Column, values: np.ndarray) -> dict[str, int | float | st
     points = ("Minimum", "Lower quartile", "Median", "Upper quartile", "Maximum")
     found |= dict(zip(points, np.quantile(known, [0, 0.25, 0.5, 0.75, 1]).tolist(), strict=True))
     with np.errstate(all="ignore"):
-        found["Mean"] = mean = float(known.mean())
+        mean = float(known.mean())
+        found["Mean"] = 0.0 if abs(mean) < _NOISE * np.abs(known).max() else mean
         if size > 1:
             found["Standard deviation"] = deviation = float(known.std(ddof=1))
         if size > 2 and len(counts) > 1:
             scores = (known - mean) / deviation
-            found["Skewness"] = float((scores * scores) @ scores * size / ((size - 1) * (size - 2)))
+            skewness = float((scores * scores) @ scores * size / ((size - 1) * (size - 2)))
+            found["Skewness"] = 0.0 if abs(skewness) < _NOISE else skewness
     return {name: value for name, value in found.items() if np.isfinite(value)}

@@ -1,7 +1,6 @@
 """The preparation steps that can be asked for, as options."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,27 +11,15 @@ from xlmine.data.encoding import label
 from xlmine.errors import XlmineError
 from xlmine.options import Options, option
 from xlmine.prepare.ranking import SELECTORS
+from xlmine.quantities import parse_count_or_share
 
+parse_amount = parse_count_or_share
 GROUP = "Preparation"
 
 Relabelling = dict[str, dict[str, str]]
 """Column -> old value -> new value, which is empty for a blank."""
 
 _ENTRY = re.compile(r"(.+?)=([^=,;]*)(?:[,;]|$)")
-
-
-def parse_amount(what: str, given: Any) -> int | float:
-    """A count (an int) or a share (a float below 1), from 3, 0.9 or "90%"."""
-    text = str(given).strip()
-    try:
-        value = float(text.removesuffix("%"))
-    except ValueError:
-        value = math.nan
-    if text.endswith("%") and 0 < value < 100:
-        return float(f"{value / 100:.15g}")
-    if not text.endswith("%") and (0 < value < 1 or (1 <= value < 1e15 and value.is_integer())):
-        return value if value < 1 else int(value)
-    raise XlmineError(f'{what} must be a whole number, such as 5, or a share below 100%, such as 20%, not "{given}".')
 
 
 def parse_relabelling(given: Any) -> Relabelling | None:
@@ -113,7 +100,7 @@ class InputOptions(Options):
         None, "Rare categories",
         "A category with fewer rows than this, such as 10 or 1%, is an outlier too. Unless outliers are flagged or "
         'removed, the rare ones are pooled as "Other".',
-        parse=partial(parse_amount, "The limit for rare categories"), group=GROUP,
+        parse=partial(parse_count_or_share, "The limit for rare categories"), group=GROUP,
     )  # fmt: skip
     fill: Any = option(
         None, "Fill with", "Your own values for the blanks of some columns, such as Children=0, Region=Unknown.",
@@ -135,7 +122,7 @@ class InputOptions(Options):
         None, "Principal components",
         "Replace the numbers with this many principal components, such as 3, or with enough to hold a share of their "
         "variance, such as 90%.",
-        parse=partial(parse_amount, "The number of principal components"), group=GROUP,
+        parse=partial(parse_count_or_share, "The number of principal components"), group=GROUP,
     )  # fmt: skip
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +13,15 @@ from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError
 from xlmine.prepare import cleaning, reducing, sampling
+from xlmine.prepare.derived_steps import Arrange
 from xlmine.prepare.options import ClassStepOptions, InputOptions, StepOptions
-from xlmine.prepare.steps import STEPS, Step
+from xlmine.prepare.steps import Keep, Step
 from xlmine.prepare.work import Record, Work, followed
 
 __all__ = ["InputOptions", "Pipeline", "StepOptions", "finished", "fit_pipeline", "fit_steps", "run_steps"]
 
-_STEPS_PER_INPUT = 10
-"""More than any options give."""
+_STEPS_PER_INPUT = 100
+"""More than any options give, even after Prepare has been run on its own output many times."""
 _BALANCED = (
     "The probabilities are corrected to the real mix of classes. Unless you set costs or a cut-off, the prediction "
     "still treats the classes as equally common, which finds more of the rare ones and lowers plain accuracy."
@@ -49,6 +51,11 @@ class Pipeline:
         """The position of the input that each output is, changed or not; None for a column that a step made."""
         return range(len(self.outputs)) if self.moved is None else self.moved
 
+    @property
+    def derivations(self) -> int:
+        """How many of the first steps remake, from raw columns, the columns that the model was trained on."""
+        return next((size for size, step in enumerate(self.steps, 1) if isinstance(step, Arrange)), 0)
+
     def apply(self, rows: Rows) -> Rows:
         return reduce(lambda given, step: step.apply(given), self.steps, rows)
 
@@ -62,19 +69,63 @@ class Pipeline:
         return self.record.sentences
 
     def to_list(self) -> list[Any]:
-        return [step.to_dict() for step in self.steps]
+        return saved.write(self.steps)
 
     @classmethod
     def from_list(cls, data: Any, inputs: Sequence[Column]) -> Self:
-        saved.require(len(saved.typed(data, list)) <= _STEPS_PER_INPUT * len(inputs), "it has too many steps")
-        rows, steps = Rows.blanks(inputs, 0), []
+        saved.require(len(saved.read(list, data)) <= _STEPS_PER_INPUT * len(inputs), "it has too many steps")
+        pipeline = cls.of(inputs, saved.read(tuple[Step, ...], data))
+        names = {column.name for column in pipeline.outputs}
+        saved.require(not data or len(names) == len(pipeline.outputs), "its steps repeat a column's name")
+        return pipeline
+
+    @classmethod
+    def of(cls, inputs: Sequence[Column], steps: Sequence[Step]) -> Self:
+        """Raises ValueError if a step does not fit the columns that reach it."""
+        rows = Rows.blanks(inputs, 0)
         origins: list[int | None] = list(range(len(inputs)))
-        for each in data:
-            steps.append(STEPS[saved.typed(each, dict)["step"]].from_dict(each, rows.columns))
-            rows = steps[-1].apply(rows)
-            origins = followed(origins, steps[-1], len(rows.columns))
-        saved.require(not steps or len(set(rows.names)) == len(rows.columns), "its steps repeat a column's name")
+        for step in steps:
+            step.check(rows.columns)
+            rows = step.apply(rows)
+            origins = followed(origins, step, len(rows.columns))
         return cls(rows.columns, tuple(steps), tuple(origins))
+
+    def sources(self, inputs: Sequence[Column]) -> list[set[int]]:
+        """For each output, the positions of the inputs that it is made from."""
+        rows, sources = Rows.blanks(inputs, 0), [{index} for index in range(len(inputs))]
+        for step in self.steps:
+            rows, read = step.apply(rows), set[int]().union(*(sources[index] for index in step.reads))
+            sources = [sources[index] for index in step.survivors(len(sources))]
+            sources += [read] * (len(rows.columns) - len(sources))
+        return sources
+
+    def narrowed(self, inputs: Sequence[Column], wanted: Sequence[int]) -> tuple["Pipeline", list[int]]:
+        """The pipeline that makes only the `wanted` outputs, and the positions of the inputs that it needs."""
+        # Every version of a column gets a number: the inputs first, and then each that a step changes or adds.
+        numbers, rows, fresh = list(range(len(inputs))), Rows.blanks(inputs, 0), count(len(inputs))
+        flows = []
+        for step in self.steps:
+            rows, read = step.apply(rows), [numbers[index] for index in step.reads]
+            kept = [numbers[index] for index in step.survivors(len(numbers))]
+            made = [next(fresh) for _ in range(len(rows.columns) - len(kept))]
+            numbers = kept + made
+            flows.append((step, read, made))
+        # A step that changes a column in place keeps its number, so it is needed whenever that column is.
+        outputs, needed, steps = [numbers[index] for index in wanted], {numbers[index] for index in wanted}, []
+        for step, read, made in reversed(flows):
+            if isinstance(step, Arrange) and needed:
+                steps.append((step.only([number in needed for number in read]), [n for n in read if n in needed], made))
+            elif not isinstance(step, Keep) and needed.intersection(made or read):
+                steps.append((step, read, made))
+                needed.update(read)
+        used = [index for index in range(len(inputs)) if index in needed]
+        numbers, renumbered = list(used), []
+        for step, read, made in reversed(steps) if wanted else ():
+            renumbered.append(step.reading([numbers.index(number) for number in read]))
+            numbers = [numbers[index] for index in renumbered[-1].survivors(len(numbers))] + made
+        if numbers != outputs:
+            renumbered.append(Keep(tuple(map(numbers.index, outputs))))
+        return Pipeline.of([inputs[index] for index in used], renumbered), used
 
 
 def fit_pipeline(examples: Examples, options: InputOptions) -> tuple[Pipeline, Examples]:
@@ -90,7 +141,8 @@ def fit_pipeline(examples: Examples, options: InputOptions) -> tuple[Pipeline, E
         before, after = examples.class_counts(), work.examples().class_counts()
         weights = np.where(after > 0, after / np.maximum(before, 1), 1.0)
         work.record.sentences.append(_BALANCED)
-        work.record.warnings += [_REPEATED] * (options.balance == "oversample")
+        if options.balance == "oversample":
+            work.record.warn("oversampled", _REPEATED)
     return replace(finished(work), class_weights=weights), work.examples()
 
 

@@ -1,21 +1,26 @@
 """Fitting the steps that rescale or reduce the columns: feature selection, normalising and principal components."""
 
+import math
+
 import numpy as np
 
+from xlmine import progress
 from xlmine.data.columns import Column
-from xlmine.data.rows import Examples
-from xlmine.errors import XlmineError, listing
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError, counted, listing
 from xlmine.prepare.binning import fit_bins
 from xlmine.prepare.cleaning import mean_and_deviation
 from xlmine.prepare.ranking import MEASURES, SELECTORS, attribute_weights, signal_to_noise
 from xlmine.prepare.steps import Components, Keep, Scale, z_scores
-from xlmine.prepare.work import Analysis, Change, Ranking, Work, counted, shown
+from xlmine.prepare.work import Analysis, Change, Ranking, Work, shown
 
 MAX_PCA_COLUMNS = 2_000
 TARGET_BINS = 4
 """To rank inputs against an amount, its rows are put in this many classes of equal size."""
 _EMPTY = 1e-10
 """A component with less than this share of the variance is only rounding error."""
+_CUT_TRIES = 25
+"""Neighbouring cuts are so alike that the best of them all is about as lucky as the best of this many."""
 
 
 def select(work: Work, count: int, measure: str) -> None:
@@ -29,7 +34,10 @@ def select(work: Work, count: int, measure: str) -> None:
     merits = {name: weights.merit(name) for name in MEASURES} | {"signal-to-noise": signal_to_noise(examples)}
     order = np.argsort(-np.round(merits[measure], 12), kind="stable")
     count, target, record = min(count, len(inputs)), examples.target.name, work.record
-    record.ranking = Ranking(target, names, merits, weights.chi_square, measure, order, count, binned)
+    lucky = [
+        names[i] for i in order[:count] if count < len(inputs) and _could_be_luck(examples.rows, i, weights.log_p[i])
+    ]
+    record.ranking = Ranking(target, names, merits, weights.chi_square, measure, order, count, binned, lucky)
     by = SELECTORS[measure] if measure == "gini" else SELECTORS[measure].lower()
     if count == len(inputs):
         record.sentences.append(f'Ranked the {counted(count, "input")} against "{target}" by {by}, and kept them all.')
@@ -41,6 +49,12 @@ def select(work: Work, count: int, measure: str) -> None:
         record.changes.append(Change("Select", names[index], what, len(work.rows)))
     dropped = {inputs[index] for index in order[count:]}
     work.add(Keep(tuple(index for index in range(len(work.origins)) if index not in dropped)))
+
+
+def _could_be_luck(rows: Rows, index: int, log_p: float) -> bool:
+    """By Bonferroni's rule: an input had as many tries as there are inputs, and a number also had its best cut."""
+    cuts = 1 if rows.columns[index].kind == "categorical" else min(len(np.unique(rows.values[index])), _CUT_TRIES)
+    return log_p + math.log(len(rows.columns) * cuts) > math.log(0.05)
 
 
 def _varying(work: Work) -> list[int]:
@@ -83,15 +97,15 @@ def components(work: Work, wanted: float) -> None:
 
     used, record = _varying(work), work.record
     if len(used) < 2:
-        record.warnings.append("No principal components were made: fewer than two numbers that vary were left.")
+        record.warn("no-components", "No principal components were made: fewer than two numbers that vary were left.")
         return
     rows = work.rows.select(used)
     centres, scales = np.array([mean_and_deviation(values) for values in rows.values]).T
     matrix = z_scores(rows, centres, scales)
-    found = PCA(svd_solver="covariance_eigh" if len(rows) > len(used) else "full").fit(matrix)
+    found = progress.interruptible(PCA(svd_solver="covariance_eigh" if len(rows) > len(used) else "full").fit, matrix)
     variances = found.explained_variance_[found.explained_variance_ratio_ > _EMPTY]
     held = np.cumsum(variances) / variances.sum()
-    count = min(int(wanted if wanted >= 1 else np.searchsorted(held, wanted - 1e-12) + 1), len(variances))
+    count = min(int(wanted if isinstance(wanted, int) else np.searchsorted(held, wanted - 1e-12) + 1), len(variances))
     names, weights = tuple(work.name(f"PC{k + 1}") for k in range(count)), found.components_[:count].T.copy()
     loadings = weights * np.sqrt(variances[:count]) / matrix.std(axis=0, ddof=1)[:, None]
     record.analysis = Analysis(rows.names, names, weights, loadings, variances, len(rows))
@@ -99,10 +113,10 @@ def components(work: Work, wanted: float) -> None:
     record.sentences.append(
         f"Replaced {len(used):,} numbers with {made}, holding {held[count - 1]:.1%} of the variance."
     )
-    what = f"Replaced by {names[0]}" + f" to {names[-1]}" * (count > 1)
+    what = f"Replaced by {names[0]} to {names[-1]}" if count > 1 else f"Replaced by {names[0]}"
     record.changes += [Change("Components", name, what, len(rows)) for name in rows.names]
     if count < wanted:
-        record.warnings.append(f"These numbers give only {made}, not the {wanted:,} asked for.")
+        record.warn("few-components", f"These numbers give only {made}, not the {wanted:,} asked for.")
     if gaps := sum(int(rows.blank(index).sum()) for index in range(len(used))):
         record.sentences.append(f"In the components, {counted(gaps, 'blank')} counted as the column's mean.")
     work.add(Components(tuple(used), names, centres, scales, weights))

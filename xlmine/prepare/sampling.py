@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xlmine.errors import XlmineError
-from xlmine.prepare.work import Change, Work, counted
+from xlmine.errors import XlmineError, counted
+from xlmine.prepare.work import Balance, Change, Work
 from xlmine.stats.folds import holdout, stratified_sample
 
 MAX_BALANCED_ROWS = 5_000_000
@@ -22,24 +22,35 @@ def balance(work: Work, method: str, seed: int) -> None:
             "Undersample instead."
         )
     work.take(np.sort(np.concatenate([np.resize(random.permutation(np.flatnonzero(y == k)), size) for k in classes])))
+    counts = {work.target.levels[k]: int(sizes[k]) for k in classes}
+    repeats = {label: size / count for label, count in counts.items() if count < size}
+    work.record.balanced = Balance(counts, repeats)
     how = "leaving rows out" if method == "undersample" else "repeating rows"
     what = f'Balanced the classes of "{work.target.name}" at {counted(size)} each, by {how}'
     _note(work, "Balance", what, abs(len(work.rows) - int(sizes.sum())))
     if unlabelled := before - int(sizes.sum()):
         _note(work, "Balance", f'Removed the {counted(unlabelled)} with no "{work.target.name}"', unlabelled)
     if method == "undersample" and size < 10 and sizes.max() > 2 * size:
-        work.record.warnings.append(
+        work.record.warn(
+            "few-rows",
             f"The smallest class has only {counted(size)}, so undersampling leaves little to learn from. Oversample "
-            "instead, or merge the small classes."
+            "instead, or merge the small classes.",
         )
+
+
+def drop_repeats(work: Work, kept: np.ndarray) -> None:
+    """Undo an earlier oversampling, whose copies would land on both sides of a split, or count as evidence."""
+    if repeats := int((~kept).sum()):
+        work.take(kept)
+        _note(work, "Balance", f"Removed the {counted(repeats)} that an earlier balancing had repeated", repeats)
 
 
 def sample(work: Work, amount: float, stratified: bool, seed: int) -> None:
     """Keep a number or a share of the rows, in their order."""
     before = len(work.rows)
-    size = int(amount) if amount >= 1 else max(round(amount * before), 1)
+    size = amount if isinstance(amount, int) else max(round(amount * before), 1)
     if size > before:
-        work.record.warnings.append(f"There are only {counted(before)}, so a sample of {size:,} holds them all.")
+        work.record.warn("small-sample", f"There are only {counted(before)}, so a sample of {size:,} holds them all.")
     work.take(stratified_sample(_strata(work, stratified), size, seed))
     what = f"Drew a random sample of {len(work.rows):,} of the {counted(before)}{_keeping(work, stratified)}"
     _note(work, "Sample", what, len(work.rows))

@@ -1,9 +1,10 @@
 """Fitted preparation steps. Each is plain data that turns rows into rows, one for one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,53 +22,86 @@ FLAG_LEVELS = ("No", "Yes")
 Columns = Sequence[Column]
 
 
-class Step(ABC):
-    kind: ClassVar[str]
+class Step(saved.Tagged, ABC):
+    tag = "step"
 
     @abstractmethod
     def apply(self, rows: Rows) -> Rows: ...
 
-    @classmethod
     @abstractmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        """Rebuild it for these incoming columns, checking all that `apply` relies on."""
+    def check(self, columns: Columns) -> None:
+        """Require, of a step that was loaded for these incoming columns, all that `apply` relies on."""
+
+    @property
+    @abstractmethod
+    def reads(self) -> tuple[int, ...]:
+        """The positions of the incoming columns that it works on."""
+
+    @abstractmethod
+    def reading(self, positions: Sequence[int]) -> Self:
+        """The same step, for columns that stand at other positions."""
 
     def survivors(self, count: int) -> Sequence[int]:
         """Which of the incoming columns come out, changed or not. New ones follow them."""
         return range(count)
 
-    def to_dict(self) -> saved.Json:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-        return {"step": self.kind} | {name: _plain(value) for name, value in values.items()}
+
+@dataclass(frozen=True, eq=False)
+class ColumnStep(Step, ABC):
+    """It works on one column."""
+
+    column: saved.Count
+
+    @property
+    def reads(self) -> tuple[int, ...]:
+        return (self.column,)
+
+    def reading(self, positions: Sequence[int]) -> Self:
+        return replace(self, column=positions[0])
 
 
 @dataclass(frozen=True, eq=False)
-class Relabel(Step):
+class ColumnsStep(Step, ABC):
+    """It works on several columns."""
+
+    columns: tuple[saved.Count, ...]
+
+    @property
+    def reads(self) -> tuple[int, ...]:
+        return self.columns
+
+    def reading(self, positions: Sequence[int]) -> Self:
+        return replace(self, columns=tuple(positions))
+
+
+@dataclass(frozen=True, eq=False)
+class Relabel(ColumnStep):
     kind = "relabel"
 
-    column: int
     levels: tuple[str, ...]
-    codes: np.ndarray
-    """The new code of each old level, and lastly of a blank."""
+    codes: saved.Ints
+    """The new code of each old level, and lastly of a blank. A category that is new to the model stays new."""
+
+    @property
+    def lookup(self) -> np.ndarray:
+        """The new code for each old code: the levels, then a new category, then (as index -1) a blank."""
+        return np.insert(self.codes, -1, len(self.levels)).astype(np.int32)
 
     def apply(self, rows: Rows) -> Rows:
-        codes = self.codes.astype(np.int32)[rows.values[self.column]]
-        return _changed(rows, self.column, codes, levels=self.levels)
+        return changed(rows, self.column, self.lookup[rows.values[self.column]], levels=self.levels)
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        index, levels = _position(data["column"], columns, numeric=False), saved.texts(data["levels"])
-        saved.require(len(set(levels)) == len(levels), "a step repeats a category")
-        return cls(index, levels, saved.ints(data["codes"], [len(columns[index].levels) + 1], -1, len(levels) - 1))
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns, numeric=False)
+        saved.require(len(set(self.levels)) == len(self.levels), "a step repeats a category")
+        saved.shaped(self.codes, [len(columns[self.column].levels) + 1], -1, len(self.levels))
 
 
 @dataclass(frozen=True, eq=False)
-class Replace(Step):
+class Replace(ColumnStep):
     kind = "replace"
 
-    column: int
-    old: np.ndarray
-    new: np.ndarray
+    old: saved.Floats
+    new: saved.Floats
     """What each of the `old` numbers becomes; NaN for a blank."""
 
     def apply(self, rows: Rows) -> Rows:
@@ -75,110 +109,128 @@ class Replace(Step):
         after = before.copy()
         for old, new in zip(self.old, self.new, strict=True):
             after[before == old] = new
-        return _changed(rows, self.column, after, whole=_stays_whole(rows.columns[self.column], *self.new))
+        return changed(rows, self.column, after, whole=_stays_whole(rows.columns[self.column], *self.new))
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        old = saved.floats(data["old"], [None])
-        saved.require(len(old) and len(np.unique(old)) == len(old), "a step replaces nothing, or a number twice")
-        new = saved.floats(data["new"], [len(old)], blanks=True)
-        return cls(_position(data["column"], columns, numeric=True), old, new)
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns, numeric=True)
+        saved.shaped(self.old, [None])
+        saved.require(0 < len(self.old) == len(np.unique(self.old)), "a step replaces nothing, or a number twice")
+        saved.shaped(self.new, [len(self.old)], blanks=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Fill(Step):
+class Fill(ColumnStep):
     kind = "fill"
 
-    column: int
     value: float
     """A number, or a category's code."""
 
     def apply(self, rows: Rows) -> Rows:
         values = rows.values[self.column].copy()
         values[rows.blank(self.column)] = self.value
-        return _changed(rows, self.column, values, whole=_stays_whole(rows.columns[self.column], self.value))
+        return changed(rows, self.column, values, whole=_stays_whole(rows.columns[self.column], self.value))
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        column = columns[index := _position(data["column"], columns)]
-        if column.is_numeric:
-            return cls(index, saved.number(data["value"]))
-        return cls(index, saved.whole(data["value"], 0, len(column.levels) - 1))
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns)
+        column = columns[self.column]
+        possible = math.isfinite(self.value) if column.is_numeric else self.value in range(len(column.levels))
+        saved.require(possible, "a step fills in a value that its column cannot hold")
 
 
 @dataclass(frozen=True, eq=False)
-class Cap(Step):
+class Cap(ColumnStep):
     kind = "cap"
 
-    column: int
     low: float
     high: float
 
     def apply(self, rows: Rows) -> Rows:
         values = np.clip(rows.values[self.column], self.low, self.high)
-        return _changed(rows, self.column, values, whole=_stays_whole(rows.columns[self.column], self.low, self.high))
+        return changed(rows, self.column, values, whole=_stays_whole(rows.columns[self.column], self.low, self.high))
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        low = saved.number(data["low"])
-        return cls(_position(data["column"], columns, numeric=True), low, saved.number(data["high"], low))
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns, numeric=True)
+        saved.require(-math.inf < self.low <= self.high < math.inf, "a step's limits are out of order")
 
 
 @dataclass(frozen=True, eq=False)
-class Flag(Step):
-    """Adds a column that is Yes for an outlier, and No for anything else or a blank."""
+class Flag(ColumnStep):
+    """Adds a column that is Yes for an outlier or a new category, and No for anything else or a blank."""
 
     kind = "flag"
 
-    column: int
     name: str
-    limits: np.ndarray
+    limits: saved.Floats
     """For a number, the least and the greatest ordinary value."""
-    rare: np.ndarray
+    rare: saved.Ints
     """For a category, the codes of the rare ones."""
 
     def apply(self, rows: Rows) -> Rows:
-        values = rows.values[self.column]
-        found = (
-            (values < self.limits[0]) | (values > self.limits[1]) if len(self.limits) else np.isin(values, self.rare)
-        )
-        flag = Column(self.name, "categorical", FLAG_LEVELS)
-        return Rows((*rows.columns, flag), (*rows.values, found.astype(np.int32)), len(rows))
+        column, values = rows.columns[self.column], rows.values[self.column]
+        if column.is_numeric:
+            found = (values < self.limits[0]) | (values > self.limits[1])
+        else:
+            found = np.isin(values, [*self.rare, column.new_code])
+        return appended(rows, Column(self.name, "categorical", FLAG_LEVELS), found.astype(np.int32))
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        column = columns[index := _position(data["column"], columns)]
-        limits = saved.floats(data["limits"], [2 * column.is_numeric])
-        rare = saved.ints(data["rare"], [None], 0, len(column.levels) - 1)
-        return cls(index, saved.typed(data["name"], str), limits, rare)
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns)
+        column = columns[self.column]
+        saved.shaped(self.limits, [2 if column.is_numeric else 0])
+        saved.shaped(self.rare, [None], 0, len(column.levels) - 1)
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """A number shown as (number - centre) / scale."""
+
+    centre: float
+    scale: float
+
+    @property
+    def digits(self) -> int:
+        """The decimal places of the original that survive the rounding to GRAIN, with one to spare."""
+        return int(np.clip(9 - math.ceil(math.log10(self.scale)), -290, 290))
+
+    def shown(self, values: Any) -> Any:
+        return rounded(standardised(values, self.centre, self.scale))
+
+    def original(self, shown: Any) -> Any:
+        """Rounded, so that 29.85 comes back as exactly 29.85."""
+        values, unit = shown * self.scale + self.centre, 10.0 ** abs(self.digits)
+        if self.digits < 0:
+            return np.floor(values / unit + 0.5) * unit
+        return np.floor(values * unit + 0.5) / unit
+
+    def check(self) -> None:
+        saved.require(math.isfinite(self.centre) and 0 < self.scale < math.inf, "a step has no scale")
 
 
 @dataclass(frozen=True, eq=False)
-class Scale(Step):
+class Scale(ColumnStep):
     kind = "scale"
 
-    column: int
     name: str
     """It says the new unit, so that no rule reads "Age <= -0.5"."""
     centre: float
     scale: float
 
-    def apply(self, rows: Rows) -> Rows:
-        values = _rounded(standardised(rows.values[self.column], self.centre, self.scale))
-        return _changed(rows, self.column, values, name=self.name, kind="numeric", whole=False)
+    @property
+    def rescaling(self) -> Rescaling:
+        return Rescaling(self.centre, self.scale)
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        index, scale = _position(data["column"], columns, numeric=True), saved.number(data["scale"])
-        saved.require(scale > 0, "a step has no scale")
-        return cls(index, saved.typed(data["name"], str), saved.number(data["centre"]), scale)
+    def apply(self, rows: Rows) -> Rows:
+        values = self.rescaling.shown(rows.values[self.column])
+        return changed(rows, self.column, values, name=self.name, kind="numeric", whole=False)
+
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns, numeric=True)
+        self.rescaling.check()
 
 
 @dataclass(frozen=True, eq=False)
-class Keep(Step):
+class Keep(ColumnsStep):
     kind = "keep"
-
-    columns: tuple[int, ...]
 
     def apply(self, rows: Rows) -> Rows:
         return rows.select(self.columns)
@@ -186,26 +238,24 @@ class Keep(Step):
     def survivors(self, count: int) -> Sequence[int]:
         return self.columns
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        return cls(_positions(data["columns"], columns))
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns)
 
 
 @dataclass(frozen=True, eq=False)
-class Components(Step):
+class Components(ColumnsStep):
     """Replaces some numbers with weighted sums of their z-scores. A blank counts as the mean."""
 
     kind = "components"
 
-    columns: tuple[int, ...]
     names: tuple[str, ...]
-    centres: np.ndarray
-    scales: np.ndarray
-    weights: np.ndarray
+    centres: saved.Floats
+    scales: saved.Floats
+    weights: saved.Floats
     """Columns x components."""
 
     def apply(self, rows: Rows) -> Rows:
-        scores = _rounded(z_scores(rows.select(self.columns), self.centres, self.scales) @ self.weights)
+        scores = rounded(z_scores(rows.select(self.columns), self.centres, self.scales) @ self.weights)
         others = rows.select(self.survivors(len(rows.columns)))
         columns = (*others.columns, *(Column(name, "numeric") for name in self.names))
         return Rows(columns, (*others.values, *scores.T.copy()), len(rows))
@@ -213,15 +263,12 @@ class Components(Step):
     def survivors(self, count: int) -> Sequence[int]:
         return sorted(set(range(count)) - set(self.columns))
 
-    @classmethod
-    def from_dict(cls, data: saved.Json, columns: Columns) -> Self:
-        used, names = _positions(data["columns"], columns, numeric=True), saved.texts(data["names"])
-        centres, scales = (saved.floats(data[key], [len(used)]) for key in ("centres", "scales"))
-        saved.require(names and np.all(scales > 0), "a step has no components, or no scale")
-        return cls(used, names, centres, scales, saved.floats(data["weights"], [len(used), len(names)], -2, 2))
-
-
-STEPS: dict[str, type[Step]] = {each.kind: each for each in Step.__subclasses__()}
+    def check(self, columns: Columns) -> None:
+        check_reads(self, columns, numeric=True)
+        saved.shaped(self.centres, [len(self.columns)])
+        saved.shaped(self.scales, [len(self.columns)])
+        saved.require(self.names and np.all(self.scales > 0), "a step has no components, or no scale")
+        saved.shaped(self.weights, [len(self.columns), len(self.names)], -2, 2)
 
 
 def standardised(values: np.ndarray, centre: Any, scale: Any) -> np.ndarray:
@@ -243,30 +290,27 @@ def free_name(name: str, taken: set[str]) -> str:
     return found
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
+def rounded(values: np.ndarray) -> np.ndarray:
     return np.floor(values * GRAIN + 0.5) / GRAIN
 
 
-def _changed(rows: Rows, index: int, values: np.ndarray, **changes: Any) -> Rows:
+def changed(rows: Rows, index: int, values: np.ndarray, **changes: Any) -> Rows:
+    """With other values in one column, and `changes` to its description."""
     columns = (*rows.columns[:index], replace(rows.columns[index], **changes), *rows.columns[index + 1 :])
     return replace(rows.with_values(index, values), columns=columns)
 
 
+def appended(rows: Rows, column: Column, values: np.ndarray) -> Rows:
+    return Rows((*rows.columns, column), (*rows.values, values), len(rows))
+
+
+def check_reads(step: Step, columns: Columns, numeric: bool | None = None) -> None:
+    """Require that the columns it reads exist, once each, and are numbers or categories if `numeric` says which."""
+    reads = step.reads
+    saved.require(reads and len(set(reads)) == len(reads), "a step has no columns, or repeats one")
+    saved.require(max(reads) < len(columns), "a step is for a column that is not there")
+    saved.require(all(numeric in (None, columns[i].is_numeric) for i in reads), "a step is for another kind of column")
+
+
 def _stays_whole(column: Column, *values: float) -> bool:
     return column.whole and not any(value % 1 > 0 for value in values)
-
-
-def _position(value: Any, columns: Columns, numeric: bool | None = None) -> int:
-    index = saved.whole(value, 0, len(columns) - 1)
-    saved.require(numeric in (None, columns[index].is_numeric), "a step is for another kind of column")
-    return index
-
-
-def _positions(values: Any, columns: Columns, numeric: bool | None = None) -> tuple[int, ...]:
-    found = tuple(_position(value, columns, numeric) for value in saved.typed(values, list))
-    saved.require(found and len(set(found)) == len(found), "a step has no columns, or repeats one")
-    return found
-
-
-def _plain(value: Any) -> Any:
-    return saved.plain(value) if isinstance(value, np.ndarray) else list(value) if isinstance(value, tuple) else value

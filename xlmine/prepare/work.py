@@ -7,7 +7,8 @@ import numpy as np
 
 from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
-from xlmine.errors import XlmineError, fold, listing
+from xlmine.errors import XlmineError, counted, fold, listing
+from xlmine.notices import Notice
 from xlmine.prepare.steps import Step, free_name
 
 
@@ -36,6 +37,16 @@ class Ranking:
     kept: int
     binned: bool
     """The target is a number, and was cut into classes."""
+    lucky: list[str]
+    """The inputs that were kept, where the best of so many useless ones could have done as well."""
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    counts: dict[str, int]
+    """Each class's rows before balancing."""
+    repeats: dict[str, float]
+    """How many times a row of each class now occurs, on average. Empty if rows were only left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +71,16 @@ class Analysis:
 @dataclass(eq=False)
 class Record:
     sentences: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     purposes: dict[Step, str] = field(default_factory=dict)
     """For each step that alters or flags single cells: its `Change.step`."""
     ranking: Ranking | None = None
     analysis: Analysis | None = None
+    balanced: Balance | None = None
+
+    def warn(self, code: str, sentence: str) -> None:
+        self.warnings.append(Notice(code, sentence))
 
 
 class Work:
@@ -139,10 +154,11 @@ class Work:
             left = f'only one class of "{target.name}"' if target and len(self.rows) > 1 else counted(len(self.rows))
             raise XlmineError(f"{doing} would leave {left}. {remedy}")
         if target and (lost := [target.levels[code] for code in sorted(before - after)]):
-            self.record.warnings.append(f"{doing} left no row of the class {listing(lost)}.")
+            self.record.warn("class-lost", f"{doing} left no row of the class {listing(lost)}.")
         elif gone.mean() > 0.25:
-            self.record.warnings.append(
-                f"{doing} took away {gone.mean():.0%} of the rows, so the rest may not be typical. {remedy}"
+            self.record.warn(
+                "many-removed",
+                f"{doing} took away {gone.mean():.0%} of the rows, so the rest may not be typical. {remedy}",
             )
 
     def _classes(self) -> set[int]:
@@ -153,10 +169,6 @@ def followed(origins: Sequence[int | None], step: Step, count: int) -> list[int 
     """The origins of the `count` columns that come out of a step."""
     kept = [origins[index] for index in step.survivors(len(origins))]
     return kept + [None] * (count - len(kept))
-
-
-def counted(count: int, noun: str = "row") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def shown(column: Column, value: float) -> str:

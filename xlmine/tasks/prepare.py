@@ -11,17 +11,24 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import describe, encode, label
 from xlmine.data.selection import MAX_CLASSES, select_inputs
 from xlmine.data.table import Reading, Table
-from xlmine.errors import XlmineError, find
+from xlmine.data.usable_columns import COUNTER
+from xlmine.errors import XlmineError, counted, find
+from xlmine.models.history import ClassMix, ColumnHistory, History, unrepeated
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare import cleaning, sampling
-from xlmine.prepare.options import ClassStepOptions, parse_amount
+from xlmine.prepare.lineage import traced
+from xlmine.prepare.options import ClassStepOptions
 from xlmine.prepare.pipeline import finished, run_steps
-from xlmine.prepare.work import Work, counted
+from xlmine.prepare.work import Work
+from xlmine.quantities import as_number, parse_count_or_share
 from xlmine.reports.prepare import components, data, ranking, record
 from xlmine.reports.prepare.result import PREPARED, TEST, TRAINING, Prepared
 from xlmine.sheets.sheet import Sheet
 from xlmine.tasks.outcome import Outcome
+from xlmine.training.inputs import default_reasons
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
+from xlmine.workbook.store.derived import Ledger
 from xlmine.workbook.store.models import Store
 
 _FEW_NUMBERS = 12
@@ -46,6 +53,29 @@ class PrepareRequest:
     holdout: str | float | None = None
     """The share of the rows for a test sheet."""
 
+    @property
+    def steps(self) -> ClassStepOptions:
+        return ClassStepOptions.of(self.options, "Prepare")
+
+    def obstacles(self) -> list[Notice]:
+        options, found = self.steps, []
+        if self.stratify and self.sample is None and self.holdout is None:
+            sentence = "A stratified sample needs a size."
+            found.append(Notice("no-sample", sentence, Remedy("say how large it should be", "sample")))
+        elif self.holdout is None and not (options.asks_for_steps or self.sample):
+            remedies = (
+                Remedy("choose at least one step, such as filling blanks", "blanks", "median"),
+                Remedy("capping outliers", "outliers", "cap"),
+                Remedy("drawing a sample", "sample", "20%"),
+            )
+            found.append(Notice("no-step", "There is nothing to do.", *remedies))
+        needs = {"Selecting inputs": _selects(options), "Balancing": options.balance, "Stratifying": self.stratify}
+        for doing, asked in needs.items():
+            if asked and self.target is None:
+                sentence = f"{doing} needs a target: the column that a model would predict."
+                found.append(Notice("no-target", sentence, Remedy("choose one", "target")))
+        return found
+
 
 def prepare(book: Workbook, request: PrepareRequest) -> Outcome:
     options = checked(request)
@@ -53,41 +83,42 @@ def prepare(book: Workbook, request: PrepareRequest) -> Outcome:
     prepared = work_out(read(book, request.source, request.reading, wanted), request)
     progress.report("Writing the sheets")
     warnings = [*prepared.table.warnings, *prepared.pipeline.record.warnings]
-    changes = Store(book).add(_sheets(prepared, warnings))
-    book.apply(changes)
+    changes, ledger = Store(book).add(_sheets(prepared, warnings)), Ledger(book)
     names = {new.sheet.role: new.name for new in changes.add}
+    for role, history in histories(prepared).items():
+        ledger.add(names[role], 0, dict(enumerate(prepared.headers)), history)
+    book.apply(changes + ledger.changes())
     sizes = {names[role]: len(rows) for role, rows in prepared.parts.items()}
     lines = [
         *prepared.pipeline.notes(),
         *(f'"{name}" has {counted(n)} and {counted(len(prepared.headers), "column")}.' for name, n in sizes.items()),
-        f'To use it, choose it as the source (--sheet "{next(iter(sizes))}").'
-        if len(sizes) == 1
-        else 'To use them, train on the first (--sheet "{}") and test on the second (--test-sheet "{}").'.format(
-            *sizes
-        ),
+        *_next_steps(*sizes),
     ]
     return Outcome(lines, warnings, _facts(prepared, sizes), changes.results)
 
 
+def _next_steps(training: str, test: str | None = None) -> list[Notice]:
+    sentence = "A model trained on it repeats these steps by itself, so it scores raw rows too."
+    steps = [
+        Notice(
+            "next", sentence, Remedy(f'choose "{training}" as the source', "sheet", training), severity=Severity.NOTE
+        )
+    ]
+    if test:
+        sentence = "The test rows are yours to keep out of training."
+        steps.append(Notice("next", sentence, Remedy(f'test on "{test}"', "test", test), severity=Severity.NOTE))
+    return steps
+
+
 def checked(request: PrepareRequest) -> ClassStepOptions:
     """The request's options, once all that can be has been checked without the table."""
-    options = ClassStepOptions.of(request.options, "Prepare")
     if request.sample is not None:
-        parse_amount("The sample", request.sample)
-    elif request.stratify and request.holdout is None:
-        raise XlmineError("Say how large the stratified sample should be (--sample).")
+        parse_count_or_share("The sample", request.sample)
     if request.holdout is not None:
         _holdout_share(request.holdout)
-    elif not (options.asks_for_steps or request.sample):
-        raise XlmineError(
-            "There is nothing to do. Choose at least one step, such as filling blanks (--blanks median), capping "
-            "outliers (--outliers cap) or drawing a sample (--sample 20%)."
-        )
-    needs = {"Selecting inputs": _selects(options), "Balancing": options.balance, "Stratifying": request.stratify}
-    for doing, asked in needs.items():
-        if asked and request.target is None:
-            raise XlmineError(f"{doing} needs a target: the column that a model would predict. Choose one (--target).")
-    return options
+    for obstacle in request.obstacles():
+        raise XlmineError(obstacle)
+    return request.steps
 
 
 def _selects(options: ClassStepOptions) -> bool:
@@ -95,12 +126,9 @@ def _selects(options: ClassStepOptions) -> bool:
 
 
 def _holdout_share(given: str | float) -> float:
-    try:
-        if (share := parse_amount("", given)) < 1:
-            return share
-    except XlmineError:
-        pass
-    raise XlmineError(f'The rows to test on must be a share, such as 30% or 0.3, not "{given}".')
+    if not 0 < (share := as_number(given)) < 1:
+        raise XlmineError(f'The rows to test on must be a share, such as 30% or 0.3, not "{given}".')
+    return share
 
 
 def work_out(table: Table, request: PrepareRequest) -> Prepared:
@@ -112,6 +140,8 @@ def work_out(table: Table, request: PrepareRequest) -> Prepared:
     if options.relabel:
         cleaning.relabel(work, options.relabel)
     classes = None if target is None else _aim(work, target, bool(options.balance or request.stratify))
+    if request.holdout is not None or options.balance or _selects(options):
+        sampling.drop_repeats(work, unrepeated(table.frame))
     held = None
     if request.holdout is not None:
         held = sampling.set_aside(work, _holdout_share(request.holdout), classes is not None, options.seed)
@@ -122,17 +152,43 @@ def work_out(table: Table, request: PrepareRequest) -> Prepared:
         )
     if options.balance:
         sampling.balance(work, options.balance, options.seed)
-        work.record.warnings.append(_balance_warning(options.balance, held is not None))
+        work.record.sentences.append(
+            "A model trained on these rows still gives probabilities for the real mix of classes."
+        )
     if request.sample is not None:
         stratified = request.stratify or bool(options.balance)
-        sampling.sample(work, parse_amount("The sample", request.sample), stratified, options.seed)
+        sampling.sample(work, parse_count_or_share("The sample", request.sample), stratified, options.seed)
     parts = {PREPARED: work.positions} if held is None else {TRAINING: work.positions, TEST: held}
-    if held is None and (ranked := work.record.ranking) and ranked.kept < len(ranked.names):
-        work.record.warnings.append(
-            "The inputs were chosen with every row's answer, so a test on these same rows will look a little too "
-            "good. Set test rows aside (--holdout), or use the model's own option to keep the best inputs."
-        )
     return Prepared(table, rows, finished(work), parts, classes, untouched, options.seed)
+
+
+def histories(prepared: Prepared) -> dict[str, History]:
+    """How the columns of each data sheet were made, by its role."""
+    before, record = History.of(prepared.table.frame), prepared.pipeline.record
+    origins = traced([before.origin(column) for column in prepared.rows.columns], prepared.pipeline.steps)
+    sources = prepared.pipeline.sources(prepared.rows.columns)
+    lucky = record.ranking.lucky if record.ranking else []
+    columns = {name: each for name, each in before.columns.items() if name in prepared.headers}
+    for name, index in (prepared.outputs | prepared.added).items():
+        origin, names = origins[index], [prepared.rows.names[source] for source in sources[index]]
+        picked = {record.ranking.target if record.ranking and n in lucky else before[n].lucky_for for n in names}
+        known = ColumnHistory(
+            origin if origin.made_by or origin.rescaled else None,
+            any(before[each].score for each in names),
+            picked.pop() if len(picked) == 1 else None,
+            before[name].mix,
+        )
+        if known.origin or known.score or known.lucky_for or known.mix:
+            columns[name] = known
+    training = dict(columns)
+    if record.balanced and prepared.classes:
+        name, mix = prepared.classes[0].name, record.balanced
+        known = columns.get(name, ColumnHistory())
+        training[name] = replace(known, mix=ClassMix(known.mix.counts if known.mix else mix.counts, mix.repeats))
+    if lucky and record.ranking:
+        # The choice of inputs never saw the test rows.
+        columns = {name: replace(each, lucky_for=before[name].lucky_for) for name, each in columns.items()}
+    return {role: before.knowing(columns if role == TEST else training, prepared.rows) for role in prepared.parts}
 
 
 def _find(table: Table, name: str) -> str:
@@ -145,9 +201,13 @@ def _start(
     """The work on the chosen columns and any others that are named, and why each remaining column is passed over."""
     frame, chosen, reasons = table.frame, set[str](), dict[str, str]()
     if options.changed().keys() - _NAMED_ONLY:
-        picked, reasons = select_inputs(frame, request.inputs, request.ignore, target)
+        # A binned copy stands in for its original in a model, but here both are kept.
+        unfit = {
+            name: why for name, why in default_reasons(frame, target).items() if why.code not in ("binned", COUNTER)
+        }
+        picked, excluded = select_inputs(frame, request.inputs, request.ignore, target, unfit)
         chosen = set(picked.names)
-        reasons = ({target: "The target"} if target else {}) | reasons
+        reasons = ({target: "The target"} if target else {}) | dict[str, str](excluded)
     relabelled = {_find(table, name): changes for name, changes in (options.relabel or {}).items()}
     filled = {_find(table, name) for name in options.fill or ()}
     if target in filled:
@@ -177,8 +237,8 @@ def _aim(work: Work, name: str, needs_classes: bool) -> tuple[Column, np.ndarray
     most = _FEW_NUMBERS if column.is_numeric and not needs_classes else MAX_CLASSES
     if len(distinct) > most and (needs_classes or not column.is_numeric):
         raise XlmineError(
-            f'"{name}" has {len(distinct):,} different values, too many to be classes. Choose a target with at most '
-            f"{MAX_CLASSES} (--target)."
+            f'"{name}" has {len(distinct):,} different values, too many to be classes.',
+            Remedy(f"choose a target with at most {MAX_CLASSES}", "target"),
         )
     if len(distinct) > most:
         work.aim(column, y)
@@ -191,14 +251,7 @@ def _aim(work: Work, name: str, needs_classes: bool) -> tuple[Column, np.ndarray
     return column, y
 
 
-def _balance_warning(method: str, split: bool) -> str:
-    text = "A model of the balanced rows overstates the chances of the rare classes"
-    if method == "oversample" and not split:
-        text += ", and a test on them meets rows that it has learned from"
-    return text + '. The model\'s own option "Balance the classes" corrects for that.'
-
-
-def _sheets(prepared: Prepared, warnings: Sequence[str]) -> list[Sheet]:
+def _sheets(prepared: Prepared, warnings: Sequence[Notice]) -> list[Sheet]:
     found, sheets = prepared.pipeline.record, data.data_sheets(prepared)
     width = counted(len(prepared.headers), "column")
     sisters = {role: f"{counted(len(rows))} and {width}" for role, rows in prepared.parts.items()}

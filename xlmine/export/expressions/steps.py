@@ -4,42 +4,65 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlmine.data.columns import BLANK, Column
+from xlmine.data.columns import BLANK, EPOCH, NEW, Column
 from xlmine.data.rows import Rows
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.expression import Expr
 from xlmine.prepare import steps
+from xlmine.prepare.derived_steps import DAY, HOUR, Bin, DatePart, Derive, Gap, Unscale, made_by
 from xlmine.prepare.pipeline import Pipeline
 
 _NO, _YES = ex.FIRST_POSITION, ex.FIRST_POSITION + 1
 _MOST_REPLACED = 8
 """In one expression, since each nests an IF."""
+_MARCH_0000 = 693_899
+"""The days from 1 March of the year 0 to Excel's day 0."""
+_CYCLE = 146_097
+"""The days in 400 years."""
+_MONTH_STARTS = np.cumsum([31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31])
+"""April to February, in days since 1 March."""
 
 
 def prepared(pipeline: Pipeline, columns: Sequence[Column], inputs: Sequence[Expr]) -> list[Expr]:
     """What the predictor sees, given the model's inputs."""
     values, rows = list(inputs), Rows.blanks(columns, 0)
     for step in pipeline.steps:
-        match step:
-            case steps.Keep():
-                values = [values[index] for index in step.columns]
-            case steps.Components():
-                made = _components(step, rows.columns, values)
-                values = [*(values[index] for index in step.survivors(len(values))), *made]
-            case steps.Flag(column=index):
-                values.append(ex.step(step.name, _flag(step, rows.columns[index], values[index])))
-            case steps.Relabel() | steps.Replace() | steps.Fill() | steps.Cap() | steps.Scale():
-                column = rows.columns[index := step.column]
-                values[index] = ex.step(f"{column.name}, {step.kind}", _changed(step, column, values[index]))
+        values = _after(step, rows.columns, values)
         rows = step.apply(rows)
     return values
 
 
+def _after(step: steps.Step, columns: Sequence[Column], values: list[Expr]) -> list[Expr]:
+    """The values that come out of one step."""
+    sources = [values[index] for index in step.reads]
+    match step:
+        case steps.Keep():
+            return sources
+        case Derive(using=inner):
+            count = len(made_by(inner, Rows.blanks([columns[index] for index in step.reads], 0)).columns)
+            return [*values, *_after(inner, [columns[index] for index in step.reads], sources)[-count:]]
+        case steps.Components():
+            return [*(values[index] for index in step.survivors(len(values))), *_components(step, columns, values)]
+        case steps.Flag():
+            return [*values, ex.step(step.name, _flag(step, columns[step.column], sources[0]))]
+        case Bin():
+            return [*values, ex.step(step.name, _binned(step.name, sources[0], step.edges[1:-1]))]
+        case DatePart():
+            return [*values, ex.step(step.name, _date_part(step, sources[0]))]
+        case Gap():
+            start, end = (_seconds(step.name, source) for source in sources)
+            days = ex.unless_blank(sources[1], _rounded((end - start) / DAY), np.nan)
+            return [*values, ex.step(step.name, ex.unless_blank(sources[0], days, np.nan))]
+    [index] = step.reads
+    changed = ex.step(f"{columns[index].name}, {step.kind}", _changed(step, columns[index], sources[0]))
+    return [*values[:index], changed, *values[index + 1 :]]
+
+
 def _changed(step: steps.Step, column: Column, value: Expr) -> Expr:
     match step:
-        case steps.Relabel(codes=codes):
-            first = ex.FIRST_POSITION
-            return _by_category(f"New categories of {column.name}", column, np.roll(codes, 1) + first, value)
+        case steps.Relabel():
+            positions = np.roll(step.lookup, 1).astype(int) + ex.FIRST_POSITION
+            return _by_category(f"New categories of {column.name}", column, positions, value)
         case steps.Replace(old=old, new=new):
             tests = [(ex.call("=", value, a), ex.constant(b)) for a, b in zip(old, new, strict=True)]
             result = value
@@ -55,19 +78,63 @@ def _changed(step: steps.Step, column: Column, value: Expr) -> Expr:
             return ex.unless_blank(value, ex.call("min", ex.call("max", value, low), high), np.nan)
         case steps.Scale(centre=centre, scale=scale):
             return ex.unless_blank(value, _rounded((value - centre) / scale), np.nan)
+        case Unscale(rescaling=rescaling):
+            exact, unit = value * rescaling.scale + rescaling.centre, 10.0 ** abs(rescaling.digits)
+            if rescaling.digits < 0:
+                return ex.unless_blank(value, ex.call("floor", exact / unit + 0.5) * unit, np.nan)
+            return ex.unless_blank(value, ex.call("floor", exact * unit + 0.5) / unit, np.nan)
     raise TypeError(step)
 
 
 def _flag(step: steps.Flag, column: Column, value: Expr) -> Expr:
     if not column.is_numeric:
-        rare = np.isin(np.arange(-1, len(column.levels)), step.rare)
+        rare = np.isin(np.arange(-1, column.new_code + 1), [*step.rare, column.new_code])
         return _by_category(f"Rare categories of {column.name}", column, np.where(rare, _YES, _NO), value)
     outside = ex.call("or", ex.call("<", value, step.limits[0]), ex.call(">", value, step.limits[1]))
     return ex.unless_blank(value, ex.choose(outside, _YES, _NO), _NO)
 
 
 def _by_category(title: str, column: Column, positions: np.ndarray, value: Expr) -> Expr:
-    return ex.Lookup(ex.Table(title, positions[:, None], ["Number"], [BLANK, *column.levels]), value)
+    return ex.Lookup(ex.Table(title, positions[:, None], ["Number"], [BLANK, *column.levels, NEW]), value)
+
+
+def _binned(name: str, value: Expr, cuts: np.ndarray) -> Expr:
+    if not len(cuts):
+        return ex.unless_blank(value, ex.FIRST_POSITION, ex.BLANK_POSITION)
+    return ex.Bin(value, ex.Table(f"Cuts of {name}", cuts[:, None]))
+
+
+def _seconds(name: str, date: Expr) -> Expr:
+    """Since Excel's day 0; 0 for a blank."""
+    return ex.step(f"{name}, seconds", ex.unless_blank(date, ex.call("floor", date * DAY + 0.5), 0.0))
+
+
+def _date_part(step: DatePart, date: Expr) -> Expr:
+    """By arithmetic on the date's serial number, which every dialect does alike."""
+
+    def whole(label: str, value: Expr, divisor: int) -> Expr:
+        return ex.step(f"{step.name}, {label}", ex.call("floor", value / float(divisor)))
+
+    def bin_of(value: Expr, cuts: np.ndarray) -> Expr:
+        known = ex.step(f"{step.name}, number", ex.unless_blank(date, value, np.nan))
+        return _binned(step.name, known, cuts - 0.5)
+
+    seconds = _seconds(step.name, date)
+    days = whole("days", seconds, DAY)
+    if step.part == "hour":
+        return bin_of(seconds - days * DAY, np.arange(1, 24) * HOUR)
+    if step.part == "weekday":
+        since_monday = days + EPOCH.weekday()
+        return bin_of(since_monday - whole("weeks", since_monday, 7) * 7, np.arange(1, 7))
+    # Years that start in March end on their leap day, and the calendar repeats every 400 of them.
+    since_march = days + _MARCH_0000
+    day = ex.step(f"{step.name}, day of cycle", since_march - whole("cycles", since_march, _CYCLE) * _CYCLE)
+    leap_days = whole("4 years", day, 1_460) - whole("centuries", day, 36_524) + whole("last day", day, _CYCLE - 1)
+    year = whole("year of cycle", day - leap_days, 365)
+    day_of_year = day - (year * 365 + whole("leap years", year, 4) - whole("plain centuries", year, 100))
+    from_march = ex.step(f"{step.name}, from March", bin_of(day_of_year, _MONTH_STARTS))
+    positions = np.append(ex.BLANK_POSITION, np.roll(np.arange(12), -2) + ex.FIRST_POSITION)
+    return ex.Lookup(ex.Table(f"Months of {step.name}", positions[:, None]), from_march)
 
 
 def _components(step: steps.Components, columns: Sequence[Column], values: Sequence[Expr]) -> list[Expr]:

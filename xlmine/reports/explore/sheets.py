@@ -60,12 +60,17 @@ def overview(columns: Sequence[Explored], address: str) -> Sheet:
     return sheet
 
 
-def details(columns: Sequence[Explored], address: str, method: str, classes: Classes | None) -> Sheet:
-    """One block per column."""
+def details(
+    columns: Sequence[Explored], address: str, method: str, classes: Classes | None, own_edges: Sequence[str] = ()
+) -> Sheet:
+    """One block per column. Those named in `own_edges` have the user's bins."""
     chart_column = _FREQUENCIES + 6 + (len(classes.labels) + 1 if classes else 0)
     sentence = f"How the values of {address} are spread."
-    if any(column.distribution.column.is_numeric for column in columns):
-        sentence += f" Numbers are in {method} bins, each holding its From value; the last also holds its To value."
+    if numbers := [each.distribution.column.name for each in columns if each.distribution.column.is_numeric]:
+        kinds = {"your own" if name in own_edges else method: None for name in numbers}
+        sentence += (
+            f" Numbers are in {' or '.join(kinds)} bins, each holding its From value; the last also holds its To value."
+        )
     if classes:
         sentence += f" Each bar is split by {classes.target}."
     title = f"{ROLE}: {columns[0].distribution.column.name}" if len(columns) == 1 else ROLE
@@ -82,7 +87,7 @@ def details(columns: Sequence[Explored], address: str, method: str, classes: Cla
         chart = _chart(column.distribution, labels, counts, classes, height * layout.ROW_PIXELS - 6)
         sheet.charts.append((row + 1, chart_column, chart))
         row += height + 1
-    if not any(column.distribution.column.is_numeric for column in columns):
+    if not numbers:
         sheet.hidden_columns |= {_FREQUENCIES + 1, _FREQUENCIES + 2}
     return sheet
 
@@ -118,8 +123,8 @@ def _frequencies(sheet: Sheet, row: int, spread: Distribution, classes: Classes 
     edge_format = _number_format(column, *edges)
     fields = [
         Field("Bin" if column.is_numeric else "Value", spread.labels, max_width=36),
-        Field("From" * column.is_numeric, edges[:-1] + pad, edge_format),
-        Field("To" * column.is_numeric, edges[1:] + pad, edge_format),
+        Field("From" if column.is_numeric else "", edges[:-1] + pad, edge_format),
+        Field("To" if column.is_numeric else "", edges[1:] + pad, edge_format),
         Field("Rows", counts, theme.COUNT),
         Field("Share", counts / counts.sum(), theme.PERCENT),
     ]

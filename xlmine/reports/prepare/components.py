@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from xlmine.errors import counted
 from xlmine.models.model import Model
-from xlmine.prepare.work import Analysis, counted
+from xlmine.prepare.work import Analysis
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field, Placed
 from xlmine.sheets.sheet import Chart, Series, Sheet

@@ -6,6 +6,7 @@ import numpy as np
 
 from xlmine.data.area import Area
 from xlmine.data.columns import BLANK
+from xlmine.notices import Notice
 from xlmine.prepare.distribution import statistics
 from xlmine.prepare.work import Change
 from xlmine.reports.common import summary_parts as parts
@@ -19,7 +20,7 @@ _STATISTICS = ("Blanks", "Minimum", "Mean", "Maximum")
 _MOST_CLASSES = 20
 
 
-def build(prepared: Prepared, warnings: Sequence[str], sisters: Mapping[str, str]) -> Sheet:
+def build(prepared: Prepared, warnings: Sequence[Notice], sisters: Mapping[str, str]) -> Sheet:
     record, table = prepared.pipeline.record, prepared.table
     sentence = f"What was done to a copy of {table.address}, in order. The source is as it was."
     sheet = parts.new_summary(ROLE, ROLE, sentence)
@@ -84,7 +85,7 @@ def _classes(sheet: Sheet, row: int, prepared: Prepared) -> int:
     if not prepared.classes or len(prepared.classes[0].levels) > _MOST_CLASSES:
         return row
     target, y = prepared.classes
-    labels = [*target.levels, *[BLANK] * bool((y < 0).any())]
+    labels = [*target.levels, BLANK] if (y < 0).any() else target.levels
     codes = y % len(labels)
     counts = {"Source": codes} | {role: codes[rows] for role, rows in prepared.parts.items()}
     fields = [Field(name, np.bincount(part, minlength=len(labels)), theme.COUNT) for name, part in counts.items()]

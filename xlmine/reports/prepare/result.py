@@ -44,7 +44,12 @@ class Prepared:
         return {self.rows.columns[origin].name: index for index, origin in origins if origin is not None}
 
     @cached_property
+    def added(self) -> dict[str, int]:
+        """Likewise for the columns that steps made."""
+        return {self.after.names[at]: at for at, origin in enumerate(self.pipeline.origins) if origin is None}
+
+    @cached_property
     def headers(self) -> list[str]:
         """Of the data sheets: the table's columns that remain, then those that steps made."""
         gone = set(self.rows.names) - set(self.outputs)
-        return [name for name in self.table.frame if name not in gone] + self.after.names[len(self.outputs) :]
+        return [name for name in self.table.frame if name not in gone] + list(self.added)

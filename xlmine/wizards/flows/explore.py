@@ -1,9 +1,13 @@
 """Explore: source, a histogram to settle the bins on, and what to write."""
 
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit
+
 from xlmine.errors import XlmineError
 from xlmine.prepare.binning import MAX_BINS
 from xlmine.sheets import theme
-from xlmine.tasks.explore import MAX_CLASSES, MAX_COLUMNS, ExploreRequest, explore, preview, split_by
+from xlmine.tasks.explore import MAX_CLASSES, MAX_COLUMNS, ExploreRequest, explore, key_columns, preview, split_by
 from xlmine.wizards.histogram import Histogram
 from xlmine.wizards.page import Flow, Page
 from xlmine.wizards.pages.source import SourcePage
@@ -33,6 +37,11 @@ class HistogramPage(Page):
         self.bins.setMinimumWidth(64)
         self.method = Choice(_METHODS, characters=11)
         self.target = Choice(characters=16)
+        self.edges = QLineEdit()
+        self.edges.setPlaceholderText("None, or such as 50, 100")
+        self._edges: dict[str, str] = {}
+        """Column -> its own edges, as typed."""
+        self.fields = {"target": "Split by", "method": "Method", "columns": ""}
         self.shown = Text("", "section")
         self.histogram = Histogram()
         self.tick_all = button("&All", self.list.tick_all)
@@ -44,12 +53,16 @@ class HistogramPage(Page):
         )
         controls.addStretch(1)
         beneath = row(
-            column(self.list, row(self.tick_all, self.tick_one)), column(self.shown, self.histogram), spacing=18
+            column(self.list, row(self.tick_all, self.tick_one)),
+            column(self.shown, self.histogram, row(caption("Your own &edges", self.edges), self.edges)),
+            spacing=18,
         )
         beneath.setStretch(1, 1)
         self.setLayout(column(controls, beneath, spacing=12))
         self.list.currentRowChanged.connect(lambda _: self._draw())
         self.bins.valueChanged.connect(lambda _: self._draw())
+        self.edges.textEdited.connect(self._keep_edges)
+        self.edges.editingFinished.connect(self._draw)
         self.method.on_change(self._draw)
         self.target.on_change(self._draw)
 
@@ -63,30 +76,54 @@ class HistogramPage(Page):
         self.target.offer({None: "Nothing", **splitters})
         if fresh:
             self.list.blockSignals(True)
-            self.list.pick(next(filter(self.source.is_numeric, facts), None))
+            numbers = list(filter(self.source.is_numeric, facts))[:MAX_COLUMNS]
+            keys = key_columns(self.source.data, numbers)
+            self.list.pick(next((name for name in numbers if name not in keys), None))
             self.list.blockSignals(False)
         self._draw()
+
+    def answers(self) -> dict[str, Any]:
+        """A request's fields."""
+        ticked = self.list.ticked
+        return {
+            "columns": ticked,
+            "bins": self.bins.value(),
+            "method": self.method.value,
+            "edges": {name: text for name, text in self._edges.items() if name in ticked},
+            "target": self.target.value,
+        }
 
     def check(self) -> None:
         if not self.list.ticked:
             raise XlmineError("Tick at least one column.")
-        self._check_method()
+        request = self._checked(self.answers())
+        for name in request.edges:
+            preview(self.source.data, name, request)
 
-    def _check_method(self) -> None:
-        if self.method.value == "entropy" and self.target.value is None:
-            raise XlmineError('Entropy bins are chosen to separate classes. Choose a column under "Split by".')
+    def _checked(self, answers: dict[str, Any]) -> ExploreRequest:
+        request = ExploreRequest(**answers)
+        for obstacle in request.obstacles():
+            raise XlmineError(obstacle)
+        return request
+
+    def _keep_edges(self, text: str) -> None:
+        self._edges.pop(self.list.value, None)
+        if text.strip():
+            self._edges[self.list.value] = text
 
     def _draw(self) -> None:
+        name = self.list.value
         self.bins.setEnabled(self.method.value != "entropy")
+        self.edges.setEnabled(bool(name) and name != self.target.value and self.source.is_numeric(name))
+        self.edges.setText(self._edges.get(name, ""))
         self.wizard.attempt(self._count)
 
     def _count(self) -> None:
-        self._check_method()
-        table, name, target = self.source.data, self.list.value, self.target.value
-        bins, method = self.bins.value(), self.method.value
+        request = self._checked(self.answers() | {"edges": dict(self._edges)})
+        table, name = self.source.data, self.list.value
 
         def count() -> tuple:
-            spread, classes = preview(table, name, bins, method, target), split_by(table, target)[0]
+            spread, classes = preview(table, name, request), split_by(table, request.target)[0]
             if classes is None:
                 return spread.labels, spread.by_class, [theme.BLUE], ()
             colors = theme.class_colors(len(classes.labels), classes.positive)
@@ -128,13 +165,7 @@ def build(wizard: Wizard) -> Flow:
 
     def request() -> ExploreRequest:
         return ExploreRequest(
-            source=source.source,
-            reading=source.reading,
-            columns=columns.list.ticked,
-            bins=columns.bins.value(),
-            method=columns.method.value,
-            target=columns.target.value,
-            binned=output.binned.value,
+            source=source.source, reading=source.reading, **columns.answers(), binned=output.binned.value
         )
 
     return Flow([source, columns, output], explore, request)

@@ -1,0 +1,188 @@
+"""What is known of how xlmine made a table's columns. A workbook records it, and a table's frame carries it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from xlmine import saved
+from xlmine.data.columns import Column
+from xlmine.data.encoding import encode, learn
+from xlmine.data.rows import Rows
+from xlmine.errors import fold
+from xlmine.models.baseline import Spread
+from xlmine.prepare.binning import Bins
+from xlmine.prepare.derived_steps import Bin, made_by
+from xlmine.prepare.lineage import Origin, derive, with_levels
+from xlmine.prepare.steps import Relabel, Scale
+
+_KEY = "xlmine_history"
+
+
+@dataclass(frozen=True)
+class ClassMix:
+    """Of a column by whose classes the rows were repeated or sampled."""
+
+    counts: dict[str, saved.Count]
+    """Each class's rows before that."""
+    repeats: dict[str, saved.Positive]
+    """How many times, on average, a row of each class was written. Empty if none was repeated."""
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnHistory:
+    origin: Origin | None = None
+    score: bool = False
+    """It is a model's answer, or was made from one."""
+    lucky_for: str | None = None
+    """The target whose answers chose this column or its bins, where luck could explain how well they go together."""
+    mix: ClassMix | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    columns: Mapping[str, ColumnHistory] = field(default_factory=dict)
+    """By header. A column that is as the user made it is not here."""
+    spreads: Mapping[str, tuple[Column, Spread]] = field(default_factory=dict)
+    """How each raw column behind them was spread, by its folded name."""
+
+    def __deepcopy__(self, _: object) -> Self:
+        """pandas copies a frame's `attrs` for every column that is taken."""
+        return self
+
+    def __getitem__(self, header: str) -> ColumnHistory:
+        return self.columns.get(header) or ColumnHistory()
+
+    def attach(self, frame: pd.DataFrame) -> None:
+        """Also give binned and ordered columns the order that they were made with."""
+        if self.columns:
+            frame.attrs[_KEY] = self
+        for name, each in self.columns.items():
+            if each.origin and each.origin.column.kind == "ordered":
+                read = encode(frame, [replace(each.origin.column, name=name)])
+                if not read.unseen[0].any():
+                    frame[name] = pd.Categorical.from_codes(
+                        read.rows.values[0], each.origin.column.levels, ordered=True
+                    )
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "History":
+        """Of the columns that the frame still has."""
+        found = frame.attrs.get(_KEY)
+        if not isinstance(found, History):
+            return cls()
+        return replace(found, columns={name: each for name, each in found.columns.items() if name in frame})
+
+    def origin(self, column: Column) -> Origin:
+        """How a column of the table was made, given how it reads now: it may have been renamed, or have more rows."""
+        origin = self[column.name].origin
+        if origin is None or origin.column.is_numeric != column.is_numeric:
+            return Origin(column)
+        if column.is_numeric:
+            known = origin.column if origin.rescaled else column
+            return replace(origin, column=replace(known, name=column.name))
+        return with_levels(origin, column)
+
+    def knowing(self, columns: Mapping[str, ColumnHistory], sources: Rows) -> "History":
+        """The history of a table that has these `columns`, made from `sources`, which are columns of this one."""
+        spreads = dict(self.spreads)
+        for column, values in zip(sources.columns, sources.values, strict=True):
+            if self[column.name].origin is None:
+                spreads[fold(column.name)] = column, Spread.of(column, values)
+        return History(columns, spreads)
+
+    def spread(self, column: Column) -> Spread | None:
+        """That of a raw column, which may since have gained categories."""
+        known, spread = self.spreads.get(fold(column.name), (column, None))
+        if spread is None or known.is_numeric != column.is_numeric:
+            return None
+        if column.is_numeric:
+            return spread
+        counts = dict(zip(known.levels, spread.counts[1:].tolist(), strict=True))
+        return replace(spread, counts=np.array([spread.counts[0], *(counts.get(level, 0) for level in column.levels)]))
+
+
+def in_original_units(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Origin]]:
+    """A typed frame as a model should learn from it, and the origin of each of its binned columns.
+
+    Rescaled numbers are scaled back, and cleaned categories stay categories. Bins follow their numbers where the
+    table has those, so that a row which was added or changed since gets its right bin.
+    """
+    history, changed, bins = History.of(frame), {}, {}
+    origins = {name: each.origin for name, each in history.columns.items() if each.origin}
+    for name, origin in origins.items():
+        series = frame[name]
+        if origin.rescaled and series.dtype.kind in "iuf":
+            changed[name] = origin.rescaled.original(series.to_numpy(float))
+        elif origin.made_by and isinstance(origin.made_by.step, Bin):
+            if (codes := _bin_codes(frame, history, name, origin)) is not None:
+                bins[name] = _labelled_in_original_units(origin)
+                changed[name] = pd.Categorical.from_codes(codes, bins[name].column.levels, ordered=True)
+        elif not origin.column.is_numeric and series.dtype.kind in "iuf":
+            column, codes = learn(series, categorical=True)
+            changed[name] = pd.Categorical.from_codes(codes, column.levels)
+    if changed:
+        frame = frame.copy(deep=False)
+        for name, values in changed.items():
+            frame[name] = values
+    return frame, bins
+
+
+def _bin_codes(frame: pd.DataFrame, history: History, name: str, origin: Origin) -> np.ndarray | None:
+    """None where the user has given the bins other labels, which makes the column their own."""
+    assert origin.made_by
+    written = encode(frame, [replace(origin.column, name=name)])
+    if written.unseen[0].any():
+        return None
+    source = origin.made_by.sources[0]
+    rescaled = source.made_by and isinstance(source.made_by.step, Scale)
+    wanted = source.made_by.sources[0].key if source.made_by and rescaled else source.key
+    for header in frame:
+        known = history[header].origin
+        if (known.key if known else fold(header)) == wanted and bool(known and known.rescaled) == bool(rescaled):
+            numbers = encode(frame, [replace(source.column, name=header)]).rows
+            return made_by(origin.made_by.step, numbers).values[0]
+    return written.rows.values[0]
+
+
+def _labelled_in_original_units(origin: Origin) -> Origin:
+    assert origin.made_by and isinstance(origin.made_by.step, Bin)
+    scaling = origin.made_by.sources[0].made_by
+    if not (scaling and isinstance(scaling.step, Scale)):
+        return origin
+    edges = scaling.step.rescaling.original(origin.made_by.step.edges)
+    labels = tuple(Bins(scaling.sources[0].column, edges).labels)
+    return derive(Relabel(0, labels, np.append(np.arange(len(labels)), -1)), [origin])[0]
+
+
+def unrepeated(frame: pd.DataFrame) -> np.ndarray:
+    """Which rows remain when those that Prepare repeated, to balance the classes, count once again."""
+    history, kept = History.of(frame), np.ones(len(frame), bool)
+    for name, each in history.columns.items():
+        if not (each.mix and each.mix.repeats):
+            continue
+        column, codes = learn(frame[name], categorical=True)
+        repeats = np.array([*(each.mix.repeats.get(level, 1.0) for level in column.levels), 1.0])[codes]
+        # Copies have ranks of their own among scores.
+        compared = [header for header in frame if not history[header].score]
+        copies = pd.util.hash_pandas_object(frame[compared], index=False).reset_index(drop=True)
+        alike = copies.groupby(copies)
+        size = alike.transform("size").to_numpy()
+        # Rows can also be alike by nature, and then there are more of them than one row's repeats.
+        originals = np.where(size <= np.ceil(repeats), 1, np.round(size / repeats))
+        kept &= alike.cumcount().to_numpy() < originals
+    return kept
+
+
+def real_mix(history: History, target: Column, counts: np.ndarray) -> np.ndarray | None:
+    """The classes' true shares, where Prepare's sampling has left the rows, with these `counts`, another mix."""
+    mix = history[target.name].mix
+    if mix is None or target.is_numeric:
+        return None
+    real = np.array([mix.counts.get(level, count) for level, count in zip(target.levels, counts, strict=True)], float)
+    real = np.maximum(real, 1) / np.maximum(real, 1).sum()
+    same = all(math.isclose(a, b, rel_tol=0.02) for a, b in zip(real, counts / counts.sum(), strict=True))
+    return None if same else real

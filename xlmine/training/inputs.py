@@ -1,0 +1,287 @@
+"""What a model learns from, given a table and what is known of how its columns were made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.columns import Column
+from xlmine.data.encoding import encode, label, learn
+from xlmine.data.frames import named, typed
+from xlmine.data.identifiers import is_identifier, looks_like_account_numbers
+from xlmine.data.rows import Examples, Rows
+from xlmine.data.selection import Names, Selection, find_columns, select, select_inputs
+from xlmine.data.usable_columns import as_identifier, reason, unfit_reason
+from xlmine.errors import counted, find, fold, listing
+from xlmine.models import lineage
+from xlmine.models.baseline import Spread
+from xlmine.models.history import History, in_original_units, real_mix, unrepeated
+from xlmine.models.model import Model
+from xlmine.notices import Notice, Remedy, Severity
+from xlmine.prepare.date_inputs import date_steps, is_birth_date
+from xlmine.prepare.derived_steps import Bin, made_by
+from xlmine.prepare.lineage import Origin, derive, relabelling, replay, with_levels
+from xlmine.stats.association import goes_with, trends_with
+
+M = TypeVar("M", bound=Model)
+
+BINNED = " (binned)"
+SCORE = reason("score", "Score: xlmine wrote this column, so it would give the answer away")
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """How the inputs were made from raw columns."""
+
+    origins: Sequence[Origin] = ()
+    """One per input; none at all where every input is raw."""
+    baseline: Mapping[str, Spread] = field(default_factory=dict)
+    """By raw column."""
+    notes: Sequence[Notice] = ()
+    """What was done about them, in sentences."""
+
+    def carried_by(self, model: M) -> M:
+        """The model to store: it reads raw rows. Sheets are drawn from `model`, which reads the inputs as they are."""
+        return lineage.carrying(model, self.origins, self.baseline) if self.origins else model
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SelectedData(Selection):
+    derived: Derived
+    identifiers: dict[str, np.ndarray]
+    """The columns that name someone who has several rows, inputs or not: each example's code, or -1."""
+    dates: dict[str, np.ndarray]
+    """The columns that could say when a row happened, inputs or not: each example's serial number."""
+    real_mix: np.ndarray | None
+    """The classes' true shares, where Prepare has sampled the rows by class."""
+    lucky: tuple[int, ...]
+    """The inputs that were picked with these rows' answers, and that luck could explain."""
+
+    def for_testing(self, seed: int) -> Examples:
+        """The examples to divide for a test. Lucky inputs are shuffled, since new rows would not share their luck."""
+        rows, random = self.examples.rows, np.random.default_rng(seed)
+        for index in self.lucky:
+            rows = rows.with_values(index, random.permutation(rows.values[index]))
+        return self.examples.with_rows(rows)
+
+    @property
+    def luck_notes(self) -> list[Notice]:
+        """To say wherever `for_testing` is used."""
+        if not self.lucky:
+            return []
+        names = listing((self.examples.rows.names[index] for index in self.lucky), 5)
+        sentence = (
+            f"The test gives no credit to {names}: these rows' own answers were used to pick or to bin "
+            f"{'it' if len(self.lucky) == 1 else 'them'}, and luck could explain the fit."
+        )
+        return [Notice("lucky-inputs", sentence, Remedy("for a fairer test, use rows that were set aside", "test"))]
+
+
+def choose(
+    frame: pd.DataFrame, target: str, inputs: Names | None = None, ignore: Names = (), numeric_target: bool = False
+) -> SelectedData:
+    """The examples in a frame, typed or raw, for predicting `target`."""
+    raw = named(frame)
+    target = find("column", label(target), raw.columns.tolist())
+    frame, history, bins, kept, doubts = _restored(raw)
+    given = frame.copy(deep=False)
+    if not history[target].origin:
+        # Predictions compare equal to the cells as the user has them.
+        given[target] = raw[target] if kept.all() else raw[target][kept]
+    found = select(given, target, inputs, ignore, numeric_target, _reasons(frame, target, ignore))
+    examples, excluded = found.examples, dict(found.excluded)
+    if not found.labelled.all():
+        frame = frame[found.labelled]
+    rows, origins = _traced(examples.rows, history, bins)
+    notes = _history_notes(origins, int((~kept).sum()))
+    lucky = {name for name in rows.names if fold(history[name].lucky_for or "") == fold(target)}
+    rows, origins, date_notes = _with_date_inputs(examples.with_rows(rows), origins, frame)
+    labelled = kept.copy()
+    labelled[kept] = found.labelled
+    others = {name: learn(frame[name]) for name in frame if name != target and not history[name].score}
+    return SelectedData(
+        examples.with_rows(rows),
+        labelled,
+        found.class_values,
+        excluded,
+        [*doubts, *found.warnings],
+        derived=_derived(origins, frame, history, [*notes, *date_notes]),
+        identifiers=_recurring(others, excluded),
+        dates={n: v for n, (c, v) in others.items() if c.kind == "date" and not is_birth_date(c, v)},
+        real_mix=None if numeric_target else real_mix(history, examples.target, examples.class_counts()),
+        lucky=tuple(index for index, name in enumerate(rows.names) if name in lucky),
+    )
+
+
+def choose_inputs(
+    frame: pd.DataFrame, inputs: Names | None = None, ignore: Names = ()
+) -> tuple[Rows, dict[str, Notice], Derived, np.ndarray]:
+    """As `choose`, without a target: the rows, why columns are left out, their making, and the table's rows kept."""
+    frame, history, bins, kept, _ = _restored(named(frame))
+    rows, excluded = select_inputs(frame, inputs, ignore, reasons=_reasons(frame, None, ignore))
+    rows, origins = _traced(rows, history, bins)
+    return rows, excluded, _derived(origins, frame, history, _history_notes(origins, int((~kept).sum()))), kept
+
+
+def default_reasons(frame: pd.DataFrame, target: str | None = None, ignore: Names = ()) -> dict[str, Notice]:
+    """Why each column of a typed frame that is no input by default is left out. Dates are inputs, as their parts."""
+    frame = in_original_units(frame)[0]
+    reasons = _reasons(frame, target, ignore)
+    found = {name: reasons.get(name) or unfit_reason(frame[name]) for name in frame if name != target}
+    return {name: why for name, why in found.items() if why}
+
+
+def _restored(raw: pd.DataFrame) -> tuple[pd.DataFrame, History, dict[str, Origin], np.ndarray, list[Notice]]:
+    """Typed, in the original units and without repeats; its history and bins; the rows kept; any doubts."""
+    frame, doubts = typed(raw)
+    kept = unrepeated(frame)
+    frame, bins = in_original_units(frame if kept.all() else frame[kept])
+    return frame, History.of(frame), bins, kept, doubts
+
+
+def _reasons(frame: pd.DataFrame, target: str | None, ignore: Names) -> dict[str, Notice]:
+    """For leaving out columns that cannot be judged alone."""
+    history = History.of(frame)
+    reasons = _target_sources(frame, history, target) if target else {}
+    reasons |= {name: SCORE for name in frame if history[name].score}
+    unused = {target, *reasons, *find_columns(ignore or (), list(frame.columns))}
+    return _account_numbers(frame, target) | _binned_twins([n for n in frame if n not in unused], history) | reasons
+
+
+def _target_sources(frame: pd.DataFrame, history: History, target: str) -> dict[str, Notice]:
+    """The columns that share a raw column with the target."""
+
+    def sources(name: str) -> set[str]:
+        origin = history[name].origin
+        return set(origin.raw) if origin else {fold(name.removesuffix(BINNED))}
+
+    reasons = {}
+    for name in frame:
+        if name != target and sources(name) & sources(target):
+            if fold(name) in sources(target):
+                how = "the target was made from it"
+            else:
+                how = "it was made from the target" if fold(target) in sources(name) else "it has the target's source"
+            reasons[name] = reason("target-source", f"Gives the answer away: {how}")
+    return reasons
+
+
+def _binned_twins(names: Sequence[str], history: History) -> dict[str, Notice]:
+    """So that no column counts twice, its newest binned copy, which is the rightmost, stands in for it."""
+    headers, copies, reasons = {fold(name): name for name in names}, dict[str, list[str]](), {}
+    for name in names:
+        origin = history[name].origin
+        if origin and (start := origin.before_cleaning.made_by) and isinstance(start.step, Bin):
+            copies.setdefault(fold(start.sources[0].column.name), []).append(name)
+        elif not origin and name.endswith(BINNED) and (original := headers.get(fold(name.removesuffix(BINNED)))):
+            reasons[name] = reason("binned", f'A copy: it bins "{original}", and this workbook does not record how')
+    for source, (*earlier, newest) in copies.items():
+        for name in filter(None, [headers.get(source), *earlier]):
+            reasons[name] = reason("binned", f'Binned: "{newest}" stands in for it')
+    return reasons
+
+
+def _account_numbers(frame: pd.DataFrame, target: str | None) -> dict[str, Notice]:
+    found = {}
+    for name in frame:
+        if name == target or frame[name].dtype.kind not in "iuf":
+            continue
+        column, values = learn(frame[name])
+        if looks_like_account_numbers(column, values) and not (target and goes_with(values, learn(frame[target])[1])):
+            found[name] = as_identifier(values)
+    return found
+
+
+def _recurring(
+    columns: Mapping[str, tuple[Column, np.ndarray]], excluded: Mapping[str, Notice]
+) -> dict[str, np.ndarray]:
+    found = {}
+    for name, (column, values) in columns.items():
+        if (name in excluded and excluded[name].code == "identifier") or is_identifier(column, values):
+            codes = pd.factorize(values)[0] if column.is_numeric else values
+            if codes.max() + 1 < np.count_nonzero(codes >= 0):
+                found[name] = codes
+    return found
+
+
+def _traced(rows: Rows, history: History, bins: Mapping[str, Origin]) -> tuple[Rows, list[Origin]]:
+    """The origin of each column. Binned ones get back their empty bins, so that any number has a bin to go in."""
+    columns, values, origins = list(rows.columns), list(rows.values), []
+    for index, column in enumerate(rows.columns):
+        recorded = history[column.name].origin
+        if column.name in bins:
+            columns[index] = replace(bins[column.name].column, name=column.name)
+            values[index] = relabelling(column.levels, columns[index].levels).lookup[values[index]]
+            origins.append(replace(bins[column.name], column=columns[index]))
+        elif recorded and recorded.made_by and isinstance(recorded.made_by.step, Bin):
+            origins.append(Origin(column))
+        else:
+            origin = history.origin(column)
+            origins.append(replace(origin, column=column) if origin.made_by else origin)
+    return Rows(tuple(columns), tuple(values), len(rows)), origins
+
+
+def _with_date_inputs(
+    examples: Examples, origins: list[Origin], frame: pd.DataFrame
+) -> tuple[Rows, list[Origin], list[Notice]]:
+    """With the parts of dates and the gaps between them. A date itself stays if the target trends with it."""
+    rows = examples.rows
+    made: list[tuple[Origin, np.ndarray, tuple[int, ...]]] = []
+    for step in date_steps(rows, set(map(fold, frame))):
+        [origin] = derive(step, [origins[index] for index in step.reads])
+        assert origin.made_by
+        [values] = made_by(origin.made_by.step, rows.select(step.reads)).values
+        seen = np.unique(values[~np.isnan(values)] if origin.column.is_numeric else values[values >= 0])
+        if len(seen) < 2:
+            continue
+        if len(seen) < len(origin.column.levels):
+            # A month that no row has is then a new category, and no evidence.
+            column = replace(origin.column, levels=tuple(origin.column.levels[code] for code in seen))
+            values = relabelling(origin.column.levels, column.levels).lookup[values]
+            origin = with_levels(origin, column)
+        made.append((origin, values, step.reads))
+    dates = sorted({index for *_, reads in made for index in reads})
+    replaced = [
+        i
+        for i in dates
+        if not (is_birth_date(rows.columns[i], rows.values[i]) or trends_with(rows.values[i], examples.y))
+    ]
+    kept = [index for index in range(len(origins)) if index not in replaced]
+    origins = [*(origins[index] for index in kept), *(origin for origin, *_ in made)]
+    columns = (*(rows.columns[index] for index in kept), *(origin.column for origin, *_ in made))
+    arrays = (*(rows.values[index] for index in kept), *(each for _, each, _ in made))
+    parts = listing((origin.column.name for origin, *_ in made), 6)
+    if replaced:
+        names = listing(rows.names[index] for index in replaced)
+        sentence = f"New rows will have new dates, so the model uses {parts} in place of {names}."
+    else:
+        sentence = f"Besides the dates themselves, the model uses {parts}."
+    notes = [Notice("date-parts", sentence, severity=Severity.NOTE)] if made else []
+    return Rows(columns, arrays, len(rows)), origins, notes
+
+
+def _history_notes(origins: Sequence[Origin], repeats: int) -> list[Notice]:
+    sentences = {}
+    if derived := [origin.column.name for origin in origins if origin.made_by or origin.rescaled]:
+        units = ", and speaks in the original units" if any(origin.rescaled for origin in origins) else ""
+        sentences["derived"] = (
+            f"The model knows how xlmine made {listing(derived, 4)}, so it scores raw rows too{units}."
+        )
+    if repeats:
+        sentences["repeats"] = f"Left out {counted(repeats)} that Prepare had repeated, which would flatter the test."
+    return [Notice(code, sentence, severity=Severity.NOTE) for code, sentence in sentences.items()]
+
+
+def _derived(origins: Sequence[Origin], frame: pd.DataFrame, history: History, notes: list[Notice]) -> Derived:
+    if not any(origin.made_by or origin.rescaled for origin in origins):
+        return Derived(notes=notes)
+    headers = {fold(name): name for name in frame if not ((origin := history[name].origin) and origin.made_by)}
+    baseline = {}
+    for column in replay(origins)[0]:
+        if header := headers.get(fold(column.name)):
+            baseline[column.name] = Spread.of(column, encode(frame, [replace(column, name=header)]).rows.values[0])
+        elif spread := history.spread(column):
+            baseline[column.name] = spread
+    return Derived(origins, baseline, notes)

@@ -1,0 +1,188 @@
+"""The workbook's record of the columns that xlmine derived.
+
+The record is JSON on a very hidden sheet. A hidden defined name points at each column's header, so the record follows
+it through renamed sheets and headers, sorted and added rows, and inserted columns.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from xlmine import saved
+from xlmine.data.area import Area
+from xlmine.data.columns import Column
+from xlmine.data.table import Table
+from xlmine.errors import XlmineError, fold
+from xlmine.models.baseline import Spread
+from xlmine.models.history import ClassMix, ColumnHistory, History
+from xlmine.prepare.lineage import Origin, replay, traced
+from xlmine.prepare.pipeline import Pipeline
+from xlmine.sheets.sheet import Sheet
+from xlmine.workbook.interface import Changes, NewSheet, Readable
+from xlmine.workbook.store import names
+from xlmine.workbook.store.cells import MAX_CELLS, from_cells, to_cells
+
+ROLE = "xlmine columns"
+VERSION = 2
+
+
+@dataclass(frozen=True)
+class _StoredColumn:
+    header: str
+    """As it was written."""
+    output: saved.Count | None = None
+    """Which of the columns that its table's steps make it is."""
+    score: bool = False
+    lucky_for: str | None = None
+    mix: ClassMix | None = None
+
+
+@dataclass(frozen=True)
+class _StoredTable:
+    """The columns that one task wrote on one sheet."""
+
+    columns: dict[str, _StoredColumn]
+    """By the defined name that points at the header."""
+    inputs: tuple[Column, ...] = ()
+    steps: list[Any] = field(default_factory=list)
+    spreads: list[Any] = field(default_factory=list)
+    """One for each input, or null."""
+
+
+@dataclass(frozen=True)
+class _StoredLedger:
+    version: int
+    tables: list[_StoredTable]
+
+
+class Ledger:
+    """It serves one task: `add` what is being written, and then apply `changes` with the rest."""
+
+    def __init__(self, book: Readable) -> None:
+        self._book, self._defined = book, dict(book.defined_names())
+        self._sheet = names.marked_sheets(self._defined, book.sheet_names()).get(names.LEDGER)
+        self._added: list[_StoredTable] = []
+        self._pointers: dict[str, str | None] = {}
+
+    def history(self, table: Table) -> History:
+        """Of the table's columns."""
+        headers = dict(zip(table.column_numbers, table.frame.columns, strict=True))
+        columns = {headers[at]: ColumnHistory(score=True) for at in self._scores(table) if at in headers}
+        pointers = {
+            name: headers[cell.left]
+            for name, cell in self._pointing_at(table.sheet, names.DERIVED)
+            if cell.left in headers and table.area.top <= cell.top <= table.area.bottom
+        }
+        spreads: dict[str, tuple[Column, Spread]] = {}
+        by_name = {fold(header): header for header in headers.values()}
+        for stored in self._read() if pointers else ():
+            if not (here := {name: column for name, column in stored.columns.items() if name in pointers}):
+                continue
+            origins = self._origins(stored, spreads)
+            for name, column in here.items():
+                # A program that moves cells without their names, as scripts do, leaves the header as the better guide.
+                header = by_name.get(fold(column.header), pointers[name])
+                origin = None if column.output is None else origins[column.output]
+                columns[header] = ColumnHistory(origin, column.score, column.lucky_for, column.mix)
+        return History(columns, spreads)
+
+    def add(self, sheet: str, row: int, headers: Mapping[int, str], history: History) -> None:
+        """Record columns, given by their numbers on the sheet, in place of whatever was recorded there."""
+        for name, cell in self._pointing_at(sheet, names.DERIVED):
+            if cell.top == row and cell.left in headers:
+                self._pointers[name] = None
+        columns, origins = {}, list[Origin]()
+        for number, header in headers.items():
+            if (known := history.columns.get(header)) is None:
+                continue
+            self._pointers[name := names.DERIVED + names.token()] = Area.cell(row, number).on(sheet)
+            output = len(origins) if known.origin else None
+            columns[name] = _StoredColumn(header, output, known.score, known.lucky_for, known.mix)
+            if known.origin:
+                origins.append(replace(known.origin, column=replace(known.origin.column, name=header)))
+        if origins:
+            inputs, steps = replay(origins)
+            spreads = [saved.write(history.spread(column)) for column in inputs]
+            self._added.append(_StoredTable(columns, inputs, saved.write(steps), spreads))
+        elif columns:
+            self._added.append(_StoredTable(columns))
+
+    def changes(self) -> Changes:
+        """The ledger with what was added, and without the columns that the user has deleted."""
+        if not self._pointers:
+            return Changes()
+        sheets, pointers = self._book.sheet_names(), dict(self._pointers)
+        alive = set()
+        for name, reference in self._defined.items():
+            if name.startswith(names.DERIVED) and name not in pointers:
+                place = names.pointed_at(reference)
+                if place and place[1] and place[0] in sheets:
+                    alive.add(name)
+                else:
+                    pointers[name] = None
+        kept = [
+            replace(stored, columns={name: column for name, column in stored.columns.items() if name in alive})
+            for stored in (self._read() if alive else ())
+        ]
+        ledger = _StoredLedger(VERSION, [*(stored for stored in kept if stored.columns), *self._added])
+        sheet = Sheet(ROLE)
+        for row, text in enumerate(to_cells(json.dumps(saved.write(ledger), separators=(",", ":")))):
+            sheet.put(row, 0, text)
+        name = self._sheet or names.free_sheet_name(ROLE, sheets)
+        pointers[names.LEDGER] = Area.cell(0, 0).on(name)
+        return Changes([NewSheet(name, sheet, index=True)], names=pointers, visible={name: False})
+
+    def _pointing_at(self, sheet: str, prefix: str) -> Iterator[tuple[str, Area]]:
+        for name, reference in self._defined.items():
+            if name.startswith(prefix) and (place := names.pointed_at(reference)) and place[0] == sheet and place[1]:
+                yield name, place[1]
+
+    def _scores(self, table: Table) -> list[int]:
+        """Score marks the columns that it writes with names of their own."""
+        return [
+            at for _, area in self._pointing_at(table.sheet, names.SCORES) for at in range(area.left, area.right + 1)
+        ]
+
+    def _read(self) -> list[_StoredTable]:
+        """Nothing where the ledger is gone: a sheet that was copied to another workbook can bring its names along."""
+        if self._sheet is None:
+            return []
+        rows = self._book.cells(self._sheet, Area(0, 0, MAX_CELLS, 0)).rows
+        try:
+            data = saved.read(dict, json.loads(from_cells(rows)))
+            if saved.read(int, data.get("version")) <= VERSION:
+                return saved.read(_StoredLedger, data).tables
+        except (XlmineError, ValueError, RecursionError):
+            raise self._damaged() from None
+        raise XlmineError("This workbook's columns were made by a newer version of xlmine. Upgrade xlmine to use it.")
+
+    def _origins(self, stored: _StoredTable, spreads: dict[str, tuple[Column, Spread]]) -> list[Origin]:
+        """Those of one table's columns. The spreads of their raw columns join `spreads`."""
+        try:
+            origins = []
+            if stored.steps:
+                for column, data in zip(stored.inputs, stored.spreads, strict=True):
+                    column.check()
+                    if data is not None:
+                        spread = saved.read(Spread, data)
+                        spread.check(column)
+                        spreads[fold(column.name)] = column, spread
+                steps = Pipeline.from_list(stored.steps, stored.inputs).steps
+                origins = traced([Origin(column) for column in stored.inputs], steps)
+            outputs = (column.output for column in stored.columns.values() if column.output is not None)
+            saved.require(max(outputs, default=-1) < len(origins), "a column has no step")
+        except (ValueError, ArithmeticError, RecursionError):
+            raise self._damaged() from None
+        return origins
+
+    def _damaged(self) -> XlmineError:
+        return XlmineError(
+            f'The record of how xlmine made some columns of "{self._book.name}" is damaged, so their scale is unknown. '
+            "Use an earlier copy of the workbook, or copy the source table to a new one."
+        )
+
+
+def attach_history(book: Readable, table: Table) -> None:
+    """Let the table's frame carry what the workbook records of its columns."""
+    Ledger(book).history(table).attach(table.frame)
