@@ -5,8 +5,7 @@ import pytest
 import xlmine
 from tests.support.needs import public_file
 from tests.training.tables import customers, noise
-from xlmine.data.selection import select
-from xlmine.insight.check import check_data
+from xlmine.learning import training_data
 
 BASE = customers(600)
 YES = BASE["y"] == "Yes"
@@ -16,10 +15,10 @@ REGIONS = RANDOM.integers(5, size=600)
 
 
 def found(frame, target="y", **choices):
-    selection = select(frame, target, **choices)
-    findings = check_data(selection.examples, selection.excluded)
+    data = training_data(frame, target, **choices)
+    findings = data.findings
     assert all(f'"{finding.column}"' in finding.message for finding in findings if finding.column)
-    return [(finding.kind, finding.column) for finding in findings]
+    return [*(("leak", name) for name in data.left_out_leaks), *((each.kind, each.column) for each in findings)]
 
 
 def test_sound_tables_raise_nothing(campaign, weather, credit):

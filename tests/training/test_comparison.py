@@ -36,7 +36,7 @@ def test_the_true_model_beats_a_stump_and_the_baseline(metric, plan):
     assert comparison.rivals == []
     for entry in comparison.standings:
         assert np.array_equal(entry.validation.y, comparison.leader.validation.y)
-        assert np.array_equal(entry.validation.fold, comparison.leader.validation.fold)
+        assert np.array_equal(entry.validation.division.fold, comparison.leader.validation.division.fold)
 
 
 def test_accuracy_on_a_holdout_is_compared_by_mcnemars_test():

@@ -15,8 +15,8 @@ from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.insight.averages import averages
 from xlmine.insight.check import check_data
-from xlmine.training.estimation import AmountTrainer, validate_amounts
-from xlmine.training.validation import Plan
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan, validate
 
 ALGORITHMS = list(catalog.LEARNERS["estimate"])
 
@@ -27,7 +27,7 @@ def examples_of(frame):
 
 def validated(frame, plan, algorithm="linear", **options):
     learner = catalog.learner(algorithm, "estimate")
-    return validate_amounts(AmountTrainer(learner, learner.options.of(options)), examples_of(frame), plan)
+    return validate(Trainer(learner, learner.options.of(options)), examples_of(frame), plan)
 
 
 def test_cross_validated_errors_are_scikit_learns():
@@ -51,7 +51,7 @@ def test_a_holdout_is_unseen_by_the_model_its_steps_and_the_mean():
     validation = validated(frame, Plan(), normalise="min-max")
     held, rest = frame.iloc[validation.division.positions], frame.drop(index=validation.division.positions)
     assert (len(held), len(rest)) == (72, 168)
-    assert validation.guesses == approx(rest["Price"].mean())
+    assert validation.guessed == approx(rest["Price"].mean())
     expected = xlmine.fit(rest, "Price", "linear", normalise="min-max")
     assert validation.parts[0][0].pipeline.to_list() == expected.pipeline.to_list()
     assert validation.estimates == approx(expected.predict(held).to_numpy())

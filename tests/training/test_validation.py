@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 import xlmine
 from tests.support.needs import public_file
 from tests.training.tables import customers, examples_of, noise, trainer
-from xlmine.insight.importance import permutation_importance
-from xlmine.training.calibration import fit_calibration
+from xlmine.insight.drivers import find_drivers
+from xlmine.models.calibration import fit_calibration
 from xlmine.training.validation import Plan, validate
 
 
@@ -48,7 +48,7 @@ def test_tiny_tables_and_classes_can_be_validated(algorithm, labels, plan):
     examples = examples_of(pd.DataFrame({"x": np.linspace(0.5, 2, len(labels)), "y": list(labels)}))
     validation = validate(trainer(algorithm, calibrate=True), examples, plan)
     assert validation.probabilities.sum(axis=1) == pytest.approx(1)
-    assert np.isfinite(permutation_importance(validation.parts)).all()
+    assert np.isfinite(find_drivers(validation.model, examples, validation).ranked[0].share)
 
 
 @pytest.mark.parametrize("given", [{"holdout": 1.0}, {"holdout": float("nan")}, {"folds": 1}, {"method": "guess"}])
@@ -99,7 +99,8 @@ def test_naive_bayes_expects_too_many_churners_until_it_is_calibrated():
 
 @pytest.mark.parametrize("size", [120, 1500])
 def test_shuffling_finds_the_inputs_that_matter(size):
-    strong, weak, unrelated = permutation_importance(
-        validate(trainer("logistic"), examples_of(customers(size)), Plan()).parts
-    )
+    examples = examples_of(customers(size))
+    validation = validate(trainer("logistic"), examples, Plan())
+    shares = find_drivers(validation.model, examples, validation).shares
+    strong, weak, unrelated = shares["strong"], shares["weak"], shares["noise"]
     assert strong > 2 * weak > 4 * unrelated >= 0

@@ -7,7 +7,12 @@ from typer import Option
 from xlmine.cli import common
 from xlmine.cli.common import Job, table_command, text
 
-Sheets = Annotated[str | None, text("--sheets", "A,B", "Write only these sheets, such as Summary.")]
+Sheets = Annotated[str | None, text("--sheets", "A,B", "The sheets to write, such as Summary, or all.")]
+Group = Annotated[
+    str | None,
+    text("--group", "COLUMN", "Keep each one's rows on one side of every test; or none."),
+]
+Time = Annotated[str | None, text("--time", "COLUMN", "Test on the latest rows by this column; or none.")]
 
 
 def roles(sheets: str | None) -> list[str] | None:
@@ -34,6 +39,8 @@ def classify(
     holdout: common.Holdout = None,
     folds: common.Folds = None,
     test_sheet: common.TestSheet = None,
+    group: Group = None,
+    time: Time = None,
     textbook: Annotated[bool, Option("--textbook", help="No smoothing, pruning or holdout, as by hand.")] = False,
     sheets: Sheets = None,
     name: common.Name = None,
@@ -54,6 +61,8 @@ def classify(
         positive=positive,
         plan=common.plan(holdout, folds, test_sheet),
         test=None if test_sheet is None else Source(test_sheet),
+        group=group,
+        time=time,
         sheets=roles(sheets),
         name=name,
     )

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from xlmine.cli import common
+from xlmine.cli.classify import Group, Sheets, Time, roles
 from xlmine.cli.common import Job, table_command, text
 
 
@@ -12,11 +13,11 @@ def compare(
     target: common.Target,
     algorithms: Annotated[
         str | None,
-        text("--algorithms", "A,B", "Default: cart, c50, forest, naive-bayes, tan, logistic, svm, knn and neural-net."),
+        text("--algorithms", "A,B", "Default: one or two of each family."),
     ] = None,
     metric: Annotated[
         str | None,
-        text("--metric", "NAME", "accuracy, auc, lift, log-loss or cost. Default: auc for two unbalanced classes."),
+        text("--metric", "NAME", "accuracy, auc, lift, log-loss or cost; for an amount, r-squared, rmse or mae."),
     ] = None,
     settings: Annotated[
         list[str] | None,
@@ -28,6 +29,12 @@ def compare(
     holdout: common.Holdout = None,
     folds: common.Folds = None,
     test_sheet: common.TestSheet = None,
+    group: Group = None,
+    time: Time = None,
+    kind_of_target: Annotated[
+        str | None, text("--task", "NAME", "classify or estimate, for a target that could be codes or amounts.")
+    ] = None,
+    sheets: Sheets = None,
     name: common.Name = None,
 ) -> Any:
     """Test several algorithms on the same rows, and store the best."""
@@ -46,6 +53,10 @@ def compare(
         positive=positive,
         plan=common.plan(holdout, folds, test_sheet),
         test=None if test_sheet is None else Source(test_sheet),
+        group=group,
+        time=time,
+        task=kind_of_target,
+        sheets=roles(sheets),
         name=name,
     )
     return task.compare(job.book, request)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from xlmine.cli import common
-from xlmine.cli.classify import Sheets, roles
+from xlmine.cli.classify import Group, Sheets, Time, roles
 from xlmine.cli.common import Job, table_command, text
 
 
@@ -18,6 +18,8 @@ def estimate(
     holdout: common.Holdout = None,
     folds: common.Folds = None,
     test_sheet: common.TestSheet = None,
+    group: Group = None,
+    time: Time = None,
     sheets: Sheets = None,
     name: common.Name = None,
 ) -> Any:
@@ -35,6 +37,8 @@ def estimate(
         ignore=ignore or (),
         plan=common.plan(holdout, folds, test_sheet),
         test=None if test_sheet is None else Source(test_sheet),
+        group=group,
+        time=time,
         sheets=roles(sheets),
         name=name,
     )

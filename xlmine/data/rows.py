@@ -73,5 +73,12 @@ class Examples:
         groups, times = (None if each is None else each[index] for each in (self.groups, self.times))
         return Examples(self.rows.take(index), self.target, self.y[index], groups, times)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        """Parts of one table, one after another, without their groups and times."""
+        y = np.concatenate([part.y for part in parts])
+        values = tuple(map(np.concatenate, zip(*(part.rows.values for part in parts), strict=True)))
+        return cls(Rows(parts[0].rows.columns, values, len(y)), parts[0].target, y)
+
     def with_rows(self, rows: Rows) -> "Examples":
         return replace(self, rows=rows)

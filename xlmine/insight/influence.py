@@ -5,16 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlmine.data.rows import Examples
-from xlmine.insight import importance
+from xlmine.insight.drivers import Drivers
 from xlmine.models.bayes.network import Network
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
 from xlmine.options import Options
 from xlmine.prepare.binning import fit_bins
 from xlmine.prepare.distribution import Distribution, distribution
-from xlmine.stats.information import mutual_information, shares
-from xlmine.training.estimation import AmountValidation
-from xlmine.training.validation import Validation
+from xlmine.stats.information import mutual_information
 
 TARGET = -1
 
@@ -31,28 +29,19 @@ class Influence:
     """The strengths add up to 1."""
 
 
-def influence(
-    model: Classifier | Estimator, examples: Examples, validation: Validation | AmountValidation | None, seed: int
-) -> Influence:
-    """From the model's own structure where that tells, and otherwise by shuffling each input."""
-    predictor, names = model.predictor, [column.name for column in model.features]
+def influence(model: Classifier | Estimator, drivers: Drivers) -> Influence:
+    """The drivers as arrows to the target. A Bayesian network shows its own links."""
+    predictor = model.predictor
     if isinstance(predictor, Network):
         links = predictor.links()
         measure = "the mutual information of the two ends, in bits"
         if any(TARGET not in link[:2] for link in links):
             measure += "; between two inputs, it is what they share once the target is known"
-        return Influence(names, predictor.importance(), links, measure)
-    if (own := predictor.importance()) is not None:
-        return _toward_target(names, shares(own), "the input's share of all the improvement that splits make", True)
-    measure = importance.MEASURE if examples.classes else importance.AMOUNT_MEASURE
-    strengths = importance.permutation_importance(validation.parts if validation else [(model, examples)], seed)
-    measure = measure if validation else measure.replace("held-out", "training")
-    return _toward_target(examples.rows.names, strengths, measure, is_share=not examples.classes)
-
-
-def _toward_target(names: list[str], strengths: np.ndarray, measure: str, is_share: bool = False) -> Influence:
-    links = [(index, TARGET, strength) for index, strength in enumerate(strengths.tolist())]
-    return Influence(names, strengths, links, measure, is_share)
+        return Influence([column.name for column in model.features], predictor.importance(), links, measure)
+    names = [column.name for column in model.inputs]
+    strengths = [drivers.shares[name] for name in names]
+    links = [(index, TARGET, strength) for index, strength in enumerate(strengths)]
+    return Influence(names, np.array(strengths), links, drivers.measure, True)
 
 
 def profiles(examples: Examples, options: Options) -> list[Distribution]:

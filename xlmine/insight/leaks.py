@@ -1,11 +1,13 @@
 """Inputs that give the answer away, which usually means that they were filled in after it was known."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from xlmine.data.columns import Column
 from xlmine.data.rows import Examples
+from xlmine.errors import fold
 from xlmine.stats.information import contingency
 
 _LEAST_MISTAKES = 5
@@ -15,10 +17,22 @@ _BINS = 64
 _LEAST_AMOUNTS = 20
 _EXPLAINED = 0.95
 """An input that alone explains this share of an amount's variation is suspect."""
+_PLACEHOLDERS = {"-", "--", "n/a", "na", "n.a.", "none", "null", "nil", "not applicable"}
+"""What people type for a blank."""
 
 
-def leak(examples: Examples, index: int, states: np.ndarray) -> str | None:
-    """How input `index` tells the target, if it does so suspiciously well. `states` numbers its values in order."""
+class Leak(NamedTuple):
+    how: str
+    """The way in which the input tells the target: "it is filled only where ..."."""
+    certain: bool = False
+    """It is filled for nearly all of one outcome and nearly none of the rest. Any other leak may be a true rule."""
+
+
+def leak(examples: Examples, index: int, states: np.ndarray) -> Leak | None:
+    """Whether input `index` tells the target suspiciously well. `states` numbers its values in order."""
+    levels = examples.rows.columns[index].levels
+    if len(levels) > 2 and (typed := [code for code, level in enumerate(levels) if fold(level) in _PLACEHOLDERS]):
+        states = np.where(np.isin(states, typed), -1, states)
     if not examples.classes:
         return _of_amount(examples, index, states)
     counts = examples.class_counts()
@@ -34,10 +48,10 @@ def leak(examples: Examples, index: int, states: np.ndarray) -> str | None:
         wrong = min(wrong, _left_out_mistakes(_binned(table)), _mistakes_of_best_cut(table))
     if wrong > allowed:
         return None
-    return f'it alone predicts "{examples.target.name}" in {_share(1 - wrong / len(examples))} of rows'
+    return Leak(f'it alone predicts "{examples.target.name}" in {_share(1 - wrong / len(examples))} of rows')
 
 
-def _of_amount(examples: Examples, index: int, states: np.ndarray) -> str | None:
+def _of_amount(examples: Examples, index: int, states: np.ndarray) -> Leak | None:
     y, target, known = examples.y, examples.target, states >= 0
     amounts, place, counts = np.unique(y, return_inverse=True, return_counts=True)
     if len(y) < _LEAST_AMOUNTS or len(y) - counts.max() < _LEAST_MISTAKES:
@@ -61,10 +75,10 @@ def _of_amount(examples: Examples, index: int, states: np.ndarray) -> str | None
             explained < _EXPLAINED
             and _squared_correlation((np.cumsum(tally) - tally / 2)[states[known]], ranks) >= 0.98
         ):
-            return f'it alone puts the rows in almost exactly the order of "{target.name}"'
+            return Leak(f'it alone puts the rows in almost exactly the order of "{target.name}"')
     if explained < _EXPLAINED:
         return None
-    return f'it alone explains {_share(round(explained, 9))} of the variation in "{target.name}"'
+    return Leak(f'it alone explains {_share(round(explained, 9))} of the variation in "{target.name}"')
 
 
 def _left_out_explained(states: np.ndarray, y: np.ndarray) -> float:
@@ -82,7 +96,7 @@ def _squared_correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.corrcoef(first, second)[0, 1] ** 2) if first.std() and second.std() else 0.0
 
 
-def _by_blank(examples: Examples, blank: np.ndarray, filled: np.ndarray) -> str | None:
+def _by_blank(examples: Examples, blank: np.ndarray, filled: np.ndarray) -> Leak | None:
     counts, size, target = blank + filled, len(examples), examples.target.name
     for side, word in ((filled, "filled"), (blank, "blank")):
         code, rows = int(side.argmax()), int(side.sum())
@@ -92,10 +106,11 @@ def _by_blank(examples: Examples, blank: np.ndarray, filled: np.ndarray) -> str 
         wrong = rows - side[code] + counts[code] - side[code]
         rarer = min(counts[code], size - counts[code])
         if rarer >= _LEAST_MISTAKES and wrong <= 0.1 * rarer:
-            return f"it is {word} where {where} and not elsewhere, which holds in {_share(1 - wrong / size)} of rows"
+            holds = _share(1 - wrong / size)
+            return Leak(f"it is {word} where {where} and not elsewhere, which holds in {holds} of rows", certain=True)
         telling = rows < size / 2 if word == "filled" else rows >= counts[code] / 2
         if side[code] == rows and telling and rows * math.log(counts[code] / size) < _LUCK:
-            return f"it is {word} only where {where}"
+            return Leak(f"it is {word} only where {where}")
     return None
 
 

@@ -40,7 +40,7 @@ class Widening:
         values = features.values[self.feature]
         if features.columns[self.feature].is_numeric:
             return np.where(np.isnan(values), 0, np.searchsorted(self.cuts, values) + 1)
-        return np.maximum(values + 1, 0)
+        return np.where(values < len(self.factors) - 1, values + 1, 0)
 
     def check(self, features: Sequence[Column]) -> None:
         saved.require(self.feature < len(features), "a range depends on a column that is not there")

@@ -1,86 +1,110 @@
 """Compare: test several algorithms on the same rows, and store the best."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from xlmine import catalog, saved
-from xlmine.data.table import Reading
-from xlmine.errors import find
+from xlmine.data.encoding import label
+from xlmine.data.selection import select
+from xlmine.data.table import Table
+from xlmine.errors import XlmineError, find
 from xlmine.models.contract import Learner
+from xlmine.notices import Notice, Remedy
 from xlmine.options import Options
-from xlmine.reports.classify import sheet_list as classifier_sheets
 from xlmine.reports.compare import comparison as report
-from xlmine.tasks import classify
-from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.training import recipe
+from xlmine.tasks import supervised
+from xlmine.tasks.classify import CLASSES, ClassifyRequest
+from xlmine.tasks.estimate import AMOUNT, EstimateRequest
+from xlmine.tasks.supervised import TargetKind, TargetRequest
+from xlmine.tasks.training import TrainingOutcome, free_name
 from xlmine.training import comparison as comparing
 from xlmine.training.comparison import Comparison, Entry
-from xlmine.training.goals import Goal
-from xlmine.training.trainer import Trainer
+from xlmine.training.goals import AMOUNT_METRICS, Goal
 from xlmine.training.validation import Plan
-from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.interface import Workbook
+from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
 
 DEFAULT_ALGORITHMS = ("cart", "c50", "forest", "naive-bayes", "tan", "logistic", "svm", "knn", "neural-net")
+DEFAULT_ESTIMATORS = ("linear", "cart", "knn", "neural-net")
+_KINDS = {"classify": CLASSES, "estimate": AMOUNT}
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareRequest:
-    target: str
-    source: Source = field(default_factory=Source)
-    reading: Reading = field(default_factory=Reading)
+class CompareRequest(TargetRequest):
+    """Each of `options` goes to every algorithm that has it; "c50.trials" goes to c50 alone."""
+
+    task: str | None = None
+    """"classify" or "estimate". None: as the target, the metric and the algorithms suggest."""
     algorithms: Sequence[str] = ()
-    """None named means `DEFAULT_ALGORITHMS`."""
+    """None named means `DEFAULT_ALGORITHMS` or `DEFAULT_ESTIMATORS`."""
     metric: str | None = None
-    """One of `goals.METRICS`. None: AUC for two unbalanced classes, else accuracy."""
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Each goes to every algorithm that has it; "c50.trials" goes to c50 alone."""
-    inputs: Sequence[str] | str | None = None
-    ignore: Sequence[str] | str = ()
+    """One of `goals.METRICS` or `goals.AMOUNT_METRICS`. None: as `Goal.of` chooses."""
     positive: str | None = None
-    plan: Plan | None = None
-    test: Source | None = None
-    name: str | None = None
-    """Of the model that is stored."""
+
+    def obstacles(self) -> list[Notice]:
+        found = super().obstacles()
+        if self.metric == "cost" and not self.options.get("costs"):
+            remedy = Remedy("give those too", "options", "costs=Yes>No=5")
+            found.append(Notice("no-costs", 'The metric "cost" needs misclassification costs.', remedy))
+        if self.plan and self.plan.method == "none":
+            sentence = "Compare has to test each algorithm. Choose a holdout, cross-validation or a test sheet."
+            found.append(Notice("no-test", sentence))
+        return found
 
 
-def compare(book: Workbook, request: CompareRequest) -> Outcome:
-    learners = list(
-        {each.name: each for each in map(catalog.learner, request.algorithms or DEFAULT_ALGORITHMS)}.values()
-    )
+def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     given = {key.strip().lower().replace("-", "_"): value for key, value in request.options.items()}
-    metric = given.pop("metric", request.metric)
-    options = _options(learners, given, metric)
-    shared = ("target", "source", "reading", "inputs", "ignore", "positive", "test")
-    classifying = classify.ClassifyRequest(**{name: getattr(request, name) for name in shared})
-    store, material = Store(book), classify.gather(book, classifying)
-    examples, values = material.selection.examples, material.selection.class_values
-    trainers = [Trainer(*chosen, material.positive, values) for chosen in zip(learners, options, strict=True)]
+    request = replace(request, metric=given.pop("metric", request.metric), options=given)
+    store, table = Store(book), read(book, request.source, request.reading, wanted=[request.target])
+    kind = _kind(request, table)
+    names = request.algorithms or (DEFAULT_ALGORITHMS if kind is CLASSES else DEFAULT_ESTIMATORS)
+    learners = list({each.name: each for each in (catalog.learner(name, kind.task) for name in names)}.values())
+    options = _options(learners, given, request.metric)
+    tables = supervised.checked(book, request, table, kind, request.positive)
+    data, examples = tables.data, tables.data.examples
     plan = request.plan or (Plan("test") if request.test else comparing.default_plan(len(examples)))
-    goal = Goal.of(metric, examples, material.positive, options[0])
-    comparison = comparing.compare(trainers, examples, goal, plan, material.test)
+    goal = Goal.of(request.metric, examples, data.positive, options[0])
+    comparison = comparing.compare(list(map(data.trainer, learners, options)), examples, goal, plan, tables.test)
 
     leader = comparison.leader
-    trained = classify.train(request.name, material, leader.trainer, leader.validation)
-    trained = replace(trained, edited=store.edited_inputs(trained.name))
-    stored = f'{leader.label} is trained on all {len(examples):,} rows and stored as "{trained.name}".'
+    name = free_name(store, request.name, examples.target.name, leader.trainer.learner.name, table)
+    shared = {each.name: getattr(request, each.name) for each in fields(TargetRequest)}
+    shared |= {"algorithm": leader.trainer.learner.name, "plan": plan, "name": name}
+    made_by = ClassifyRequest(**shared, positive=request.positive) if kind is CLASSES else EstimateRequest(**shared)
+    stored = f'{leader.label} is trained on all {len(examples):,} rows and stored as "{name}".'
     if not comparison.winner:
         stored = f"As the highest scorer, {stored} Do not rely on it."
-    cautions = [*material.warnings, *leader.validation.warnings, *comparison.warnings]
-    made_by = replace(classifying, algorithm=leader.trainer.learner.name, plan=plan)
-    sheets, made = classifier_sheets.build(trained), recipe(made_by, material.table, leader.trainer.options)
-    changes = store.add([report.build(comparison, stored, cautions)])
-    changes = replace(changes + store.save(trained.name, trained.model, sheets, made), activate=changes.activate)
+    cautions = [*tables.warnings, *leader.validation.warnings, *comparison.warnings]
+    added = store.add([report.build(comparison, stored, cautions)])
+    kept, outcome = supervised.keep(store, made_by, kind, tables, leader.trainer, leader.validation)
+    changes = replace(added + kept, activate=added.activate)
     book.apply(changes)
-
-    outcome = classify.outcome(trained, changes.results)
     return replace(
         outcome,
         lines=[*_leaderboard(comparison), *report.verdict(comparison), stored],
         warnings=[*outcome.warnings, *comparison.warnings],
         facts=outcome.facts | _facts(comparison),
+        sheets=changes.results,
     )
+
+
+def _kind(request: CompareRequest, table: Table) -> TargetKind:
+    """Classes, unless the request asks for what only an amount has, or the target has too many numbers for classes."""
+    if request.task:
+        return _KINDS[find("task", request.task, _KINDS)]
+    only_for_amounts = catalog.LEARNERS["estimate"].keys() - catalog.LEARNERS["classify"].keys()
+    if (request.metric or "").replace("_", "-") in AMOUNT_METRICS or only_for_amounts & set(request.algorithms):
+        return AMOUNT
+    target = table.frame[find("column", label(request.target), table.frame.columns.tolist())]
+    try:
+        select(target.to_frame().assign(**{f"not {target.name}": np.arange(len(target)) % 2}), str(target.name))
+    except XlmineError:
+        return AMOUNT if target.dtype.kind in "iufM" and not request.positive else CLASSES
+    return CLASSES
 
 
 def _options(learners: Sequence[Learner], given: Mapping[str, Any], metric: str | None) -> list[Options]:

@@ -1,16 +1,12 @@
-"""What the tasks that train a model share: its name, its test table, what they say of it, and its recipe."""
+"""What the tasks that train a model share: its name, what they say of it, and its recipe."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
-
-import numpy as np
 
 from xlmine import saved
 from xlmine.data.area import MAX_ROWS, Area
-from xlmine.data.encoding import encode
-from xlmine.data.rows import Examples
-from xlmine.data.table import Reading, Table
+from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.models.contract import Learner
 from xlmine.models.model import Model
@@ -19,10 +15,17 @@ from xlmine.reports.cluster.clustered import Clustered
 from xlmine.reports.common.trained import Learned
 from xlmine.tasks.outcome import Outcome
 from xlmine.workbook.interface import Source, Workbook
-from xlmine.workbook.reading import read
-from xlmine.workbook.store.models import Stored
+from xlmine.workbook.store.following import follow
+from xlmine.workbook.store.models import Store, Stored
+from xlmine.workbook.store.provenance import Provenance
 
 Request = TypeVar("Request")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOutcome(Outcome):
+    model: Model
+    provenance: Provenance
 
 
 def default_name(target: str, algorithm: str) -> str:
@@ -33,20 +36,9 @@ def model_name(given: str | None, target: str, algorithm: str) -> str:
     return (given or "").strip() or default_name(target, algorithm)
 
 
-def separate_test(
-    book: Workbook, source: Source, reading: Reading, like: Examples
-) -> tuple[Examples, np.ndarray, list[str]]:
-    """The examples of a table to test on, their rows on its sheet, and any warnings."""
-    columns = [*like.rows.columns, like.target]
-    table = read(book, source, reading, wanted=[column.name for column in columns], like=columns)
-    rows = encode(table.frame, columns).rows
-    known = ~rows.blank(-1)
-    examples = Examples(rows.select(range(len(columns) - 1)), like.target, rows.values[-1]).take(known)
-    otherwise = "a new class" if like.classes else "not a number"
-    skipped = (
-        f'{len(rows) - len(examples):,} test rows are left out: their "{like.target.name}" is blank or {otherwise}.'
-    )
-    return examples, table.row_numbers[known], [*table.warnings, *[skipped] * (len(examples) < len(rows))]
+def free_name(store: Store, given: str | None, subject: str, algorithm: str, table: Table) -> str:
+    """The name that the user gave, or a default that no other table's model has."""
+    return (given or "").strip() or store.default_name(default_name(subject, algorithm), table)
 
 
 def remarks(model: Model) -> list[str]:
@@ -103,7 +95,8 @@ def restore(kind: type[Request], data: Any) -> Request:
 def again(book: Workbook, kind: type[Request], stored: Stored) -> Request:
     """The request that made a stored model, for its tables as they now stand."""
     request: Any = restore(kind, stored.recipe.get("request"))
-    tables = {key: grown(book, source) for key in ("source", "test") if (source := getattr(request, key, None))}
+    sources = {role: source for role in ("source", "test") if (source := getattr(request, role, None))}
+    tables = {role: follow(book, stored, role, source) for role, source in sources.items()}
     return replace(request, **tables, name=stored.entry.name)
 
 

@@ -1,17 +1,18 @@
 """`auto`: the learner that searches among the others."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
 from xlmine.models.contract import ClassifierOptions, Learner
-from xlmine.options import option
-from xlmine.training.goals import METRICS, Goal
+from xlmine.options import Options, option
+from xlmine.prepare.options import StepOptions
+from xlmine.training.goals import AMOUNT_METRICS, METRICS, Goal
 from xlmine.training.optimisers import OPTIMISERS
-from xlmine.training.search import STARTS, Brief, Searched, search
+from xlmine.training.search import AMOUNT_STARTS, STARTS, Searched, SearchPlan, Starts, search
 from xlmine.training.trainer import Searcher, class_of_interest
 
 SECONDS = 30
@@ -28,13 +29,7 @@ def parse_names(given: Any) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AutoOptions(ClassifierOptions):
-    metric: str | None = option(
-        None, "Judge by",
-        "The measure that the search tries to improve. Automatic: auc for two unbalanced classes, else accuracy. "
-        "lift is that of the top tenth of the rows; cost needs misclassification costs.",
-        choices=tuple(METRICS),
-    )  # fmt: skip
+class SearchOptions(Options):
     seconds: float | None = option(
         None, "Seconds",
         f"The time allowed for one search; testing the result takes another. Automatic: {SECONDS}, or no limit when "
@@ -46,11 +41,6 @@ class AutoOptions(ClassifierOptions):
         "How many models to try. With trials set and no time limit, a seed always gives the same result. Automatic: "
         f"more for larger tables, or as many as fit when you allow over {SECONDS} seconds.",
         low=1, high=2_000,
-    )  # fmt: skip
-    algorithms: Any = option(
-        None, "Algorithms",
-        f"The algorithms to try, with commas between. Name one to tune it alone. Automatic: {', '.join(STARTS)}.",
-        parse=parse_names,
     )  # fmt: skip
     method: str = option(
         "particle-swarm", "Search method", "How the next settings to try are chosen from the results so far.",
@@ -64,31 +54,69 @@ class AutoOptions(ClassifierOptions):
     )  # fmt: skip
 
 
+def _algorithms(usual: Iterable[str]) -> Any:
+    described = f"The algorithms to try, with commas between. Name one to tune it alone. Automatic: {', '.join(usual)}."
+    return option(None, "Algorithms", described, parse=parse_names)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoOptions(SearchOptions, ClassifierOptions):
+    metric: str | None = option(
+        None, "Judge by",
+        "The measure that the search tries to improve. Automatic: auc for two unbalanced classes, else accuracy. "
+        "lift is that of the top tenth of the rows; cost needs misclassification costs.",
+        choices=tuple(METRICS),
+    )  # fmt: skip
+    algorithms: Any = _algorithms(STARTS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoAmountOptions(SearchOptions, StepOptions):
+    metric: str = option(
+        "r-squared", "Judge by",
+        "The measure that the search tries to improve. mae is the average miss, which large errors sway less.",
+        choices=tuple(AMOUNT_METRICS),
+    )  # fmt: skip
+    algorithms: Any = _algorithms(AMOUNT_STARTS)
+
+
 def make_learner(lookup: Callable[[str], Learner]) -> Searcher:
-    def run(examples: Examples, options: AutoOptions, positive: int, share: float) -> Searched:
-        learners = list({each.name: each for each in map(lookup, options.algorithms or STARTS)}.values())
+    """For classes. `lookup` gives the other learners by name."""
+    return _searcher(lookup, AutoOptions, STARTS)
+
+
+def make_estimator(lookup: Callable[[str], Learner]) -> Searcher:
+    return _searcher(lookup, AutoAmountOptions, AMOUNT_STARTS)
+
+
+def _searcher(lookup: Callable[[str], Learner], declared: type[Options], starts: Starts) -> Searcher:
+    def run(examples: Examples, options: Any, positive: int, share: float) -> Searched:
+        learners = list({each.name: each for each in map(lookup, options.algorithms or starts)}.values())
         if any(isinstance(each, Searcher) for each in learners):
-            raise XlmineError('"auto" cannot be one of its own algorithms. Name others, such as cart,svm.')
-        return search(examples, _brief(learners, examples, options, positive, share))
+            raise XlmineError('"auto" cannot be one of its own algorithms. Name others, such as cart,knn.')
+        return search(examples, _plan(learners, starts, examples, options, positive, share))
 
     return Searcher(
         "auto",
         "Automatic",
         "Tries many algorithms, tunes the best and averages those that work well together. Choose it when accuracy "
         "matters more than a model you can read. It takes up to a minute or so.",
-        AutoOptions,
-        lambda examples, options: run(examples, options, class_of_interest(examples), 1.0),
+        declared,
+        lambda examples, options: run(examples, options, class_of_interest(examples) if examples.classes else 0, 1.0),
         run,
     )
 
 
-def _brief(learners: list[Learner], examples: Examples, options: AutoOptions, positive: int, share: float) -> Brief:
+def _plan(
+    learners: list[Learner], starts: Starts, examples: Examples, options: Any, positive: int, share: float
+) -> SearchPlan:
     alone = len(learners) == 1
     tuning = _TUNING_ONE if alone else next(trials for rows, trials in _TUNING if len(examples) < rows)
     if options.seconds and options.seconds > SECONDS:
         tuning = int(options.declared()["trials"].high or 0)
-    return Brief(
+    return SearchPlan(
         learners=learners,
+        starts=starts,
         goal=Goal.of(options.metric, examples, positive, options),
         method=options.method,
         seconds=share * (options.seconds or (math.inf if options.trials else SECONDS)),

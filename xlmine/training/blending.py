@@ -1,8 +1,8 @@
 """Choosing which trials to average, and with what weights."""
 
 from collections import Counter
+from functools import partial
 
-from xlmine.stats.metrics import brier
 from xlmine.training.trials import Bench, Trial
 
 _ROUNDS = 20
@@ -13,9 +13,8 @@ def blend(bench: Bench, most: int) -> list[tuple[Trial, float]]:
 
     Caruana's ensemble selection: each round adds whichever trial, new or not, most improves the average so far.
     """
-    finalists, y = bench.finalists, bench.examples.y
-    # Weights chosen on a count of rows fit its luck, and do worse on new rows than those chosen on probabilities.
-    loss = bench.loss if bench.goal.metric in ("auc", "log-loss") else lambda average: brier(y, average)
+    finalists = bench.finalists
+    loss = partial(bench.goal.blending_loss, bench.examples.y)
     best = min(finalists, key=lambda trial: trial.loss)
     votes, total = Counter([best]), finalists[best]
     for count in range(2, _ROUNDS + 1):

@@ -13,6 +13,7 @@ from xlmine.models.contract import ClassifierOptions, Learner
 from xlmine.options import Option
 from xlmine.prepare.binning import fit_bins
 from xlmine.stats.information import chi_square, chi_square_log_p, contingency
+from xlmine.stats.splitting import strata
 
 _AUTOMATIC = (0.4, 0.6)
 """The stretch of a coordinate that leaves its option automatic, for options that can be."""
@@ -42,10 +43,10 @@ class Candidate:
 
 def rank_inputs(examples: Examples) -> np.ndarray:
     """The inputs' positions, those most surely related to the target first (by chi-square)."""
-    log_ps = []
+    log_ps, layers = [], strata(examples)
     for column, values in zip(examples.rows.columns, examples.rows.values, strict=True):
         bins = fit_bins(column, values)
-        table = contingency(bins.codes(values) + 1, examples.y, len(bins) + 1, len(examples.classes))
+        table = contingency(bins.codes(values) + 1, layers, len(bins) + 1, int(layers.max()) + 1)
         log_ps.append(chi_square_log_p(*chi_square(table)))
     return np.argsort(log_ps, kind="stable")
 

@@ -1,21 +1,21 @@
 """Several algorithms on the same folds, and whether the leader's lead is more than luck."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from xlmine import progress
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
-from xlmine.models.contract import ClassifierOptions
-from xlmine.stats.folds import stratified_folds
+from xlmine.notices import Notice, Remedy
 from xlmine.stats.significance import corrected_t_test, mcnemar_test
-from xlmine.training import prior
+from xlmine.stats.splitting import folds_of
 from xlmine.training.goals import Goal
 from xlmine.training.trainer import Trainer
-from xlmine.training.validation import Plan, Validation, settled, validate
+from xlmine.training.validation import FoldResult, Plan, Validation, divide, fold_results, gathered, settled
 
 LEVEL = 0.05
 _BLOCKS = 10
@@ -25,7 +25,7 @@ _BLOCKS = 10
 @dataclass(frozen=True, eq=False)
 class Entry:
     trainer: Trainer
-    validation: Validation
+    validation: Any
     score: float
     """On all the tested rows together."""
     part_scores: np.ndarray
@@ -47,7 +47,7 @@ class Comparison:
     entries: list[Entry]
     """The algorithms, best first."""
     baseline: Entry
-    warnings: list[str]
+    warnings: list[Notice]
 
     @property
     def leader(self) -> Entry:
@@ -66,7 +66,7 @@ class Comparison:
         if not self.goal.sign * (self.leader.score - other.score) > 0 or leads.sum() <= 0:
             return 1.0
         if ours.method == "cross-validation":
-            return corrected_t_test(leads, 1 / ours.fold.max())
+            return corrected_t_test(leads, 1 / max(ours.division.count - 1, 1))
         if self.goal.metric == "accuracy":
             return mcnemar_test(ours.predicted == ours.y, theirs.predicted == theirs.y)
         return corrected_t_test(leads, 0)
@@ -100,36 +100,51 @@ def default_plan(rows: int) -> Plan:
 def compare(
     trainers: Sequence[Trainer], examples: Examples, goal: Goal, plan: Plan, test: Examples | None = None
 ) -> Comparison:
-    """Test every trainer as planned. They must share a seed, which is what gives them the same folds."""
-    plan, options, blind = settled(plan, examples, goal.blind.positive), trainers[0].options, goal.blind
-    # Shares that varied by fold would rank the rows, and a little worse than chance.
-    constant = replace(prior.LEARNER, fit=lambda *_: blind.predictor)
-    decision = ClassifierOptions(seed=options.seed, costs=options.costs, cutoff=options.cutoff)
-    baseline = _entry(Trainer(constant, decision, blind.positive), examples, goal, plan, test)
+    """Test every trainer on the same folds."""
+    seed = trainers[0].options.seed
+    if not (division := divide(settled(plan, examples, goal.baseline.positive), examples, seed, test)):
+        raise XlmineError("Compare has to test each algorithm. Choose a holdout, cross-validation or a test sheet.")
+    parts = division.fold if division.method == "cross-validation" else _blocks(division.tested, seed)
+
+    def entry(trainer: Trainer, results: Iterable[FoldResult]) -> Entry:
+        validation = gathered(division, list(results))
+        return Entry(trainer, validation, *_scores(goal, validation, parts))
+
+    guessing = goal.baseline
+    if examples.classes:
+        # Shares that varied by fold would rank the rows, and a little worse than chance.
+        guessing = replace(guessing, learner=replace(guessing.learner, fit=lambda *_: goal.blind.predictor))
+    baseline = entry(guessing, fold_results(guessing, division))
     if np.isnan(baseline.score):
-        raise XlmineError(f"{baseline.validation.warnings[-1]} Or compare by accuracy.")
+        remedy = Remedy("compare by another measure", "metric", "accuracy" if examples.classes else "mae")
+        raise XlmineError(f"The test rows all have one outcome, so {goal.label} cannot be measured.", remedy)
     entries, warnings = [], []
     for index, trainer in enumerate(trainers):
         with progress.stage(f"Testing {trainer.learner.label}", index, len(trainers)):
             try:
-                entries.append(_entry(trainer, examples, goal, plan, test))
+                entries.append(entry(trainer, fold_results(trainer, division)))
             except XlmineError as error:
-                warnings.append(f"{trainer.learner.label} is left out of the comparison. {error}")
+                sentence = f"{trainer.learner.label} is left out of the comparison. {error.notice.sentence}"
+                warnings.append(Notice("algorithm-failed", sentence, *error.notice.remedies))
     if not entries:
-        raise XlmineError(" ".join(warnings))
+        raise XlmineError(warnings[0])
     return Comparison(goal, _best_first(entries, goal), baseline, warnings)
 
 
-def _entry(trainer: Trainer, examples: Examples, goal: Goal, plan: Plan, test: Examples | None) -> Entry:
-    validation = validate(trainer, examples, plan, test)
-    if validation is None:
-        raise XlmineError("Compare has to test each algorithm. Choose a holdout, cross-validation or a test sheet.")
-    y, probabilities, parts = validation.y, validation.probabilities, validation.fold
-    if validation.method != "cross-validation":
-        parts = stratified_folds(y, _BLOCKS, trainer.options.seed)
-    answers = y, probabilities, validation.predicted
-    scores = np.array([goal.score(*(each[parts == part] for each in answers)) for part in np.unique(parts)])
-    return Entry(trainer, validation, goal.score(*answers), scores[~np.isnan(scores)])
+def _blocks(tested: Examples, seed: int) -> np.ndarray:
+    """Each tested row's block. A group's rows share one, so that the blocks vary as new groups would."""
+    folds = folds_of(replace(tested, times=None), _BLOCKS, seed)
+    return np.argmax([fold.held for fold in folds], axis=0)
+
+
+def _scores(goal: Goal, validation: Validation[Any], parts: np.ndarray) -> tuple[float, np.ndarray]:
+    """On all the tested rows, and on each part where the measure is defined."""
+    y, answers, model = validation.y, validation.answers, validation.model
+    # R-squared on a few rows swings with their own spread. The squared error ranks models alike, and does not.
+    scores = np.array([goal.score(y[parts == part], answers[parts == part], model) for part in np.unique(parts)])
+    if goal.metric == "r-squared" and np.ptp(y):
+        scores = 1 - np.bincount(parts, np.square(y - answers[:, 0])) / np.bincount(parts) / y.var()
+    return goal.score(y, answers, model), scores[~np.isnan(scores)]
 
 
 def _best_first(entries: list[Entry], goal: Goal) -> list[Entry]:

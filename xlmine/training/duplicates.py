@@ -1,46 +1,87 @@
-"""Finding rows that are the same in every input and in the target."""
+"""Finding rows that are copies of one another."""
+
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
-from xlmine.data.rows import Examples
+from xlmine.data.rows import Examples, Rows
+from xlmine.notices import Notice, Severity
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_LEAST_COPIES, _LEAST_SHARE = 3, 0.01
+"""Fewer copies than this change no figure."""
+_SAMPLE = 2_000
+_QUICK_COLUMNS, _PROBED_COLUMNS = 3, 8
+_BEYOND_CHANCE = 3
 
 
-def fingerprints(examples: Examples) -> np.ndarray:
-    """A 64-bit hash of each row."""
-    hashes = np.zeros(len(examples), np.uint64)
-    for values in (examples.y, *examples.rows.values):
-        # All blanks get one bit pattern, and so do 0 and -0.
-        plain = (
-            np.where(values == values, values + 0.0, np.nan) if values.dtype.kind == "f" else values.astype(np.int64)
-        )
-        hashes += plain.view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
+def fingerprints(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """A 64-bit hash of each row of these columns: the sum of its cells' hashes."""
+    return sum((_hashed(values, position) for position, values in enumerate(columns)), np.uint64(0))  # type: ignore[return-value]
+
+
+def _hashed(values: np.ndarray, position: int) -> np.ndarray:
+    # All blanks get one bit pattern, and so do 0 and -0.
+    plain = np.where(values == values, values + 0.0, np.nan) if values.dtype.kind == "f" else values.astype(np.int64)
+    hashes = plain.view(np.uint64) + np.uint64((position + 1) * int(_ODD) % 2**64)
+    for shift in (32, 29):
+        hashes ^= hashes >> np.uint64(shift)
         hashes *= _ODD
-        hashes ^= hashes >> np.uint64(29)
-    return hashes
+    return hashes ^ (hashes >> np.uint64(32))
 
 
-def repeats(examples: Examples) -> int:
-    """How many rows repeat an earlier one."""
-    return int(np.count_nonzero(np.diff(np.sort(fingerprints(examples))) == 0))
+def copies(rows: Rows) -> np.ndarray | None:
+    """A number per row that its copies share; None if rows are alike about as often as different records would be.
+
+    Where inputs have few values, different records match by chance, and new rows will match old ones too. Such tables
+    also have pairs that match in all columns but one, which copying does not make. From those pairs, and how often that
+    one column matches, follows how many whole matches chance explains.
+    """
+    least = max(_LEAST_COPIES, _LEAST_SHARE * len(rows))
+    sample = rows.take(np.arange(0, len(rows), 1 + len(rows) // _SAMPLE))
+    matching = np.array([_chance_of_match(values) for values in sample.values])
+    varied = np.argsort(matching, kind="stable").tolist()
+    if len(rows) - len(pd.unique(fingerprints(rows.values[index] for index in varied[:_QUICK_COLUMNS]))) < least:
+        return None
+    hashes = fingerprints(rows.values)
+    numbers, distinct = pd.factorize(hashes)
+    if len(rows) - len(distinct) < least:
+        return None
+    pairs = _pairs(numbers)
+    for index in varied[:_PROBED_COLUMNS]:
+        if index == varied[0] or matching[index] < 0.7:
+            nearly = _pairs(pd.factorize(hashes - _hashed(rows.values[index], index))[0]) - pairs
+            if pairs * (1 - matching[index]) <= _BEYOND_CHANCE * nearly * matching[index]:
+                return None
+    return numbers
 
 
-def overlap_warnings(training: Examples, testing: Examples) -> list[str]:
+def _chance_of_match(values: np.ndarray) -> float:
+    return float(np.square(np.unique(values, return_counts=True)[1] / len(values)).sum())
+
+
+def _pairs(numbers: np.ndarray) -> float:
+    sizes = np.bincount(numbers).astype(float)
+    return float(sizes @ (sizes - 1) / 2)
+
+
+def overlap_warnings(training: Examples, testing: Examples) -> list[Notice]:
     """A warning, if any of the test rows are also training rows."""
-    known, copies = np.unique(fingerprints(training), return_counts=True)
-    shared = int(np.isin(fingerprints(testing), known).sum())
+    known, counts = np.unique(fingerprints((training.y, *training.rows.values)), return_counts=True)
+    shared = int(np.isin(fingerprints((testing.y, *testing.rows.values)), known).sum())
     if not shared:
         return []
     count = f"All {shared:,}" if shared == len(testing) else f"{shared:,} of the {len(testing):,}"
     found = f"{count} test rows also occur in the training data"
-    twins = copies[copies > 1].sum() / len(training)
+    twins = counts[counts > 1].sum() / len(training)
     if shared / len(testing) <= twins + 3 * np.sqrt(twins * (1 - twins) / len(testing)):
-        return [
+        by_chance = (
             f"{found}. Training rows match each other about as often, so that may be chance; if they are the same "
             "records, remove them from one of the tables."
-        ]
-    return [
+        )
+        return [Notice("test-overlap", by_chance)]
+    flattered = (
         f"{found}, so these figures flatter the model. Remove those rows from one of the tables, or test on a holdout."
-    ]
+    )
+    return [Notice("test-overlap", flattered, severity=Severity.SERIOUS)]

@@ -1,17 +1,20 @@
 """The measure by which Compare and `auto` judge a model."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError, find
-from xlmine.models.classifier import Classifier
 from xlmine.models.contract import ClassifierOptions
-from xlmine.stats.metrics import log_loss
+from xlmine.notices import Remedy
+from xlmine.stats.metrics import brier, log_loss
 from xlmine.stats.ranking import Ranking
+from xlmine.stats.residuals import Errors
 from xlmine.training import prior
 from xlmine.training.trainer import Trainer
 
@@ -22,60 +25,115 @@ METRICS = {
     "log-loss": "Log-loss",
     "cost": "Cost per row",
 }
+AMOUNT_METRICS = {"r-squared": "R-squared", "rmse": "RMSE", "mae": "Average miss"}
 LIFT_SHARE = 0.1
+_LOWER_IS_BETTER = ("log-loss", "cost", "rmse", "mae")
 _UNBALANCED = 0.4
 """Two classes are unbalanced when one has less than this share of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
-    metric: str
-    blind: Classifier
-    """The model that knows only the classes' shares. It decides by the user's costs and cut-off, as any other would."""
+class Goal(ABC):
+    labels: ClassVar[dict[str, str]]
+    guess: ClassVar[str]
+    """What the baseline always guesses."""
 
-    @classmethod
-    def of(cls, metric: str | None, examples: Examples, positive: int, options: Any) -> Self:
-        """With no `metric`: AUC for two unbalanced classes, else accuracy."""
+    metric: str
+    baseline: Trainer
+    """Of the model that knows no input. It decides by the user's costs and cut-off, as any other would."""
+    blind: Any
+    """That model, of all the examples."""
+
+    @staticmethod
+    def of(metric: str | None, examples: Examples, positive: int, options: Any) -> "Goal":
+        """With no `metric`: R-squared for an amount, AUC for two unbalanced classes, and else accuracy."""
+        metric = metric and metric.replace("_", "-")
+        if not examples.classes:
+            baseline = Trainer(prior.MEAN, prior.MEAN.options(seed=options.seed))
+            return AmountGoal(find("metric", metric or "r-squared", AMOUNT_METRICS), baseline, baseline.fit(examples))
         counts = examples.class_counts()
-        if metric is None:
-            metric = "auc" if len(counts) == 2 and counts.min() < _UNBALANCED * len(examples) else "accuracy"
-        metric = find("metric", metric.replace("_", "-"), METRICS)
+        usual = "auc" if len(counts) == 2 and counts.min() < _UNBALANCED * len(examples) else "accuracy"
+        metric = find("metric", metric or usual, METRICS)
         if metric == "cost" and not options.costs:
-            raise XlmineError(
-                'The metric "cost" needs misclassification costs, so give those too (--set "costs=Yes>No=5").'
-            )
-        decision = ClassifierOptions(costs=options.costs, cutoff=options.cutoff)
-        return cls(metric, Trainer(prior.LEARNER, decision, positive).fit(examples))
+            remedy = Remedy("give those too", "options", "costs=Yes>No=5")
+            raise XlmineError('The metric "cost" needs misclassification costs.', remedy)
+        decision = ClassifierOptions(seed=options.seed, costs=options.costs, cutoff=options.cutoff)
+        baseline = Trainer(prior.LEARNER, decision, positive)
+        return ClassGoal(metric, baseline, baseline.fit(examples))
 
     @property
     def label(self) -> str:
-        return METRICS[self.metric]
+        return self.labels[self.metric]
 
     @property
     def sign(self) -> int:
         """1 if a higher score is better, else -1."""
-        return -1 if self.metric in ("log-loss", "cost") else 1
-
-    @cached_property
-    def scale(self) -> float:
-        """About how far the score can range."""
-        blind = self.blind
-        shares = blind.probabilities(Rows.blanks(blind.inputs))[0]
-        if self.metric == "cost" and blind.costs is not None:
-            return float(shares @ blind.costs.max(axis=1)) or 1.0
-        return 1 / max(float(shares[blind.positive]), LIFT_SHARE) if self.metric == "lift" else 1.0
+        return -1 if self.metric in _LOWER_IS_BETTER else 1
 
     def show(self, score: float) -> str:
-        return {"accuracy": f"{score:.1%}", "lift": f"{score:.2f}"}.get(self.metric, f"{score:.3f}")
+        if self.metric in ("rmse", "mae"):
+            return f"{score:,.0f}" if score >= 1_000 else f"{score:.4g}"
+        return {"accuracy": f"{score:.1%}", "lift": f"{score:.2f}"}.get(self.metric, f"{score:z.3f}")
 
-    def score(self, y: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray | None = None) -> float:
-        """NaN for AUC and lift, unless the rows hold both the class of interest and others."""
+    @abstractmethod
+    def score(self, y: np.ndarray, answers: np.ndarray, model: Any = None) -> float:
+        """NaN where the rows do not allow it. `model` gave the answers; by default `blind` decides from them."""
+
+    @abstractmethod
+    def loss(self, y: np.ndarray, answers: np.ndarray) -> float:
+        """What the search lowers."""
+
+    def blending_loss(self, y: np.ndarray, answers: np.ndarray) -> float:
+        """What the weights of an average are chosen to lower."""
+        return self.loss(y, answers)
+
+
+class ClassGoal(Goal):
+    labels = METRICS
+    guess = "the largest class"
+
+    def score(self, y: np.ndarray, answers: np.ndarray, model: Any = None) -> float:
         if self.metric == "log-loss":
-            return log_loss(y, probabilities)
+            return log_loss(y, answers)
         if self.metric in ("auc", "lift"):
-            ranking = Ranking.of(probabilities[:, self.blind.positive], y == self.blind.positive)
+            ranking = Ranking.of(answers[:, self.blind.positive], y == self.blind.positive)
             if (auc := ranking.auc) is None:
                 return np.nan
             return auc if self.metric == "auc" else float(ranking.lift(LIFT_SHARE))
-        predicted, costs = self.blind.decide(probabilities) if predicted is None else predicted, self.blind.costs
-        return float(np.mean(costs[y, predicted] if self.metric == "cost" and costs is not None else predicted == y))
+        predicted = (model or self.blind).decide(answers)
+        return float(np.mean(self.blind.costs[y, predicted] if self.metric == "cost" else predicted == y))
+
+    def loss(self, y: np.ndarray, answers: np.ndarray) -> float:
+        """The score, steadied by the Brier score, since counts of rows move in jumps."""
+        score = self.score(y, answers)
+        if self.metric == "log-loss":
+            return score
+        return brier(y, answers) - self.sign * (0 if math.isnan(score) else score / self._scale)
+
+    def blending_loss(self, y: np.ndarray, answers: np.ndarray) -> float:
+        # Weights chosen on a count of rows fit its luck, and do worse on new rows than those chosen on probabilities.
+        return self.loss(y, answers) if self.metric in ("auc", "log-loss") else brier(y, answers)
+
+    @cached_property
+    def _scale(self) -> float:
+        """About how far the score can range."""
+        blind = self.blind
+        shares = blind.probabilities(Rows.blanks(blind.inputs))[0]
+        if self.metric == "cost":
+            return float(shares @ blind.costs.max(axis=1)) or 1.0
+        return 1 / max(float(shares[blind.positive]), LIFT_SHARE) if self.metric == "lift" else 1.0
+
+
+class AmountGoal(Goal):
+    labels = AMOUNT_METRICS
+    guess = "the mean"
+
+    def score(self, y: np.ndarray, answers: np.ndarray, model: Any = None) -> float:
+        errors = Errors(y, answers[:, 0])
+        if self.metric == "r-squared":
+            return np.nan if errors.r_squared is None else errors.r_squared
+        return errors.mae if self.metric == "mae" else errors.rmse
+
+    def loss(self, y: np.ndarray, answers: np.ndarray) -> float:
+        errors = Errors(y, answers[:, 0])
+        return errors.mae if self.metric == "mae" else errors.rmse

@@ -1,4 +1,7 @@
-"""The model that knows nothing: every row gets the classes' shares of the training rows. It is never stored."""
+"""The model that knows nothing: every row gets the classes' shares of the training rows, or their mean amount.
+
+It is never stored.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,27 +11,29 @@ import numpy as np
 from xlmine import saved
 from xlmine.data.rows import Examples, Rows
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.prepare.options import StepOptions
 
 
 @dataclass(frozen=True, eq=False)
 class Prior(Predictor):
     kind = "prior"
 
-    shares: np.ndarray
+    answer: np.ndarray
 
     def predict(self, rows: Rows) -> np.ndarray:
-        return np.tile(self.shares, (len(rows), 1))
+        return np.tile(self.answer, (len(rows), 1))
 
     def to_dict(self) -> saved.Json:
-        return {"shares": self.shares.tolist()}
+        return {"answer": self.answer.tolist()}
 
     @classmethod
     def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        return cls(saved.floats(data["shares"], [loading.classes], 0, 1))
+        raise NotImplementedError
 
 
 def fit_prior(examples: Examples, options: object = None) -> Prior:
-    return Prior(examples.class_counts() / len(examples))
+    return Prior(examples.class_counts() / len(examples) if examples.classes else np.array([examples.y.mean()]))
 
 
 LEARNER = Learner("baseline", "Largest class", "Always guesses the largest class.", ClassifierOptions, fit_prior)
+MEAN = Learner("baseline", "The mean", "Always guesses the mean.", StepOptions, fit_prior)

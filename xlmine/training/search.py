@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any
@@ -14,13 +14,16 @@ from xlmine.errors import XlmineError
 from xlmine.models.average import Average, Member
 from xlmine.models.contract import Learner
 from xlmine.models.fitting import sample
+from xlmine.notices import Notice, Remedy
 from xlmine.training.blending import blend
 from xlmine.training.candidates import Candidate, Space, rank_inputs
 from xlmine.training.goals import Goal
 from xlmine.training.optimisers import OPTIMISERS, optimise
 from xlmine.training.trials import Bench, Clock, OutOfTime, Trial
 
-STARTS: dict[str, list[dict[str, Any]]] = {
+Starts = Mapping[str, list[dict[str, Any]]]
+
+STARTS: Starts = {
     "naive-bayes": [{"binning": "entropy"}],
     "tan": [{"binning": "entropy"}],
     "logistic": [{}],
@@ -32,6 +35,12 @@ STARTS: dict[str, list[dict[str, Any]]] = {
     "c50": [{}, {"trials": 10}],
 }
 """The algorithms tried by default, quickest first, each with the settings that usually suit it."""
+AMOUNT_STARTS: Starts = {
+    "linear": [{}],
+    "cart": [{}],
+    "knn": [{"weights": "distance"}],
+    "neural-net": [{}],
+}
 
 _TUNED = 3
 _MANY_INPUTS = 40
@@ -46,8 +55,9 @@ _MOST_CHARACTERS = 18_000_000
 
 
 @dataclass(frozen=True)
-class Brief:
+class SearchPlan:
     learners: Sequence[Learner]
+    starts: Starts
     goal: Goal
     method: str
     seconds: float
@@ -72,24 +82,26 @@ class Tried:
 class Searched(Average):
     """An average that still knows how it was found. It is saved as a plain one."""
 
-    brief: Brief
+    plan: SearchPlan
     history: Sequence[Tried]
     score: float
     """The average's, on the search's own folds."""
-    rows: int
+    tested: Examples
+    answers: np.ndarray
+    """The rows of those folds, and the average's answers for them from members that had not seen them."""
     folds: int
     timed_out: bool
-    remarks: Sequence[str]
+    remarks: Sequence[Notice]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Notice]:
         return [*super().notes(), *self.remarks]
 
 
-def search(examples: Examples, brief: Brief) -> Searched:
-    clock, bench = Clock(brief.seconds), Bench(examples, brief.goal, brief.seed)
-    until = brief.seconds * (_SEARCHING if bench.folds > 1 else _SEARCHING_A_SAMPLE)
-    starts = _starts(brief, len(examples.rows.columns))[: brief.trials]
-    budget = brief.trials or len(starts) + brief.tuning
+def search(examples: Examples, plan: SearchPlan) -> Searched:
+    clock, bench = Clock(plan.seconds), Bench(examples, plan.goal, plan.seed)
+    until = plan.seconds * (_SEARCHING if not bench.sampled else _SEARCHING_A_SAMPLE)
+    starts = _starts(plan, len(examples.rows.columns))[: plan.trials]
+    budget = plan.trials or len(starts) + plan.tuning
     for index, candidate in enumerate(starts):
         # A slow start must leave some time to those after it, but one has to finish however long it takes.
         allowed = until if index == len(starts) - 1 else 0.3 * clock.elapsed + 0.7 * until
@@ -97,12 +109,12 @@ def search(examples: Examples, brief: Brief) -> Searched:
     if not bench.trials:
         raise XlmineError(f"No algorithm could be trained. {bench.failed[starts[0]]}")
     # Tuning gains less than training the final models in full, so it leaves them time, with half as much to spare.
-    needed = sum(_training_time(trial, len(examples), bench) for trial, _ in blend(bench, brief.members))
-    until = min(until, max(_FINISHING * brief.seconds - 1.5 * needed, until / 2))
-    _tune(bench, brief, clock, until, budget)
+    needed = sum(_training_time(trial, len(examples), bench) for trial, _ in blend(bench, plan.members))
+    until = min(until, max(_FINISHING * plan.seconds - 1.5 * needed, until / 2))
+    _tune(bench, plan, clock, until, budget)
     timed_out = None in bench.failed.values() or (len(bench) < budget and clock.elapsed > until)
 
-    blended = blend(bench, brief.members)
+    blended = blend(bench, plan.members)
     fitted, remarks = _train(blended, examples, bench, clock)
     weights = {trial: weight for trial, weight in blended if trial in fitted}
     weights = {trial: weight / sum(weights.values()) for trial, weight in weights.items()}
@@ -110,37 +122,38 @@ def search(examples: Examples, brief: Brief) -> Searched:
     return Searched(
         tuple(fitted[trial] for trial in weights),
         np.array(list(weights.values())),
-        brief,
+        plan,
         [Tried(t.candidate, t.score, t.candidate not in starts, weights.get(t, 0.0)) for t in bench.trials.values()],
-        brief.goal.score(bench.examples.y, averaged),
-        len(bench.examples),
+        plan.goal.score(bench.examples.y, averaged),
+        bench.examples,
+        averaged,
         bench.folds,
         timed_out or len(fitted) < len(blended) or bool(remarks),
         remarks,
     )
 
 
-def _starts(brief: Brief, inputs: int) -> list[Candidate]:
+def _starts(plan: SearchPlan, inputs: int) -> list[Candidate]:
     """Tuning one algorithm begins from its defaults, so that the sheet shows what tuning gained."""
-    first: list[dict[str, Any]] = [{}] if len(brief.learners) == 1 else []
-    settings = [(each, given) for each in brief.learners for given in first + STARTS.get(each.name, [{}])]
-    counts = [round(2 * inputs**0.5), None] if brief.subsets and inputs > _MANY_INPUTS and not first else [None]
+    first: list[dict[str, Any]] = [{}] if len(plan.learners) == 1 else []
+    settings = [(each, given) for each in plan.learners for given in first + plan.starts.get(each.name, [{}])]
+    counts = [round(2 * inputs**0.5), None] if plan.subsets and inputs > _MANY_INPUTS and not first else [None]
     return list(dict.fromkeys(Candidate.of(each, given, count) for count in counts for each, given in settings))
 
 
-def _tune(bench: Bench, brief: Brief, clock: Clock, until: float, budget: int) -> None:
+def _tune(bench: Bench, plan: SearchPlan, clock: Clock, until: float, budget: int) -> None:
     """The best few algorithms take turns, each with its own optimiser."""
     bests: dict[str, Candidate] = {}
     for trial in sorted(bench.trials.values(), key=lambda trial: trial.loss):
         bests.setdefault(trial.candidate.learner.name, trial.candidate)
-    spaces = [(Space(best.learner, len(bench.examples.rows.columns), brief.subsets), best) for best in bests.values()]
+    spaces = [(Space(best.learner, len(bench.examples.rows.columns), plan.subsets), best) for best in bests.values()]
     spaces = [(space, best) for space, best in spaces if len(space.point(best))][:_TUNED]
     if not spaces or len(bench) >= budget:
         return
     searches, losses = [], []
     for index, (space, best) in enumerate(spaces):
         share = (budget - len(bench)) // len(spaces)
-        searches.append(optimise(OPTIMISERS[brief.method][1], space.point(best), share, brief.seed + index))
+        searches.append(optimise(OPTIMISERS[plan.method][1], space.point(best), share, plan.seed + index))
         next(searches[-1])
         losses.append(bench.trials[best].loss)
     for turn in islice(cycle(range(len(spaces))), _ASKS_PER_TRIAL * budget):
@@ -152,7 +165,7 @@ def _tune(bench: Bench, brief: Brief, clock: Clock, until: float, budget: int) -
 
 def _train(
     blended: Sequence[tuple[Trial, float]], examples: Examples, bench: Bench, clock: Clock
-) -> tuple[dict[Trial, Member], list[str]]:
+) -> tuple[dict[Trial, Member], list[Notice]]:
     """Each on all the rows or, where time is short, on as many as it allows. The heaviest is always trained."""
     until, tried_on = _FINISHING * clock.seconds, bench.learning_rows
     narrowed = any(trial.candidate.inputs for trial, _ in blended)
@@ -166,7 +179,7 @@ def _train(
         needs = [_training_time(trial, len(examples), bench) for trial in waiting]
         allowed, trial = _fair_share(until - clock.elapsed, needs), waiting.pop(0)
         size = len(examples)
-        if allowed < needs[0] and bench.folds == 1:
+        if allowed < needs[0] and bench.sampled:
             size = max(int(size * (max(allowed, 0) / needs[0]) ** (1 / _GROWTH)), tried_on)
         label, used = trial.candidate.learner.label, sample(examples, size, bench.seed)
         try:
@@ -178,11 +191,13 @@ def _train(
         if room < 0 and fitted:
             break
         fitted[trial], fewest = member, min(fewest, len(used))
+    if fewest == len(examples):
+        return fitted, []
     hurried = (
         f"To finish in time, {'some of the models' if len(fitted) > 1 else 'the model'} learned from as few as "
-        f"{fewest:,} of the {len(examples):,} rows. Allow more seconds to use them all (--set seconds=300)."
+        f"{fewest:,} of the {len(examples):,} rows."
     )
-    return fitted, [hurried] * (fewest < len(examples))
+    return fitted, [Notice("hurried", hurried, Remedy("allow more seconds to use them all", "options", "seconds=300"))]
 
 
 def _training_time(trial: Trial, rows: int, bench: Bench) -> float:

@@ -12,10 +12,11 @@ import numpy as np
 from xlmine import progress
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
-from xlmine.stats.folds import stratified_folds, stratified_sample
-from xlmine.stats.metrics import brier
+from xlmine.models.fitting import sample
+from xlmine.stats.splitting import folds_of, holdout_of
 from xlmine.training.candidates import Candidate, rank_inputs
 from xlmine.training.goals import Goal
+from xlmine.training.prior import fit_prior
 
 _MOST_ROWS = 5_000
 _MOST_CELLS = 150_000
@@ -67,38 +68,25 @@ class Bench:
         self.goal, self.seed = goal, seed
         most = int(np.clip(_MOST_CELLS // len(examples.rows.columns), _LEAST_ROWS, _MOST_ROWS))
         if len(examples) <= most:
-            self.folds = min(5 if len(examples) in _FIVE_FOLDS else 3, len(examples))
-            fold = stratified_folds(examples.y, self.folds, seed)
-            self._held = [fold == index for index in range(self.folds)]
-            self._training = [examples.take(~held) for held in self._held]
+            folds = folds_of(examples, 5 if len(examples) in _FIVE_FOLDS else 3, seed)
         else:
-            learning = np.zeros(len(examples), bool)
-            learning[stratified_sample(examples.y, min(most, 2 * len(examples) // 3), seed)] = True
-            self.folds, self._training = 1, [examples.take(learning)]
-            others = np.flatnonzero(~learning)
-            examples = examples.take(others[stratified_sample(examples.y[others], _MOST_ROWS, seed)])
-            self._held = [np.ones(len(examples), bool)]
-        self.examples = examples
-        """The rows that trials are scored on."""
+            folds = [holdout_of(examples, max(1 / 3, min(_MOST_ROWS / len(examples), 1 / 2)), seed)]
+        self.folds, self.sampled = len(folds), len(examples) > most
+        self._training = [sample(examples.take(fold.learning), most, seed) for fold in folds]
+        self._testing = [sample(examples.take(fold.held), _MOST_ROWS, seed) for fold in folds]
+        self.examples = Examples.joined(self._testing)
+        """The rows that trials are scored on, fold after fold."""
         self.learning_rows = len(self._training[0])
         self._ranked = [rank_inputs(training) for training in self._training]
         self.trials: dict[Candidate, Trial] = {}
         """Those that finished, in order."""
         self.finalists: dict[Trial, np.ndarray] = {}
-        """Each algorithm's best trials, with each row's probabilities from the fold's model that did not see it."""
+        """Each algorithm's best trials, with each row's answers from the fold's model that did not see it."""
         self.failed: dict[Candidate, XlmineError | None] = {}
         """With the reason; None if it was too slow."""
 
     def __len__(self) -> int:
         return len(self.trials) + len(self.failed)
-
-    def loss(self, probabilities: np.ndarray) -> float:
-        """What the search lowers: the goal, steadied by the Brier score, since counts of rows move in jumps."""
-        y, goal = self.examples.y, self.goal
-        score = goal.score(y, probabilities)
-        if goal.metric == "log-loss":
-            return score
-        return brier(y, probabilities) - goal.sign * (0 if math.isnan(score) else score / goal.scale)
 
     def run(self, candidate: Candidate, clock: Clock, until: float, done: float) -> float:
         """The candidate's loss; infinite if it fails, or cannot finish by `until`."""
@@ -111,25 +99,25 @@ class Bench:
         return self.trials[candidate].loss if candidate in self.trials else math.inf
 
     def _try(self, candidate: Candidate, clock: Clock, until: float) -> tuple[np.ndarray, float]:
-        rows, quickest = self.examples.rows, math.inf
-        probabilities = np.empty((len(rows), len(self.examples.classes)))
-        for index, (held, training, ranked) in enumerate(zip(self._held, self._training, self._ranked, strict=True)):
+        answers, quickest = [], math.inf
+        for index, (training, testing) in enumerate(zip(self._training, self._testing, strict=True)):
             if index and clock.elapsed + quickest * (self.folds - index) > until:
                 raise OutOfTime
             progress.report("Trying")
-            if np.count_nonzero(counts := training.class_counts()) < 2:
-                probabilities[held], quickest = counts / len(training), 0.0
+            if training.classes and np.count_nonzero(training.class_counts()) < 2:
+                answers.append(fit_prior(training).predict(testing.rows))
+                quickest = 0.0
                 continue
             start = clock.elapsed
-            member = candidate.fit(training, ranked, self.seed)
+            member = candidate.fit(training, self._ranked[index], self.seed)
             quickest = min(quickest, clock.elapsed - start)
-            probabilities[held] = member.predictor.predict(rows.take(held).select(member.inputs))
-        return probabilities, quickest
+            answers.append(member.predictor.predict(testing.rows.select(member.inputs)))
+        return np.vstack(answers), quickest
 
-    def _record(self, candidate: Candidate, probabilities: np.ndarray, seconds: float) -> None:
-        score = self.goal.score(self.examples.y, probabilities)
-        trial = self.trials[candidate] = Trial(candidate, score, self.loss(probabilities), seconds)
-        self.finalists[trial] = probabilities
+    def _record(self, candidate: Candidate, answers: np.ndarray, seconds: float) -> None:
+        y, goal = self.examples.y, self.goal
+        trial = self.trials[candidate] = Trial(candidate, goal.score(y, answers), goal.loss(y, answers), seconds)
+        self.finalists[trial] = answers
         alike = [each for each in self.finalists if each.candidate.learner is candidate.learner]
         for each in sorted(alike, key=lambda each: each.loss)[_FINALISTS:]:
             del self.finalists[each]

@@ -1,34 +1,41 @@
-"""Measuring a model on rows that it did not learn from."""
+"""Measuring a model on rows that it did not learn from. The kind of target supplies the measures."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from xlmine import progress
-from xlmine.data.rows import Examples, Rows
+from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError, find, listing
 from xlmine.models.classifier import Classifier
-from xlmine.stats.folds import holdout, stratified_folds
+from xlmine.models.estimator import Estimator
+from xlmine.notices import Notice, Remedy
+from xlmine.stats.folds import stratified_sample
 from xlmine.stats.metrics import Measures, measure
-from xlmine.training.duplicates import overlap_warnings
-from xlmine.training.trainer import Trainer
+from xlmine.stats.residuals import AmountMeasures, Errors
+from xlmine.stats.splitting import strata
+from xlmine.training import division as divisions
+from xlmine.training.division import Division
+from xlmine.training.trainer import Supervised, Trainer, answers_of
 
 METHODS = ("auto", "holdout", "cross-validation", "test", "none")
 MAX_FOLDS = 100
-KEPT_ROWS = 2_000
+KEPT_ROWS = 4_000
 """Cross-validation keeps its folds' models until they have tested this many rows."""
 
 _LEAST_ROWS = 200
 _LEAST_OF_INTEREST = 30
+_LEAST_GROUPS = 1_000
+"""Rows of a group tell much the same, so with fewer groups a holdout is too small a test."""
 _ALWAYS_ENOUGH_ROWS = 5_000
-_SEARCH_FOLDS = 5
-_ROWS_PER_STRATUM = 20
+_FEWER_FOLDS = 5
+_LEAST_QUICK_ROWS, _MOST_QUICK_ROWS = 100, 30_000
 
-M = TypeVar("M")
+M = TypeVar("M", bound=Supervised)
 
 
 @dataclass(frozen=True)
@@ -47,71 +54,48 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Division:
-    """The rows that a test asks about, and those that its models learn from."""
-
-    method: str
-    description: str
-    tested: Examples
-    positions: np.ndarray
-    """Where each tested row stands among the examples or, for a separate test table, in that."""
-    fold: np.ndarray
-    training: Examples | None = None
-    """None in cross-validation, where each fold's model learns from the other folds."""
-    warnings: Sequence[str] = ()
-
-    @classmethod
-    def whole(cls, test: Examples, description: str) -> "Division":
-        return cls("test", description, test, np.arange(len(test)), np.zeros(len(test), np.int32))
-
-    @property
-    def count(self) -> int:
-        return int(self.fold.max()) + 1
-
-    def run(
-        self, fit: Callable[[Examples], M], answer: Callable[[M, Rows], np.ndarray]
-    ) -> tuple[np.ndarray, list[tuple[M, Examples]], float]:
-        """Each tested row's answers from a model that never saw it, the first folds, and the least training time."""
-        count, answers, parts, seconds = self.count, [], [], []
-        for index in range(count):
-            with progress.stage("Testing the model" + f": fold {index + 1} of {count}" * (count > 1), index, count):
-                held = self.fold == index
-                training, testing = self.training or self.tested.take(~held), self.tested.take(held)
-                start = time.perf_counter()
-                model = fit(training)
-                seconds.append(time.perf_counter() - start)
-                answers.append(answer(model, testing.rows))
-                if index * len(self.tested) / count < KEPT_ROWS:
-                    parts.append((model, testing))
-        by_fold = np.vstack(answers)
-        in_order = np.empty_like(by_fold)
-        in_order[np.argsort(self.fold, kind="stable")] = by_fold
-        return in_order, parts, min(seconds)
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
-    method: str
-    """The plan's, with "auto" resolved."""
-    description: str
-    """Completes "Measured on ...": "3,000 rows (30%) held out from training"."""
-    y: np.ndarray
-    probabilities: np.ndarray
-    predicted: np.ndarray
-    """For every tested row: its class, and what a model that never saw it said."""
+class Validation(Generic[M]):
+    division: Division
+    answers: np.ndarray
+    """Tested rows x outputs: the probabilities, or the estimate, from a model that never saw the row."""
     guessed: np.ndarray
-    """The largest class of the training table."""
-    fold: np.ndarray
-    parts: Sequence[tuple[Classifier, Examples]]
+    """For each tested row, what the baseline says: the largest class, or the mean of its model's training rows."""
+    parts: Sequence[tuple[M, Examples]]
     """The first folds: a model, and the rows that it did not learn from."""
-    warnings: list[str]
     seconds: float = 0.0
     """How long one model took to train: the least over the folds, since the first also loads libraries."""
 
     @property
-    def model(self) -> Classifier:
+    def method(self) -> str:
+        """The plan's, with "auto" resolved."""
+        return self.division.method
+
+    @property
+    def description(self) -> str:
+        return self.division.description
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.division.tested.y
+
+    @property
+    def model(self) -> M:
         """The first fold's."""
         return self.parts[0][0]
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return list(self.division.warnings)
+
+
+class ClassValidation(Validation[Classifier]):
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.answers
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return self.model.decide(self.answers)
 
     @property
     def positive(self) -> int:
@@ -121,81 +105,117 @@ class Validation:
     def measures(self) -> Measures:
         return measure(self)
 
+    @property
+    def warnings(self) -> list[Notice]:
+        count = np.count_nonzero(self.y == self.positive)
+        if 0 < count < len(self.y):
+            return super().warnings
+        unmeasured = Notice(
+            "one-class-test",
+            f"{'Every' if count else 'No'} test row is {listing([self.model.classes[self.positive]])}, so AUC, gains "
+            "and profit cannot be measured.",
+            Remedy("test on rows of several classes", "test"),
+            Remedy("use cross-validation", "folds", "10"),
+        )
+        return [*super().warnings, unmeasured]
 
-def validate(trainer: Trainer, examples: Examples, plan: Plan, test: Examples | None = None) -> Validation | None:
-    """Test what `trainer` makes of `examples`, as planned. Everything it learns is learned again in each fold."""
+
+class AmountValidation(Validation[Estimator]):
+    @property
+    def estimates(self) -> np.ndarray:
+        return self.answers[:, 0]
+
+    @cached_property
+    def measures(self) -> AmountMeasures:
+        return AmountMeasures(Errors(self.y, self.estimates), Errors(self.y, self.guessed))
+
+
+class FoldResult(NamedTuple):
+    model: Any
+    """None once enough rows have been tested by kept models."""
+    answers: np.ndarray
+    guess: float
+    seconds: float
+
+
+def validate(trainer: Trainer, examples: Examples, plan: Plan, test: Examples | None = None) -> Any:
+    """Test what `trainer` makes of `examples`, as planned: a `ClassValidation`, an `AmountValidation`, or None.
+
+    Everything that the trainer learns is learned again in each fold.
+    """
     if trainer.searches and plan.method == "auto":
-        plan = replace(plan, folds=min(plan.folds, _SEARCH_FOLDS))
-    plan = settled(plan, examples, trainer.positive)
-    if plan.method == "none":
+        plan = replace(plan, folds=min(plan.folds, _FEWER_FOLDS))
+    division = divide(settled(plan, examples, trainer.positive), examples, trainer.options.seed, test)
+    return division and gathered(division, list(fold_results(trainer, division)))
+
+
+def quick_test(trainer: Trainer, examples: Examples) -> Any:
+    """As `validate`, by one holdout from a sample, for a model that the user did not ask to have tested.
+
+    None if the rows are too few for the trainer.
+    """
+    if len(examples) < _LEAST_QUICK_ROWS:
         return None
-    division = divide(plan, examples, trainer.options.seed, test)
-    probabilities, parts, seconds = division.run(trainer.shared_among(division.count).fit, Classifier.probabilities)
-    return _validation(division, probabilities, parts, int(examples.class_counts().argmax()), seconds)
+    sample = examples.take(stratified_sample(strata(examples), _MOST_QUICK_ROWS, trainer.options.seed))
+    try:
+        return validate(trainer, sample, Plan("holdout"))
+    except XlmineError:  # An option, such as the number of neighbours, may need all the rows.
+        return None
 
 
-def settled(plan: Plan, examples: Examples, positive: int | None = None) -> Plan:
-    """The plan with the method that this table allows. An amount has no class of interest."""
+def settled(plan: Plan, examples: Examples, positive: int = 0) -> Plan:
+    """The plan with the method that this table allows."""
     size = len(examples)
-    counts = np.array([size]) if positive is None else examples.class_counts()
-    if plan.method == "auto":
-        enough = size >= _ALWAYS_ENOUGH_ROWS or (size >= _LEAST_ROWS and counts[positive or 0] >= _LEAST_OF_INTEREST)
-        return replace(plan, method="holdout" if enough else "cross-validation")
-    return replace(plan, method="cross-validation") if plan.method == "holdout" and counts.max() < 2 else plan
+    counts = examples.class_counts() if examples.classes else np.array([size])
+    if plan.method == "holdout" and counts.max() < 2:
+        return replace(plan, method="cross-validation")
+    if plan.method != "auto":
+        return plan
+    if size < _LEAST_ROWS or (size < _ALWAYS_ENOUGH_ROWS and counts[positive] < _LEAST_OF_INTEREST):
+        return replace(plan, method="cross-validation")
+    if examples.groups is not None and examples.times is None and len(np.unique(examples.groups)) < _LEAST_GROUPS:
+        return replace(plan, method="cross-validation", folds=min(plan.folds, _FEWER_FOLDS))
+    return replace(plan, method="holdout")
 
 
-def strata(examples: Examples) -> np.ndarray:
-    """The groups that samples and folds keep in proportion: the classes, or up to ten bands of an amount."""
-    if examples.classes:
-        return examples.y
-    bands = int(np.clip(len(examples) // _ROWS_PER_STRATUM, 1, 10))
-    return np.searchsorted(np.quantile(examples.y, np.arange(1, bands) / bands), examples.y)
-
-
-def divide(plan: Plan, examples: Examples, seed: int, test: Examples | None) -> Division:
-    """By a plan that is `settled`, and has a test."""
-    size = len(examples)
+def divide(plan: Plan, examples: Examples, seed: int, test: Examples | None = None) -> Division | None:
+    """By a plan that is `settled`; None if it has no test."""
     if plan.method == "cross-validation":
-        count = min(plan.folds, size)
-        how = "each left out of training in turn" if count == size else f"by {count}-fold cross-validation"
-        fold = stratified_folds(strata(examples), count, seed)
-        return Division(plan.method, f"all {size:,} rows, {how}", examples, np.arange(size), fold)
+        return divisions.cross_validated(examples, plan.folds, seed)
     if plan.method == "holdout":
-        held = holdout(strata(examples), plan.holdout, seed)
-        test = examples.take(held)
-        described = f"{len(test):,} row{'s' * (len(test) > 1)} ({held.mean():.0%}) held out from training"
-        division = Division.whole(test, described)
-        return replace(division, method=plan.method, positions=np.flatnonzero(held), training=examples.take(~held))
-    if test is None or not len(test):
-        raise XlmineError("There are no labelled rows to test on. Choose a test table that has the target filled in.")
-    described = f"the {len(test):,} row{'s' * (len(test) > 1)} of a separate test table"
-    return replace(Division.whole(test, described), training=examples, warnings=overlap_warnings(examples, test))
+        return divisions.held_out(examples, plan.holdout, seed)
+    return divisions.separate(examples, test) if plan.method == "test" else None
 
 
-def assess(model: Classifier, test: Examples, guess: int, description: str, warnings: Sequence[str] = ()) -> Validation:
-    """What one model says of labelled rows; `guess` is the class that the baseline always gives."""
-    division = replace(Division.whole(test, description), warnings=warnings)
-    return _validation(division, model.probabilities(test.rows), [(model, test)], guess)
+def fold_results(trainer: Trainer, division: Division) -> Iterator[FoldResult]:
+    """Train and test one fold at a time, so that Compare can stop a hopeless algorithm."""
+    trainer, tested = trainer.shared_among(division.count), 0
+    for index, (training, testing) in enumerate(division):
+        doing = (
+            f"Testing the model: fold {index + 1} of {division.count}" if division.count > 1 else "Testing the model"
+        )
+        with progress.stage(doing, index, division.count):
+            start = time.perf_counter()
+            model = trainer.fit(training)
+            seconds = time.perf_counter() - start
+            answers = answers_of(model, testing.rows)
+        guess = division.training.class_counts().argmax() if training.classes else model.mean
+        yield FoldResult(model if tested < KEPT_ROWS else None, answers, guess, seconds)
+        tested += len(testing)
 
 
-def _validation(
-    division: Division,
-    probabilities: np.ndarray,
-    parts: Sequence[tuple[Classifier, Examples]],
-    guess: int,
-    seconds: float = 0.0,
-) -> Validation:
-    model, tested = parts[0][0], division.tested
-    answers = tested.y, probabilities, model.decide(probabilities), np.full(len(tested), guess)
-    warnings = [*division.warnings, *_unmeasured(tested, model.positive)]
-    return Validation(division.method, division.description, *answers, division.fold, parts, warnings, seconds)
+def gathered(division: Division, results: Sequence[FoldResult]) -> Any:
+    """The validation that the results of all the folds make."""
+    answers = np.empty((len(division.tested), results[0].answers.shape[1]))
+    answers[np.argsort(division.fold, kind="stable")] = np.vstack([result.answers for result in results])
+    guessed = np.array([result.guess for result in results])[division.fold]
+    kept = [(index, result.model) for index, result in enumerate(results) if result.model]
+    parts = [(model, division.tested.take(division.fold == index)) for index, model in kept]
+    kind = ClassValidation if division.tested.classes else AmountValidation
+    return kind(division, answers, guessed, parts, min(result.seconds for result in results))
 
 
-def _unmeasured(test: Examples, positive: int) -> list[str]:
-    count = test.class_counts()[positive]
-    if 0 < count < len(test):
-        return []
-    return [
-        f"{'Every' if count else 'No'} test row is {listing([test.classes[positive]])}, so AUC, gains and profit "
-        "cannot be measured. Test on rows of several classes, or use cross-validation."
-    ]
+def assess(model: Supervised, test: Examples, guess: float, description: str, warnings: Sequence[Notice] = ()) -> Any:
+    """What one model says of labelled rows. `guess` is the class, or the amount, that the baseline always gives."""
+    result = FoldResult(model, answers_of(model, test.rows), guess, 0.0)
+    return gathered(divisions.whole(test, description, warnings), [result])

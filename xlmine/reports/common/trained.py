@@ -5,19 +5,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from xlmine.data.rows import Examples
+from xlmine.insight.drivers import Drivers, find_drivers
 from xlmine.insight.influence import Influence, influence, profiles
+from xlmine.learning import WithoutLeaks
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
+from xlmine.notices import Notice
 from xlmine.prepare.distribution import Distribution
 from xlmine.sheets import theme
-from xlmine.training.estimation import AmountTrainer, AmountValidation
+from xlmine.training.ranges import Coverage
 from xlmine.training.trainer import Trainer
-from xlmine.training.validation import Validation
+from xlmine.training.validation import AmountValidation, ClassValidation
 
 M = TypeVar("M", bound=Classifier | Estimator)
-T = TypeVar("T", bound=Trainer | AmountTrainer)
-V = TypeVar("V", bound=Validation | AmountValidation)
+T = TypeVar("T", bound=Trainer)
+V = TypeVar("V", bound=ClassValidation | AmountValidation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +37,22 @@ class Learned(Generic[M, T, V]):
     address: str = ""
     """Where the rows came from."""
     excluded: Mapping[str, str] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Notice] = ()
     edited: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Role -> input key -> what the user put in that cell of the sheet that is being replaced."""
+    test_reason: str = ""
+    """Why the rows were not simply divided at random; empty if they were."""
+    without_leaks: WithoutLeaks | None = None
+    coverage: Coverage | None = None
+    """Of an estimator's ranges."""
+    row_numbers: np.ndarray | None = None
+    """Each example's row on its sheet or, with a separate test table, each test row's. None: they count from 1."""
+    found_drivers: Drivers | None = None
+
+    @cached_property
+    def drivers(self) -> Drivers:
+        """Those that training found or, for a model that was fitted some other way, found now."""
+        return self.found_drivers or find_drivers(self.model, self.examples, self.validation)
 
     @cached_property
     def prepared(self) -> Examples:
@@ -43,7 +61,7 @@ class Learned(Generic[M, T, V]):
 
     @cached_property
     def influence(self) -> Influence:
-        return influence(self.model, self.examples, self.validation, self.trainer.options.seed)
+        return influence(self.model, self.drivers)
 
     @property
     def strength_format(self) -> str:
@@ -53,7 +71,7 @@ class Learned(Generic[M, T, V]):
         return f"{role}: {self.name}"
 
 
-class Trained(Learned[Classifier, Trainer, Validation]):
+class Trained(Learned[Classifier, Trainer, ClassValidation]):
     @cached_property
     def profiles(self) -> list[Distribution]:
         return profiles(self.examples, self.trainer.options)

@@ -1,5 +1,6 @@
 """The Comparison sheet: a leaderboard, a verdict in words, and the leading algorithms' curves overlaid."""
 
+import re
 from collections.abc import Sequence
 
 from xlmine.reports.classify.accuracy import warn
@@ -9,19 +10,21 @@ from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
 from xlmine.training.comparison import LEVEL, Comparison, Entry
-from xlmine.training.goals import LIFT_SHARE, METRICS
+from xlmine.training.goals import AMOUNT_METRICS, LIFT_SHARE, METRICS
+from xlmine.training.validation import AmountValidation
 
 ROLE = "Comparison"
-FORMATS = dict.fromkeys(METRICS, theme.SCORE) | {"accuracy": theme.PERCENT, "lift": theme.TIMES}
+FORMATS = dict.fromkeys([*METRICS, *AMOUNT_METRICS], theme.SCORE) | {"accuracy": theme.PERCENT, "lift": theme.TIMES}
+FORMATS |= dict.fromkeys(("rmse", "mae"), "[>=1000]#,##0;[>=10]0.00;0.0000")
 _MOST_LINES = 5
 
 
 def verdict(comparison: Comparison) -> list[str]:
     leader, goal = comparison.leader, comparison.goal
-    measure = goal.label if goal.metric == "auc" else goal.label.lower()
+    measure = goal.label if goal.metric in ("auc", "r-squared", "rmse") else goal.label.lower()
     figures = (
         f"{measure} {goal.show(leader.score)}, against {goal.show(comparison.baseline.score)} from always guessing "
-        f"the largest class ({_p(comparison.baseline_p)})"
+        f"{goal.guess} ({_p(comparison.baseline_p)})"
     )
     if not comparison.winner:
         return [
@@ -30,8 +33,12 @@ def verdict(comparison: Comparison) -> list[str]:
         ]
     lines = [f"The winner is {leader.label}, with {figures}."]
     if rivals := comparison.rivals:
-        first, more = rivals[0], len(rivals) - 1
-        others = f", nor than {more} more of the algorithms" if more > 1 else f", nor than {rivals[-1].label}" * more
+        first, *more = rivals
+        others = ""
+        if more:
+            others = (
+                f", nor than {len(more)} more of the algorithms" if len(more) > 1 else f", nor than {more[0].label}"
+            )
         lines.append(
             f"It is not clearly better than {first.label} ({_p(comparison.p_value(first))}){others}. "
             "Its lead could be luck, so choose among them by speed or ease of reading."
@@ -50,6 +57,9 @@ def _p(value: float) -> str:
 
 def figures(entry: Entry) -> dict[str, float | None]:
     """The entry's score by every metric that applies."""
+    if isinstance(entry.validation, AmountValidation):
+        errors = entry.validation.measures.model
+        return {"r-squared": errors.r_squared, "rmse": errors.rmse, "mae": errors.mae}
     measures, costs = entry.validation.measures, entry.validation.model.costs
     lift = float(measures.ranking.lift(LIFT_SHARE)) if measures.ranking.usable else None
     found = {"accuracy": measures.accuracy, "auc": measures.auc, "lift": lift, "log-loss": measures.log_loss}
@@ -86,7 +96,7 @@ def build(comparison: Comparison, stored: str, warnings: Sequence[str]) -> Sheet
     )
     row = layout.paragraph(sheet, body.bottom + 1, note, last, theme.NOTE.but(size=10))
 
-    if validation.measures.ranking.usable:
+    if model.target.levels and validation.measures.ranking.usable:
         label, shown = model.classes[model.positive], comparison.entries[:_MOST_LINES]
         which = "they" if len(shown) == len(comparison.entries) else f"the best {len(shown)}"
         lines = [
@@ -95,6 +105,11 @@ def build(comparison: Comparison, stored: str, warnings: Sequence[str]) -> Sheet
         ]
         curves.draw(sheet, layout.section(sheet, row, f'How well {which} find "{label}"'), last, lines, label)
     return sheet
+
+
+def _spread_format(metric: str) -> str:
+    """The metric's, with ± before the digits of each of its sections."""
+    return re.sub(r"(^|\]|;)(?=[#0])", r'\1"±"', FORMATS[metric].removesuffix('"×"'))
 
 
 def _article(test: str) -> str:
@@ -111,11 +126,11 @@ def _leaderboard(comparison: Comparison) -> list[Field]:
         Field("Algorithm", [entry.label for entry in entries]),
         Field("Name", [entry.trainer.learner.name for entry in entries]),
         Field(goal.label, [entry.score for entry in entries], FORMATS[goal.metric], style=theme.BODY.but(bold=True)),
-        Field("Spread", [entry.spread for entry in entries], '"±"' + FORMATS[goal.metric].removesuffix('"×"')),
+        Field("Spread", [entry.spread for entry in entries], _spread_format(goal.metric)),
         Field("p", [*p_values[:first], None, *p_values[first + 1 :]], '[<0.001]"<0.001";0.000', width=9),
         Field("Against the leader", [*verdicts[:first], "Leader", *verdicts[first + 1 :]]),
         *(
-            Field(METRICS[metric], [each[metric] for each in scores], FORMATS[metric], max_width=12)
+            Field(goal.labels[metric], [each[metric] for each in scores], FORMATS[metric], max_width=12)
             for metric in scores[first]
             if metric != goal.metric
         ),

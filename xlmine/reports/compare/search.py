@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.errors import listing
+from xlmine.errors import counted, listing
 from xlmine.reports.common import curves
-from xlmine.reports.common.trained import Trained
+from xlmine.reports.common.trained import Learned
 from xlmine.reports.compare.comparison import FORMATS
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -21,16 +21,16 @@ _LAST = LEFT + 6
 _HEIGHT = 340
 
 
-def build(trained: Trained) -> Sheet:
+def build(trained: Learned[Any, Any, Any]) -> Sheet:
     found = trained.model.predictor
     assert isinstance(found, Searched)
-    goal, names = found.brief.goal, [column.name for column in trained.model.features]
+    goal, names = found.plan.goal, [column.name for column in trained.model.features]
     tuned = sum(tried.tuned for tried in found.history)
-    how = f", {tuned:,} of them proposed by {OPTIMISERS[found.brief.method][0]}" * bool(tuned)
+    how = f", {tuned:,} of them proposed by {OPTIMISERS[found.plan.method][0]}" if tuned else ""
     tested = f"by {found.folds}-fold cross-validation" if found.folds > 1 else "after learning from other rows"
     sentence = (
-        f"The search tried {len(found.history):,} model{'s' * (len(found.history) > 1)}{how}, and scored each on "
-        f"{found.rows:,} rows, {tested}."
+        f"The search tried {counted(len(found.history), 'model')}{how}, and scored each on "
+        f"{len(found.tested):,} rows, {tested}."
     )
     if found.timed_out:
         sentence += " The clock cut it short, so another run may differ."
@@ -57,19 +57,19 @@ def build(trained: Trained) -> Sheet:
     return sheet
 
 
-def _scores(trained: Trained, found: Searched) -> str:
-    goal, validation = found.brief.goal, trained.validation
+def _scores(trained: Learned[Any, Any, Any], found: Searched) -> str:
+    goal, validation = found.plan.goal, trained.validation
     what = f"An average of {len(found.members)} models" if len(found.members) > 1 else "The best trial"
     if np.isnan(found.score):
         return f"{what}."
     text = f"{what}. {goal.label}: {goal.show(found.score)} in the search, which flatters what it picked"
-    if not validation or np.isnan(honest := goal.score(validation.y, validation.probabilities)):
+    if not validation or np.isnan(honest := goal.score(validation.y, validation.answers)):
         return f"{text}. It was not tested on other rows."
     return f"{text}, and {goal.show(honest)} on rows that a search never saw. Quote the second figure."
 
 
 def _fields(found: Searched, numbers: list[int], inputs: int) -> list[Field]:
-    goal, trials = found.brief.goal, [found.history[number - 1] for number in numbers]
+    goal, trials = found.plan.goal, [found.history[number - 1] for number in numbers]
     return [
         Field("Trial", numbers, "0"),
         Field("Algorithm", [tried.candidate.learner.name for tried in trials]),
@@ -87,7 +87,7 @@ def _settings(settings: Mapping[str, Any]) -> str:
 
 
 def _chart(sheet: Sheet, found: Searched, trials: layout.Placed) -> Chart:
-    goal, count, numbers = found.brief.goal, len(found.history), trials.column(0)
+    goal, count, numbers = found.plan.goal, len(found.history), trials.column(0)
     paint = {"color": theme.GREY}
     dots = {"line": {"none": True}, "marker": {"type": "circle", "size": 5, "fill": paint, "border": paint}}
     drawn = [

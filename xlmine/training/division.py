@@ -1,0 +1,84 @@
+"""The rows that a test asks about, and those that its models learn from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine.data.rows import Examples
+from xlmine.errors import XlmineError, counted
+from xlmine.notices import Notice
+from xlmine.stats.splitting import Fold, folds_of, holdout_of, latest_folds
+from xlmine.training.duplicates import overlap_warnings
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    method: str
+    """"holdout", "cross-validation" or "test"."""
+    description: str
+    """Completes "Measured on ...": "3,000 rows (30%) held out from training"."""
+    tested: Examples
+    positions: np.ndarray
+    """Where each tested row stands among the examples or, for a separate test table, in that."""
+    fold: np.ndarray
+    """Each tested row's fold."""
+    training: Examples
+    learning: Sequence[np.ndarray]
+    """For each fold: a mask over `training`, of the rows that its model learns from."""
+    warnings: Sequence[Notice] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.learning)
+
+    def __iter__(self) -> Iterator[tuple[Examples, Examples]]:
+        """Each fold's rows to learn from, and to test on."""
+        for index, learning in enumerate(self.learning):
+            yield self.training.take(learning), self.tested.take(self.fold == index)
+
+
+def held_out(examples: Examples, share: float, seed: int) -> Division:
+    latest = [] if examples.times is None else latest_folds(examples, share, seed)
+    folds = latest or [holdout_of(examples, share, seed)]
+    size = sum(int(fold.held.sum()) for fold in folds)
+    rows = f"{counted(size)} ({size / len(examples):.0%})"
+    described = f"the latest {rows}, held out from training" if latest else f"{rows} held out from training"
+    return _of_folds("holdout", described, examples, folds)
+
+
+def cross_validated(examples: Examples, count: int, seed: int) -> Division:
+    folds = folds_of(examples, count, seed)
+    size = sum(int(fold.held.sum()) for fold in folds)
+    if size < len(examples):
+        described = f"the latest {counted(size)}, in {counted(len(folds), 'part')} tested by models of earlier rows"
+    elif len(folds) == size:
+        described = f"all {size:,} rows, each left out of training in turn"
+    else:
+        described = f"all {size:,} rows, by {len(folds)}-fold cross-validation"
+    return _of_folds("cross-validation", described, examples, folds)
+
+
+def separate(examples: Examples, test: Examples | None) -> Division:
+    if test is None or not len(test):
+        raise XlmineError("There are no labelled rows to test on. Choose a test table that has the target filled in.")
+    described = f"the {counted(len(test))} of a separate test table"
+    return whole(test, described, overlap_warnings(examples, test), examples)
+
+
+def whole(
+    test: Examples, description: str, warnings: Sequence[Notice] = (), training: Examples | None = None
+) -> Division:
+    """One model, of all the `training` rows or already trained, is asked about every row of `test`."""
+    training = test.take(np.arange(0)) if training is None else training
+    positions, fold, learning = np.arange(len(test)), np.zeros(len(test), np.int32), np.ones(len(training), bool)
+    return Division("test", description, test, positions, fold, training, [learning], warnings)
+
+
+def _of_folds(method: str, description: str, examples: Examples, folds: Sequence[Fold]) -> Division:
+    numbers = np.full(len(examples), -1, np.int32)
+    for number, fold in enumerate(folds):
+        numbers[fold.held] = number
+    positions = np.flatnonzero(numbers >= 0)
+    tested = examples if len(positions) == len(examples) else examples.take(positions)
+    return Division(method, description, tested, positions, numbers[positions], examples, [f.learning for f in folds])

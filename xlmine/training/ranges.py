@@ -1,0 +1,164 @@
+"""Fitting an estimator's ranges to its errors on rows that it did not learn from."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xlmine import progress
+from xlmine.data.rows import Examples, Rows
+from xlmine.errors import XlmineError
+from xlmine.models.estimator import Estimator
+from xlmine.models.ranges import LEVELS, USUAL_SHARE, Ranges, Widening
+from xlmine.stats.folds import stratified_sample
+from xlmine.stats.splitting import strata
+from xlmine.training.search import Searched
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan, Validation, quick_test, validate
+
+_LEAST_ROWS, _MOST_ROWS = 10, 20_000
+_CROSS_VALIDATED_BELOW = 4_000
+_ROWS_PER_BAND, _MOST_BANDS = 120, 9
+_SHARED_SHAPE_ROWS = 300
+"""A band of so many rows goes half by its own errors' shape, and half by the shape of all bands together."""
+_SHARED_SIZE_ROWS = 20
+_ROWS_PER_GROUP, _MOST_GROUPS = 80, 5
+_MOST_WIDENINGS, _MOST_TRIED = 2, 100
+_LEVEL = 0.001
+_LEAST_EFFECT = 0.02
+"""The share of the variation in the errors' size that a column must explain to widen the ranges."""
+_CHECKS = 5
+
+
+class Misses(NamedTuple):
+    """Rows as the predictor sees them, their amounts, and estimates from models that did not learn from them."""
+
+    features: Rows
+    y: np.ndarray
+    estimates: np.ndarray
+
+    def take(self, index: np.ndarray) -> "Misses":
+        return Misses(self.features.take(index), self.y[index], self.estimates[index])
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How often the ranges held, on rows that neither the model nor the ranges were fitted to."""
+
+    share: float
+    """What they were made to hold."""
+    rows: int
+    held: float
+    by_third: tuple[float, ...]
+    """Among the lowest, middle and highest third of the estimates."""
+
+
+def with_ranges(
+    model: Estimator, trainer: Trainer, examples: Examples, validation: Validation[Any] | None, thorough: bool
+) -> tuple[Estimator, Coverage | None]:
+    """The model with ranges, if enough rows can be tested; and if `thorough`, how often they hold."""
+    with progress.stage("Measuring the ranges"):
+        misses = _misses(model, trainer, examples, validation, thorough)
+        if misses is None or len(misses.y) < _LEAST_ROWS:
+            return model, None
+        floor = 0.0 if examples.y.min() >= 0 else None
+        checked = coverage(misses, floor, trainer.options.seed) if thorough else None
+        fit_ranges(misses, floor)
+        return model, checked
+
+
+def _misses(
+    model: Estimator, trainer: Trainer, examples: Examples, validation: Validation[Any] | None, thorough: bool
+) -> Misses | None:
+    """From the model's test. Where it had none, or a holdout that is too small, from one made for the purpose."""
+    if validation is None and isinstance(found := model.predictor, Searched):
+        return Misses(found.tested.rows, found.tested.y, found.answers[:, 0])
+    if len(examples) < _CROSS_VALIDATED_BELOW and not trainer.searches:
+        wanted = thorough if validation else len(examples) >= _LEAST_ROWS
+        if wanted and (validation is None or validation.method == "holdout"):
+            with suppress(XlmineError):  # An option, such as the number of neighbours, may need all the rows.
+                validation = validate(trainer, examples, Plan("cross-validation", folds=_CHECKS))
+    if not (validation := validation or quick_test(trainer, examples)):
+        return None
+    tested = validation.division.tested
+    kept = stratified_sample(strata(tested), _MOST_ROWS, trainer.options.seed)
+    return Misses(model.pipeline.apply(tested.rows.take(kept)), tested.y[kept], validation.answers[kept, 0])
+
+
+def fit_ranges(misses: Misses, floor: float | None) -> Ranges:
+    errors = misses.y - misses.estimates
+    cuts = _cuts(misses.estimates, min(len(errors) // _ROWS_PER_BAND, _MOST_BANDS))
+    band = np.searchsorted(cuts, misses.estimates)
+    widenings: list[Widening] = []
+    while len(widenings) < _MOST_WIDENINGS:
+        if not (widening := _widening(misses.features, np.abs(_standardised(errors, band)[0]))):
+            break
+        widenings.append(widening)
+        errors = errors / widening.factors[widening.groups(misses.features)]
+    standard, centres, sizes = _standardised(errors, band)
+    shared, quantiles = _quantiles(standard), []
+    for index, rows in enumerate(np.bincount(band)):
+        own = rows / (rows + _SHARED_SHAPE_ROWS)
+        shape = own * _quantiles(standard[band == index]) + (1 - own) * shared
+        quantiles.append(centres[index] + sizes[index] * shape)
+    return Ranges(cuts, np.array(quantiles), tuple(widenings), floor)
+
+
+def coverage(misses: Misses, floor: float | None, seed: int) -> Coverage:
+    part = np.random.default_rng(seed).permutation(len(misses.y)) % _CHECKS
+    held = np.empty(len(part), bool)
+    for index in range(_CHECKS):
+        checked = misses.take(part == index)
+        ranges = fit_ranges(misses.take(part != index), floor)
+        low, high = ranges.bounds(checked.features, checked.estimates, USUAL_SHARE)
+        slack = 1e-9 * np.abs(checked.y)
+        held[part == index] = (low - slack <= checked.y) & (checked.y <= high + slack)
+    thirds = np.array_split(held[np.lexsort((part, misses.estimates))], 3)
+    return Coverage(USUAL_SHARE, len(held), float(held.mean()), tuple(float(third.mean()) for third in thirds))
+
+
+def _quantiles(values: np.ndarray) -> np.ndarray:
+    """Weibull's positions, i / (n + 1), are those at which a new value falls below with just that probability."""
+    return np.quantile(values, LEVELS, method="weibull")
+
+
+def _cuts(values: np.ndarray, count: int) -> np.ndarray:
+    """The tops of up to `count` groups of about equal size, without the last. No group is empty."""
+    cuts = np.unique(np.quantile(values, np.arange(1, count) / count, method="lower")) if count > 1 else np.empty(0)
+    return cuts[cuts < values.max()] if len(cuts) else cuts
+
+
+def _standardised(errors: np.ndarray, band: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The errors less their band's median and divided by its typical size; then those two for each band."""
+    rows = np.bincount(band)
+    centres = np.array([np.median(errors[band == index]) for index in range(len(rows))])
+    gaps = errors - centres[band]
+    sizes = np.array([_typical(np.abs(gaps[band == index])) for index in range(len(rows))])
+    return gaps / np.where(sizes > 0, sizes, 1)[band], centres, sizes
+
+
+def _typical(sizes: np.ndarray) -> float:
+    """The mean, with the largest few capped so that one wild error does not set it."""
+    return float(np.minimum(sizes, np.quantile(sizes, 0.95, method="higher")).mean())
+
+
+def _widening(features: Rows, sizes: np.ndarray) -> Widening | None:
+    """Of the column that most clearly sets how large the errors are, if any does. `sizes` are about 1 on average."""
+    from scipy.special import chdtrc
+
+    groups = min(len(sizes) // _ROWS_PER_GROUP, _MOST_GROUPS)
+    sizes = np.minimum(sizes, np.quantile(sizes, 0.99))
+    if groups < 2 or not sizes.std():
+        return None
+    best, best_effect, tried = None, _LEAST_EFFECT, min(len(features.columns), _MOST_TRIED)
+    for index, (column, values) in enumerate(zip(features.columns[:tried], features.values, strict=False)):
+        cuts = _cuts(values[~np.isnan(values)], groups) if column.is_numeric and not np.isnan(values).all() else []
+        count = len(cuts) + 2 if column.is_numeric else len(column.levels) + 1
+        group = Widening(index, np.array(cuts), np.ones(count)).groups(features)
+        rows, excess = np.bincount(group, minlength=count), np.bincount(group, sizes - sizes.mean(), count)
+        between, freedom = (np.square(excess) / np.maximum(rows, 1)).sum() / sizes.var(), np.count_nonzero(rows) - 1
+        if (effect := (between - freedom) / len(sizes)) > best_effect and chdtrc(freedom, between) < _LEVEL / tried:
+            factors = 1 + excess / (rows + _SHARED_SIZE_ROWS) / sizes.mean()
+            best, best_effect = Widening(index, np.array(cuts), factors), effect
+    return best
