@@ -6,7 +6,7 @@ for a program, which gets the model alone.
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -140,7 +140,7 @@ def finish(trainer: Trainer, data: TrainingData, validation: Validation[Any] | N
     coverage = None
     if not examples.classes:
         model, coverage = with_ranges(model, trainer, examples, validation, thorough=effort >= 1)
-    return Fitted(model, drivers, coverage)
+    return Fitted(replace(model, drivers=drivers.shares), drivers, coverage)
 
 
 def without_leaks(trainer: Trainer, data: TrainingData, plan: Plan, test: Examples | None) -> WithoutLeaks | None:

@@ -16,7 +16,7 @@ from xlmine.insight.near_copies import near_copies
 from xlmine.stats.folds import stratified_sample
 from xlmine.stats.ranks import standard_ranks
 from xlmine.stats.splitting import strata
-from xlmine.training.trainer import Supervised, answers_of
+from xlmine.training.trainer import Supervised
 from xlmine.training.validation import Validation
 
 _CORRELATION, _SHARED = 0.9, 0.75
@@ -179,4 +179,4 @@ class _Shuffler:
 def _errors(model: Supervised, examples: Examples) -> np.ndarray:
     """Each row's squared error: of its estimate, or summed over its probabilities."""
     truth = examples.y[:, None] == np.arange(len(examples.classes)) if examples.classes else examples.y[:, None]
-    return np.square(answers_of(model, examples.rows) - truth).sum(axis=1)
+    return np.square(model.answers(examples.rows) - truth).sum(axis=1)

@@ -120,9 +120,9 @@ def _time(examples: Examples, dates: Mapping[str, np.ndarray]) -> str | None:
             if in_order or not _NOT_WHEN_IT_HAPPENED.search(name):
                 # Rows are usually listed as they happened. Failing that, an order comes after its customer's sign-up.
                 ranked[name] = in_order, np.median(known)
-    name = max(ranked, key=ranked.__getitem__, default=None)
-    if name is None:
+    if not ranked:
         return None
+    name = max(ranked, key=ranked.__getitem__)
     dated = np.flatnonzero(~np.isnan(dates[name]))
     dated = dated[:: 1 + len(dated) // _SAMPLE]
     return name if _moves(examples.take(dated), dates[name][dated]) else None

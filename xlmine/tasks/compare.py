@@ -14,6 +14,7 @@ from xlmine.errors import XlmineError, find
 from xlmine.models.contract import Learner
 from xlmine.notices import Notice, Remedy
 from xlmine.options import Options
+from xlmine.reports.common.verdict import verdict_of
 from xlmine.reports.compare import comparison as report
 from xlmine.tasks import supervised
 from xlmine.tasks.classify import CLASSES, ClassifyRequest
@@ -29,7 +30,7 @@ from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
 
 DEFAULT_ALGORITHMS = ("cart", "c50", "forest", "naive-bayes", "tan", "logistic", "svm", "knn", "neural-net")
-DEFAULT_ESTIMATORS = ("linear", "cart", "knn", "neural-net")
+DEFAULT_ESTIMATORS = ("linear", "cart", "knn", "forest", "neural-net")
 _KINDS = {"classify": CLASSES, "estimate": AMOUNT}
 
 
@@ -85,7 +86,12 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     book.apply(changes)
     return replace(
         outcome,
-        lines=[*_leaderboard(comparison), *report.verdict(comparison), stored],
+        lines=[
+            verdict_of(leader.validation.measures).notice,
+            *_leaderboard(comparison),
+            *report.verdict(comparison),
+            stored,
+        ],
         warnings=[*outcome.warnings, *comparison.warnings],
         facts=outcome.facts | _facts(comparison),
         sheets=changes.results,
@@ -152,6 +158,7 @@ def _facts(comparison: Comparison) -> saved.Json:
         "metric": comparison.goal.metric,
         "winner": comparison.winner and comparison.winner.trainer.learner.name,
         "tied": [entry.trainer.learner.name for entry in comparison.rivals],
+        "grade": verdict_of(comparison.leader.validation.measures).grade.value,
         "verdict": " ".join(report.verdict(comparison)),
         "leaderboard": [line(entry) for entry in comparison.standings],
     }

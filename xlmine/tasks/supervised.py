@@ -15,6 +15,7 @@ from xlmine.learning import TrainingData
 from xlmine.notices import Notice, Remedy
 from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.reports.common.trained import Learned
+from xlmine.reports.common.verdict import verdict_of
 from xlmine.tasks.training import TrainingOutcome, announce, free_name, recipe, remarks
 from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, Validation, validate
@@ -177,6 +178,7 @@ def _facts(kind: TargetKind, trained: Learned[Any, Any, Any], data: TrainingData
         "time": data.structure.time,
         **kind.figures(validation and validation.measures),
         "leaves": getattr(trained.model, "n_leaves", None),
+        "verdict": verdict_of(validation and validation.measures).grade.value,
         "drivers": trained.drivers.names,
     }
     if without:

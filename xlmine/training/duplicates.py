@@ -1,6 +1,7 @@
 """Finding rows that are copies of one another."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _BEYOND_CHANCE = 3
 
 def fingerprints(columns: Iterable[np.ndarray]) -> np.ndarray:
     """A 64-bit hash of each row of these columns: the sum of its cells' hashes."""
-    return sum((_hashed(values, position) for position, values in enumerate(columns)), np.uint64(0))  # type: ignore[return-value]
+    return reduce(np.add, (_hashed(values, position) for position, values in enumerate(columns)))
 
 
 def _hashed(values: np.ndarray, position: int) -> np.ndarray:

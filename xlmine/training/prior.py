@@ -4,13 +4,11 @@ It is never stored.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from xlmine import saved
 from xlmine.data.rows import Examples, Rows
-from xlmine.models.contract import ClassifierOptions, Learner, Loading, Predictor
+from xlmine.models.contract import ClassifierOptions, Learner, Predictor
 from xlmine.prepare.options import StepOptions
 
 
@@ -22,13 +20,6 @@ class Prior(Predictor):
 
     def predict(self, rows: Rows) -> np.ndarray:
         return np.tile(self.answer, (len(rows), 1))
-
-    def to_dict(self) -> saved.Json:
-        return {"answer": self.answer.tolist()}
-
-    @classmethod
-    def from_dict(cls, data: saved.Json, loading: Loading) -> Self:
-        raise NotImplementedError
 
 
 def fit_prior(examples: Examples, options: object = None) -> Prior:

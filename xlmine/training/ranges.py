@@ -1,7 +1,7 @@
 """Fitting an estimator's ranges to its errors on rows that it did not learn from."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +64,7 @@ def with_ranges(
             return model, None
         floor = 0.0 if examples.y.min() >= 0 else None
         checked = coverage(misses, floor, trainer.options.seed) if thorough else None
-        fit_ranges(misses, floor)
-        return model, checked
+        return replace(model, ranges=fit_ranges(misses, floor)), checked
 
 
 def _misses(
@@ -153,12 +152,13 @@ def _widening(features: Rows, sizes: np.ndarray) -> Widening | None:
         return None
     best, best_effect, tried = None, _LEAST_EFFECT, min(len(features.columns), _MOST_TRIED)
     for index, (column, values) in enumerate(zip(features.columns[:tried], features.values, strict=False)):
-        cuts = _cuts(values[~np.isnan(values)], groups) if column.is_numeric and not np.isnan(values).all() else []
+        known = values[values == values]
+        cuts = _cuts(known, groups) if column.is_numeric and len(known) else np.empty(0)
         count = len(cuts) + 2 if column.is_numeric else len(column.levels) + 1
-        group = Widening(index, np.array(cuts), np.ones(count)).groups(features)
+        group = Widening(index, cuts, np.ones(count)).groups(features)
         rows, excess = np.bincount(group, minlength=count), np.bincount(group, sizes - sizes.mean(), count)
         between, freedom = (np.square(excess) / np.maximum(rows, 1)).sum() / sizes.var(), np.count_nonzero(rows) - 1
         if (effect := (between - freedom) / len(sizes)) > best_effect and chdtrc(freedom, between) < _LEVEL / tried:
             factors = 1 + excess / (rows + _SHARED_SIZE_ROWS) / sizes.mean()
-            best, best_effect = Widening(index, np.array(cuts), factors), effect
+            best, best_effect = Widening(index, cuts, factors), effect
     return best

@@ -40,6 +40,7 @@ AMOUNT_STARTS: Starts = {
     "cart": [{}],
     "knn": [{"weights": "distance"}],
     "neural-net": [{}],
+    "forest": [{}],
 }
 
 _TUNED = 3

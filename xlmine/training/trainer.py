@@ -10,23 +10,29 @@ from xlmine import progress
 from xlmine.data.encoding import label
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.selection import Scalar
-from xlmine.errors import find
+from xlmine.errors import XlmineError, find
 from xlmine.models.baseline import spreads
 from xlmine.models.calibration import Calibration, fit_calibration
 from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Learner, Predictor
 from xlmine.models.costs import cost_matrix
 from xlmine.models.estimator import Estimator
+from xlmine.models.model import absent_levels
 from xlmine.prepare.pipeline import fit_pipeline
+from xlmine.stats.metrics import log_loss
 from xlmine.stats.splitting import folds_of
 from xlmine.training.balancing import corrected
 from xlmine.training.prior import fit_prior
 
 Supervised = Classifier | Estimator
 
-_CALIBRATION_FOLDS = 5
-_CALIBRATION_ROWS = 10_000
-"""Calibration stops at the fold that brings it this many rows."""
+_ASKED, _AUTOMATIC = (5, 10_000), (3, 2_000)
+"""Calibration's folds, and the tested rows at which it stops: when the user asks for it, and when it is only tried."""
+_LEAST_TO_CALIBRATE, _LEAST_OF_OTHER_CLASSES = 200, 20
+_STIFFNESS = 4.0
+"""Automatic calibration expects a class's offset to be within about 0.5 of none."""
+_CLEAR_GAIN = 2.5
+"""In log-likelihood, beyond the half that each fitted number gains by chance."""
 
 
 def class_of_interest(examples: Examples, wanted: object = None) -> int:
@@ -44,12 +50,9 @@ def model_fields(learner: Learner, options: Any, rows: Rows, keep: bool) -> dict
         "options": options.changed(),
         "inputs": rows.columns,
         "baseline": spreads(rows) if keep else (),
+        "absent": () if keep else absent_levels(rows),
         "trained_on": len(rows),
     }
-
-
-def answers_of(model: Supervised, rows: Rows) -> np.ndarray:
-    return model.probabilities(rows) if isinstance(model, Classifier) else model.outputs(rows)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class Trainer:
             positive=self.positive,
             costs=costs,
             cutoff=self.options.cutoff,
-            calibration=self._calibration(examples) if self.options.calibrate and len(examples) > 1 else None,
+            calibration=self._calibration(examples),
         )
         return corrected(model)
 
@@ -103,10 +106,28 @@ class Trainer:
             return self.learner.search(examples, self.options, self.positive, self.budget_share)
         return self.learner.fit(examples, self.options)
 
-    def _calibration(self, examples: Examples) -> Calibration:
-        folds = folds_of(examples, _CALIBRATION_FOLDS, self.options.seed)
+    def _calibration(self, examples: Examples) -> Calibration | None:
+        """As the user asks. By default only where the algorithm tends to need it, and a test shows that it does."""
+        if self.options.calibrate and len(examples) > 1:
+            return fit_calibration(*self._unseen_outputs(examples, *_ASKED))
+        enough = len(examples) >= max(_LEAST_TO_CALIBRATE, examples.class_counts().max() + _LEAST_OF_OTHER_CLASSES)
+        plain_counts = getattr(self.options, "laplace", None) == 0
+        if self.options.calibrate is not None or plain_counts or not (self.learner.overconfident and enough):
+            return None
+        try:
+            y, raw = self._unseen_outputs(examples, *_AUTOMATIC)
+        except XlmineError:  # An option, such as the number of neighbours, may need all the rows.
+            return None
+        fitted = fit_calibration(y, raw, _STIFFNESS)
+        gain = len(y) * (log_loss(y, raw) - log_loss(y, fitted.apply(raw)))
+        return fitted if gain > _CLEAR_GAIN + len(examples.classes) / 2 else None
+
+    def _unseen_outputs(self, examples: Examples, count: int, enough_rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """The classes of some rows, and their probabilities from uncalibrated models of other rows."""
+        # Of folds in time, the last are most like the rows to come.
+        folds = folds_of(examples, count, self.options.seed)[::-1]
         rows_before = np.cumsum([0, *(fold.held.sum() for fold in folds[:-1])])
-        folds = folds[: np.searchsorted(rows_before, _CALIBRATION_ROWS)]
+        folds = folds[: np.searchsorted(rows_before, enough_rows)]
         plain = replace(self, options=replace(self.options, calibrate=False)).shared_among(len(folds))
         y, probabilities = [], []
         for index, fold in enumerate(folds):
@@ -114,4 +135,4 @@ class Trainer:
                 unseen = examples.take(fold.held)
                 probabilities.append(plain.fit(examples.take(fold.learning)).outputs(unseen.rows))
                 y.append(unseen.y)
-        return fit_calibration(np.concatenate(y), np.vstack(probabilities))
+        return np.concatenate(y), np.vstack(probabilities)

@@ -20,7 +20,7 @@ from xlmine.stats.residuals import AmountMeasures, Errors
 from xlmine.stats.splitting import strata
 from xlmine.training import division as divisions
 from xlmine.training.division import Division
-from xlmine.training.trainer import Supervised, Trainer, answers_of
+from xlmine.training.trainer import Supervised, Trainer
 
 METHODS = ("auto", "holdout", "cross-validation", "test", "none")
 MAX_FOLDS = 100
@@ -198,8 +198,8 @@ def fold_results(trainer: Trainer, division: Division) -> Iterator[FoldResult]:
             start = time.perf_counter()
             model = trainer.fit(training)
             seconds = time.perf_counter() - start
-            answers = answers_of(model, testing.rows)
-        guess = division.training.class_counts().argmax() if training.classes else model.mean
+            answers = model.answers(testing.rows)
+        guess = int(division.training.class_counts().argmax()) if training.classes else model.mean
         yield FoldResult(model if tested < KEPT_ROWS else None, answers, guess, seconds)
         tested += len(testing)
 
@@ -217,5 +217,5 @@ def gathered(division: Division, results: Sequence[FoldResult]) -> Any:
 
 def assess(model: Supervised, test: Examples, guess: float, description: str, warnings: Sequence[Notice] = ()) -> Any:
     """What one model says of labelled rows. `guess` is the class, or the amount, that the baseline always gives."""
-    result = FoldResult(model, answers_of(model, test.rows), guess, 0.0)
+    result = FoldResult(model(model, test.rows), guess, 0.0)
     return gathered(divisions.whole(test, description, warnings), [result])
