@@ -57,6 +57,8 @@ class Examples:
     """A whole number per row. Rows that share one, as copies or one customer's do, stay on one side of every test."""
     times: np.ndarray | None = None
     """When each row happened (float64, never blank), where tests are to be on the latest rows."""
+    positive: int | None = None
+    """The class of interest, once it is known."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -71,7 +73,7 @@ class Examples:
     def take(self, index: np.ndarray) -> "Examples":
         """The examples at these positions, or where this mask is true."""
         groups, times = (None if each is None else each[index] for each in (self.groups, self.times))
-        return Examples(self.rows.take(index), self.target, self.y[index], groups, times)
+        return replace(self, rows=self.rows.take(index), y=self.y[index], groups=groups, times=times)
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":

@@ -13,7 +13,7 @@ from xlmine.prepare.options import StepOptions
 from xlmine.training.goals import AMOUNT_METRICS, METRICS, Goal
 from xlmine.training.optimisers import OPTIMISERS
 from xlmine.training.search import AMOUNT_STARTS, STARTS, Searched, SearchPlan, Starts, search
-from xlmine.training.trainer import Searcher, class_of_interest
+from xlmine.training.trainer import Searcher
 
 SECONDS = 30
 MOST_MEMBERS = 6
@@ -90,11 +90,11 @@ def make_estimator(lookup: Callable[[str], Learner]) -> Searcher:
 
 
 def _searcher(lookup: Callable[[str], Learner], declared: type[Options], starts: Starts) -> Searcher:
-    def run(examples: Examples, options: Any, positive: int, share: float) -> Searched:
+    def run(examples: Examples, options: Any, share: float) -> Searched:
         learners = list({each.name: each for each in map(lookup, options.algorithms or starts)}.values())
         if any(isinstance(each, Searcher) for each in learners):
             raise XlmineError('"auto" cannot be one of its own algorithms. Name others, such as cart,knn.')
-        return search(examples, _plan(learners, starts, examples, options, positive, share))
+        return search(examples, _plan(learners, starts, examples, options, share))
 
     return Searcher(
         "auto",
@@ -102,14 +102,12 @@ def _searcher(lookup: Callable[[str], Learner], declared: type[Options], starts:
         "Tries many algorithms, tunes the best and averages those that work well together. Choose it when accuracy "
         "matters more than a model you can read. It takes up to a minute or so.",
         declared,
-        lambda examples, options: run(examples, options, class_of_interest(examples) if examples.classes else 0, 1.0),
+        lambda examples, options: run(examples, options, 1.0),
         run,
     )
 
 
-def _plan(
-    learners: list[Learner], starts: Starts, examples: Examples, options: Any, positive: int, share: float
-) -> SearchPlan:
+def _plan(learners: list[Learner], starts: Starts, examples: Examples, options: Any, share: float) -> SearchPlan:
     alone = len(learners) == 1
     tuning = _TUNING_ONE if alone else next(trials for rows, trials in _TUNING if len(examples) < rows)
     if options.seconds and options.seconds > SECONDS:
@@ -117,7 +115,7 @@ def _plan(
     return SearchPlan(
         learners=learners,
         starts=starts,
-        goal=Goal.of(options.metric, examples, positive, options),
+        goal=Goal.of(options.metric, examples, examples.positive or 0, options),
         method=options.method,
         seconds=share * (options.seconds or (math.inf if options.trials else SECONDS)),
         trials=options.trials,

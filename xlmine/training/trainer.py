@@ -55,12 +55,21 @@ def model_fields(learner: Learner, options: Any, rows: Rows, keep: bool) -> dict
     }
 
 
+def _ties(examples: Examples, kept: np.ndarray | None) -> dict[str, Any]:
+    """The groups and times of the rows at the positions that preparation `kept`. A row that it repeats is a group."""
+    if kept is not None:
+        if examples.groups is None and np.bincount(kept).max() > 1:
+            examples = replace(examples, groups=np.arange(len(examples)))
+        examples = examples.with_rows(examples.rows.select(())).take(kept)
+    return {"groups": examples.groups, "times": examples.times}
+
+
 @dataclass(frozen=True)
 class Searcher(Learner):
     """A learner that spends a budget on trying others."""
 
-    search: Callable[[Examples, Any, int, float], Predictor]
-    """As `fit`, but also told the class of interest, and what share of the budget it may spend."""
+    search: Callable[[Examples, Any, float], Predictor]
+    """As `fit`, but also told what share of the budget it may spend."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,7 @@ class Trainer:
         """A `Classifier` or an `Estimator`, as the target is. One to `keep` remembers how its inputs were spread."""
         costs = cost_matrix(self.options.costs, examples.classes) if examples.classes else None
         pipeline, prepared = fit_pipeline(examples, self.options)
+        prepared = replace(prepared, positive=self.positive, **_ties(examples, pipeline.learned_from))
         fields = model_fields(self.learner, self.options, examples.rows, keep)
         fields |= {"pipeline": pipeline, "predictor": self._predictor(prepared), "target": examples.target}
         if not examples.classes:
@@ -103,7 +113,7 @@ class Trainer:
         if examples.classes and np.count_nonzero(examples.class_counts()) < 2:
             return fit_prior(examples)
         if isinstance(self.learner, Searcher):
-            return self.learner.search(examples, self.options, self.positive, self.budget_share)
+            return self.learner.search(examples, self.options, self.budget_share)
         return self.learner.fit(examples, self.options)
 
     def _calibration(self, examples: Examples) -> Calibration | None:
