@@ -6,7 +6,7 @@ inputs, and `rescaled_for` after.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -27,10 +27,19 @@ from xlmine.prepare.steps import Rescaling, Scale, Step
 if TYPE_CHECKING:
     from xlmine.models.model import Model
 
-M = TypeVar("M", bound="Model")
+M = TypeVar("M", bound="Model | InputSteps")
 
 PREPARED = " (prepared)"
 """After a header that is given to a worksheet function, it says that the cells are as on the training sheet."""
+
+
+@dataclass(frozen=True, eq=False)
+class InputSteps:
+    """The part of a model that these functions work on, for reading a test table before there is a model."""
+
+    inputs: tuple[Column, ...]
+    pipeline: Pipeline
+    baseline: tuple[Spread, ...] = ()
 
 
 def carrying(model: M, origins: Sequence[Origin], baseline: Mapping[str, Spread]) -> M:
@@ -108,7 +117,7 @@ def rescaled_for(model: M, frame: pd.DataFrame, matches: Mapping[str, str | None
     return _unscaling(model, known), [Notice("other-scale", sentence, severity=Severity.SERIOUS)]
 
 
-def _trees(model: "Model") -> tuple[list[Origin], Arrange]:
+def _trees(model: "Model | InputSteps") -> tuple[list[Origin], Arrange]:
     """How the model makes each column that it was trained on, and the step that then names them."""
     *steps, arrange = model.pipeline.steps[: model.pipeline.derivations]
     assert isinstance(arrange, Arrange)
@@ -117,7 +126,7 @@ def _trees(model: "Model") -> tuple[list[Origin], Arrange]:
     return origins, arrange
 
 
-def _rescalings(model: "Model") -> dict[str, Rescaling]:
+def _rescalings(model: "Model | InputSteps") -> dict[str, Rescaling]:
     """Input -> how the sheet that the model was trained on showed it."""
     found: dict[str, Rescaling] = {}
 
@@ -134,7 +143,7 @@ def _rescalings(model: "Model") -> dict[str, Rescaling]:
 
 
 def _arrives_rescaled(
-    model: "Model", frame: pd.DataFrame, matches: Mapping[str, str | None], known: Mapping[str, Rescaling]
+    model: "Model | InputSteps", frame: pd.DataFrame, matches: Mapping[str, str | None], known: Mapping[str, Rescaling]
 ) -> bool:
     """Whether some of these inputs are plainly as Prepare rescaled them, and none is plainly raw."""
     verdicts = set()

@@ -23,6 +23,8 @@ from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare.date_inputs import date_steps, is_birth_date
 from xlmine.prepare.derived_steps import Bin, made_by
 from xlmine.prepare.lineage import Origin, derive, relabelling, replay, with_levels
+from xlmine.prepare.pipeline import Pipeline
+from xlmine.prepare.steps import appended
 from xlmine.stats.association import goes_with, trends_with
 
 M = TypeVar("M", bound=Model)
@@ -58,6 +60,22 @@ class SelectedData(Selection):
     """The classes' true shares, where Prepare has sampled the rows by class."""
     lucky: tuple[int, ...]
     """The inputs that were picked with these rows' answers, and that luck could explain."""
+
+    @property
+    def raw_columns(self) -> list[Column]:
+        """What a separate test table must have, unless it was derived as this one was. The target is last."""
+        return [*self._input_steps.inputs, self.examples.target]
+
+    def read_test(self, frame: pd.DataFrame) -> Rows:
+        """Another table's rows, raw or derived, as the inputs of `examples` and then their target."""
+        steps, target = lineage.for_frame(self._input_steps, frame), self.examples.target
+        rows = steps.pipeline.apply(encode(frame, steps.inputs).rows)
+        return appended(rows, target, encode(in_original_units(frame)[0], [target]).rows.values[0])
+
+    @property
+    def _input_steps(self) -> lineage.InputSteps:
+        plain = lineage.InputSteps(self.examples.rows.columns, Pipeline(self.examples.rows.columns))
+        return lineage.carrying(plain, self.derived.origins, self.derived.baseline) if self.derived.origins else plain
 
     def for_testing(self, seed: int) -> Examples:
         """The examples to divide for a test. Lucky inputs are shuffled, since new rows would not share their luck."""
