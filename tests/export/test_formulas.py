@@ -46,8 +46,8 @@ def test_formulas_agree_with_the_engine_and_with_their_stored_values(name, books
 @pytest.mark.parametrize("name", ["500 leaves", "kernel", "tan", "svm"])
 def test_formulas_keep_to_excel_2016(name, books):
     allowed = (
-        "CHAR COUNT COUNTIF EXACT EXP IF IFERROR INDEX INT ISNUMBER LN LOWER MAX MIN OR RANK SUBSTITUTE SUMPRODUCT "
-        "TRIM _xlfn.NUMBERVALUE _xlfn.UNICHAR"
+        "CHAR COUNT COUNTIF EXACT EXP IF IFERROR INDEX INT ISLOGICAL ISNUMBER LN LOWER MAX MID MIN OR RANK "
+        "ROW ROWS SUBSTITUTE SUMPRODUCT TRIM _xlfn.NUMBERVALUE _xlfn.UNICHAR"
     )
     sheets = openpyxl.load_workbook(books[name][0])
     formulas = [cell.value for sheet in sheets for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]

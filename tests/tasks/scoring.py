@@ -1,8 +1,12 @@
 """Workbooks to score, and reading the scores back with openpyxl."""
 
+import shutil
+import subprocess
+
 import openpyxl
 import pandas as pd
 
+from tests.support.needs import missing
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.store.models import Store
 
@@ -40,3 +44,17 @@ def scores_in(path, sheet="Scores"):
     """The scores on this sheet or, if there is none, beside the data."""
     book = openpyxl.load_workbook(path, data_only=True)
     return table_on(book[sheet]) if sheet in book else table_on(book["Data"], "Rank")
+
+
+def recalculated_in(locale, path):
+    """The values that LibreOffice gives under another locale, for a workbook that holds none of its own."""
+    program = shutil.which("soffice") or missing("LibreOffice (soffice) is not installed")
+    profile = path.parent / "profile"
+    (profile / "user").mkdir(parents=True)
+    (profile / "user" / "registrymodifications.xcu").write_text(
+        '<oor:items xmlns:oor="http://openoffice.org/2001/registry"><item oor:path="/org.openoffice.Setup/L10N">'
+        f'<prop oor:name="ooSetupSystemLocale" oor:op="fuse"><value>{locale}</value></prop></item></oor:items>'
+    )
+    command = [program, f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to", "xlsx"]
+    subprocess.run([*command, "--outdir", path.parent / locale, path], check=True, capture_output=True, timeout=600)
+    return openpyxl.load_workbook(path.parent / locale / path.name, data_only=True)

@@ -14,11 +14,12 @@ from tests.support.needs import public_file
 from tests.tasks.scoring import scores_in, stored_in, table_on, workbook
 from xlmine.errors import XlmineError
 from xlmine.scoring.matching import match_columns, require_matches
-from xlmine.tasks.score import layout as score_layout
+from xlmine.tasks.score import on_sheet
 from xlmine.tasks.score.request import ScoreRequest, top_count
 from xlmine.tasks.score.task import score, score_again
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Source
+from xlmine.workbook.store.models import Store
 
 SCORES = ["Predicted Response", "Confidence", "P(No)", "P(Yes)", "Rank", "Decile"]
 
@@ -181,8 +182,8 @@ def test_reasons_and_notes(tmp_path, tree, campaign):
     book = stored_in(tmp_path / "odd.xlsx", tree, odd)
     outcome = score(book, ScoreRequest(extras=["reason"]))
     scores = scores_in(book.output)
-    assert scores["Reason"][0] == "SMS ≤ 67.5" and scores["Reason"][2] == "SMS ≤ 67.5 (or blank)"
-    assert scores["Reason"][1].startswith("SMS > 88.5 and Profession is ")
+    assert scores["Reason"][0] == "SMS ≤ 67" and scores["Reason"][2] == "SMS ≤ 67 (or blank)"
+    assert scores["Reason"][1].startswith("SMS ≥ 89 and Profession is ")
     assert "SMS is below the training range (from 21)" in scores["Notes"][0]
     assert "Profession was not seen in training" in scores["Notes"][0]
     assert pd.isna(scores["Notes"][1])
@@ -206,7 +207,7 @@ def test_drift_is_flagged_only_where_it_is_real(tmp_path, tree, campaign):
     drift = table_on(written.values(book.output)["Drift"], "Input").set_index("Input")
     assert drift.loc["Voice", ["Drift", "Out of range"]].tolist() == ["High", 50]
     assert drift.loc["SMS", ["Drift", "Stability index"]].tolist() == ["Low", 0]
-    assert [warning.split(" (")[0] for warning in outcome.warnings] == ['High drift in "Voice"']
+    assert [warning.split(":")[0] for warning in outcome.warnings] == ['High drift in "Voice"']
 
 
 def test_chosen_outputs_with_spss_names(book):
@@ -215,7 +216,7 @@ def test_chosen_outputs_with_spss_names(book):
 
 
 def test_a_large_table_repeats_only_its_keys(tmp_path, tree, campaign, monkeypatch):
-    monkeypatch.setattr(score_layout, "MAX_REPEATED", 49)
+    monkeypatch.setattr(on_sheet, "MAX_REPEATED", 49)
     frame = campaign[[column.name for column in tree.inputs]].assign(Code=[f"00{n}" for n in range(50)], Rank="x")
     book = stored_in(tmp_path / "large.xlsx", tree, frame)
     score(book, ScoreRequest())
@@ -225,9 +226,10 @@ def test_a_large_table_repeats_only_its_keys(tmp_path, tree, campaign, monkeypat
     assert list(scores_in(book.output, "Scores 2"))[-2:] == ["Code", "Rank (source)"]
 
 
-def test_beside_the_data_twice_keeps_the_first_scores(book, campaign):
-    for _ in range(2):
-        score(book, ScoreRequest(place="beside", drift=False))
+def test_beside_the_data_another_models_scores_stay(book, campaign, tree):
+    score(book, ScoreRequest(place="beside", drift=False))
+    book.apply(Store(book).save("Other", tree, [], {}))
+    score(book, ScoreRequest(model="Other", place="beside", drift=False))
     assert list(scores_in(book.output)) == [*campaign, *SCORES, *(f"{name} 2" for name in SCORES)]
 
 

@@ -7,7 +7,8 @@ import pytest
 
 import xlmine
 from tests.support import office, written
-from tests.tasks.scoring import stored_in, table_on
+from tests.support.emulated import excel
+from tests.tasks.scoring import recalculated_in, stored_in, table_on
 from xlmine.errors import XlmineError
 from xlmine.reports.score import formula_scores
 from xlmine.tasks.score.request import ScoreRequest
@@ -70,9 +71,56 @@ def test_one_function_call_per_row_where_excel_cannot_spill(book):
 def test_one_call_per_column_where_it_can_and_matched_headers_are_spelt_out(book):
     book.spills, name = True, Store(book).entry().defined_name
     score(book, ScoreRequest(form="functions", matching={"Income": None}, outputs=["confidence"]))
-    column = formulas_in(book, "Scores", "Row")["Confidence"]
-    assert column[0] == f"""=XLMINE_CONFIDENCE({name},'Data'!$B$2:$D$6,{{"Debt","","Married","Income"}})"""
-    assert column[1:].isna().all()
+    # Excel cannot sort across a spill, so it stands on another sheet.
+    spill = written.locate(openpyxl.load_workbook(book.output)["Formula Tables"], "Confidence").offset(row=1)
+    assert spill.value == f"""=XLMINE_CONFIDENCE({name},'Data'!$B$2:$D$6,{{"Debt","","Married","Income"}})"""
+    assert spill.offset(row=1).value is None
+    assert formulas_in(book, "Scores", "Row")["Confidence"].str.contains("INDEX(xlmine_f1_spill1,", regex=False).all()
+
+
+def test_functions_in_a_closed_file_are_marked_for_the_add_in_to_enter(book):
+    score(book, ScoreRequest(form="functions"))
+    assert "xlmine__unentered" in book.defined_names()
+
+
+def test_the_scores_sheet_follows_inserted_and_deleted_rows(book):
+    with excel(book.output) as emulated:
+        live = emulated.book
+        score(live, ScoreRequest(form="formulas"))
+
+        def shown():
+            rows = [list(row) for row in live.cells("Scores").rows]
+            top = next(number for number, row in enumerate(rows) if "Row" in row)
+            scores = pd.DataFrame(rows[top + 1 :], columns=rows[top], dtype=object).fillna("")
+            return str(rows[:top]), scores[["Row", "Name", "P(Good)"]].to_numpy().tolist(), scores["Rank"].tolist()
+
+        heading, before, _ = shown()
+        assert "are live" in heading
+        data = emulated.api.ActiveWorkbook.Worksheets("Data")
+        data.Range("A3").EntireRow.Insert()
+        heading, after, _ = shown()
+        assert "have been inserted" in heading
+        assert after == [[row + (row >= 3), *rest] for row, *rest in before]
+        data.Range("A3").EntireRow.Delete()
+        data.Range("A2").EntireRow.Delete()
+        heading, after, ranks = shown()
+        assert "are live" in heading and sorted(ranks[1:]) == [1, 2, 3, 4]
+        assert after == [["Deleted", "", ""], *([row - 1, *rest] for row, *rest in before[1:])]
+
+
+def test_truth_values_and_fractions_as_categories_in_a_german_spreadsheet(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"Member": random.random(60) < 0.5, "Size": random.choice([1.5, 2.25, 3.0], 60)})
+    frame["y"] = np.where(frame["Member"] ^ (frame["Size"] == 1.5) ^ (random.random(60) < 0.1), "a", "b")
+    model = xlmine.fit(frame.astype({"Size": "category"}), "y", "naive-bayes")
+    book = stored_in(tmp_path / "german.xlsx", model, frame)
+    score(book, ScoreRequest(form="formulas"))
+    probe = openpyxl.load_workbook(book.output)
+    probe["Data"]["H1"] = '=1/2&""'
+    probe.save(book.output)
+    recalculated = recalculated_in("de-DE", book.output)
+    assert recalculated["Data"]["H1"].value == "0,5"
+    np.testing.assert_allclose(table_on(recalculated["Scores"])["P(a)"], model.predict_proba(frame)["a"])
 
 
 def test_functions_are_refused_where_they_cannot_work(book):

@@ -21,6 +21,15 @@ def score(
         str, text("--as", "FORM", "values (the default), formulas, or functions (which need the add-in).")
     ] = "values",
     top: Annotated[str | None, text("--top", "N|N%", "List only the best rows, best first.")] = None,
+    action_list: Annotated[
+        bool, Option("--action-list", help="Write the top rows (50) as a list to hand over: who, how likely and why.")
+    ] = False,
+    value: Annotated[
+        str | None, text("--value", "COL", "Add Expected value, the probability times this column, and rank by it.")
+    ] = None,
+    interval: Annotated[
+        str | None, text("--interval", "SHARE", "For estimates: add Low and High, which hold this share, such as 90%.")
+    ] = None,
     cutoff: Annotated[
         str | None,
         text("--cutoff", "P|profit", "Predict the class of interest from this probability, or the Profit sheet's."),
@@ -61,7 +70,7 @@ def score(
         model_file=model_file,
         matching=common.pairs(matches, "--match", '"Age=Age in years"'),
         outputs=None if outputs is None else [key for key in outputs.split(",") if key.strip()],
-        extras=("reason",) * reason + ("notes",) * notes,
+        extras=tuple(key for key, asked in (("reason", reason), ("notes", notes)) if asked),
         top=top,
         place="beside" if beside else "sheet",
         form=form,
@@ -70,6 +79,9 @@ def score(
         spss_names=spss_names,
         drift=drift,
         complete_only=complete_only,
+        interval=interval,
+        value=value,
+        action_list=action_list,
     )
     if not again:
         return task.score(job.book, request)

@@ -1,6 +1,7 @@
 """How far the rows being scored have moved from the training rows, by each input's population stability index."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,11 +9,13 @@ import numpy as np
 
 from xlmine.data.columns import BLANK, Column
 from xlmine.data.encoding import Encoded
+from xlmine.errors import listing
 from xlmine.models.baseline import Spread, group_counts
 from xlmine.models.model import Model
 
 MODERATE, HIGH = 0.1, 0.25
 """The customary limits of the index."""
+BY_CHANCE = "Within chance"
 MIN_ROWS = 30
 """With fewer rows than this, drift is measured only on request."""
 _RARE = 0.01
@@ -42,14 +45,64 @@ class Drift:
         if self.index < MODERATE:
             return "Low"
         if self.index <= self.chance:
-            return "Within chance"
+            return BY_CHANCE
         return "High" if self.index >= HIGH else "Moderate"
+
+
+@dataclass(frozen=True, eq=False)
+class InputCounts:
+    """How one input's values fall among the training groups. Those of a table's parts add up."""
+
+    groups: np.ndarray
+    """As `Spread.counts`: the rows that are blank or new, then those in each group."""
+    unseen: int
+    outside: int
+
+    @property
+    def blank(self) -> int:
+        return int(self.groups[0]) - self.unseen
+
+    def __add__(self, other: "InputCounts") -> "InputCounts":
+        return InputCounts(self.groups + other.groups, self.unseen + other.unseen, self.outside + other.outside)
 
 
 def drifts(model: Model, encoded: Encoded) -> list[Drift]:
     """One per input, the largest index first."""
+    return drifts_from(model, count_inputs(model, encoded))
+
+
+def count_inputs(model: Model, encoded: Encoded) -> list[InputCounts]:
+    found = []
     parts = zip(model.inputs, model.baseline, encoded.rows.values, encoded.unseen, strict=False)
+    for column, spread, values, unseen in parts:
+        outside = int(((values < spread.extent[0]) | (values > spread.extent[1])).sum()) if len(spread.extent) else 0
+        found.append(InputCounts(group_counts(column, spread.cuts, values), int(unseen.sum()), outside))
+    return found
+
+
+def drifts_from(model: Model, counts: Sequence[InputCounts]) -> list[Drift]:
+    parts = zip(model.inputs, model.baseline, counts, strict=False)
     return sorted((_drift(*part) for part in parts), key=lambda drift: -drift.index)
+
+
+def verdict(found: Sequence[Drift]) -> tuple[str, str]:
+    """The worst level among the inputs, in lower case, and what it means for the scores."""
+    named = {
+        level: listing((d.name for d in found if d.level == level), 4) for level in ("High", "Moderate", BY_CHANCE)
+    }
+    if named["High"]:
+        return "high", (
+            f"High drift in {named['High']}: these rows differ from the training rows, so the scores may be less "
+            "accurate than the model's test said. Check the data, or retrain."
+        )
+    if named["Moderate"]:
+        return "moderate", (
+            f"Moderate drift in {named['Moderate']}: the scores can be used. Evaluate the model once these rows' "
+            "answers are known."
+        )
+    if named[BY_CHANCE]:
+        return "low", "No sign of drift: so few rows could differ this much from the training rows by luck."
+    return "low", "No drift: these rows look like those that the model learned from."
 
 
 def stability_index(before: np.ndarray, after: np.ndarray) -> float:
@@ -62,9 +115,8 @@ def _empty_share(counts: np.ndarray) -> float:
     return min(max(0.5 / counts.sum(), _LEAST_SHARE), _RARE)
 
 
-def _drift(column: Column, spread: Spread, values: np.ndarray, unseen: np.ndarray) -> Drift:
-    before, after = spread.counts, group_counts(column, spread.cuts, values)
-    blank, new = int(after[0] - unseen.sum()), int(unseen.sum())
+def _drift(column: Column, spread: Spread, counts: InputCounts) -> Drift:
+    before, after, new = spread.counts, counts.groups, counts.unseen
     labels = [f"{BLANK} or new" if new else BLANK, *(_ranges(column, spread.cuts) or column.levels)]
     if len(column.levels) > 20:
         kept = np.append(True, before[1:] >= _RARE * before.sum())
@@ -72,9 +124,8 @@ def _drift(column: Column, spread: Spread, values: np.ndarray, unseen: np.ndarra
         before, after = (np.append(counts[kept], counts[~kept].sum()) for counts in (before, after))
     old, now = before / max(before.sum(), 1), after / after.sum()
     moved = int(np.abs(now - old).round(12).argmax())
-    outside = int(((values < spread.extent[0]) | (values > spread.extent[1])).sum()) if len(spread.extent) else 0
     index, chance = (stability_index(before, after), _chance(before, after)) if before.any() else (0.0, 0.0)
-    return Drift(column.name, index, chance, labels[moved], old[moved], now[moved], blank, new, outside)
+    return Drift(column.name, index, chance, labels[moved], old[moved], now[moved], counts.blank, new, counts.outside)
 
 
 def _chance(before: np.ndarray, after: np.ndarray) -> float:

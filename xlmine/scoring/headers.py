@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from xlmine.models.classifier import Classifier
+from xlmine import catalog
+from xlmine.models.contract import Learner
 from xlmine.models.model import Model
 
 ROW = "Row"
@@ -10,8 +11,9 @@ RANK = "Rank"
 DECILE = "Decile"
 REASON = "Reason"
 NOTES = "Notes"
-
-_SPSS_LETTERS = {"network": "B", "logistic": "L", "svm": "S", "knn": "KNN", "neural-net": "N", "linear": "E"}
+LOW, HIGH = "Low", "High"
+POINTS = "Points"
+EXPECTED_VALUE = "Expected value"
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,13 @@ class Headers:
 
 
 def headers(model: Model, spss: bool = False) -> Headers:
-    if model.task == "cluster":
+    if not model.target:
         return Headers("$KM-K-Means", "$KMD-K-Means") if spss else Headers("Cluster", "Distance")
-    target = model.target.name  # type: ignore[attr-defined]
-    classes = model.classes if isinstance(model, Classifier) else ()
+    target, classes = model.target.name, model.target.levels
     if not spss:
         return Headers(f"Predicted {target}", "Confidence", tuple(f"P({label})" for label in classes))
-    letters = _spss_letters(model)
+    known = model.algorithm in catalog.LEARNERS[model.task]
+    letters = catalog.learner(model.algorithm, model.task).spss if known else Learner.spss
     # Modeler calls a tree's or a neural network's figure a confidence, and the others' a probability.
     sure = "C" if letters in ("C", "R", "N", "XS") else "P"
     return Headers(f"${letters}-{target}", f"${letters}{sure}-{target}", tuple(f"${letters}P-{c}" for c in classes))
-
-
-def _spss_letters(model: Model) -> str:
-    if model.predictor.kind in ("tree", "trees"):
-        return "C" if model.algorithm in ("c45", "c50", "id3") else "R"
-    return _SPSS_LETTERS.get(model.predictor.kind, "XS")

@@ -9,6 +9,8 @@ from xlmine.models.bayes.network import Network
 from xlmine.models.model import Model
 
 IMPOSSIBLE = "Impossible under every class, so it is given the classes' overall shares"
+_UNUSABLE = {"numeric": "is not a number, so it counts as blank", "date": "is not a date, so it counts as blank"}
+_NEW_CATEGORY = "was not seen in training, so it counts neither for nor against"
 
 
 def notes(model: Model, encoded: Encoded) -> np.ndarray:
@@ -21,8 +23,8 @@ def notes(model: Model, encoded: Encoded) -> np.ndarray:
 
 def impossible(model: Model, encoded: Encoded) -> np.ndarray:
     """The rows that an unsmoothed network has no answer for."""
-    network = model.predictor
-    if isinstance(network, Network) and any(getattr(node, "laplace", 1) == 0 for node in network.nodes):
+    network = model.part(Network)
+    if network and any(getattr(node, "laplace", 1) == 0 for node in network.nodes):
         return network.impossible(model.pipeline.apply(encoded.rows))
     return np.zeros(len(encoded.rows), bool)
 
@@ -32,8 +34,7 @@ def _findings(model: Model, encoded: Encoded) -> Iterator[tuple[np.ndarray, str]
     for index, column in enumerate(rows.columns):
         name, unseen = column.name, encoded.unseen[index]
         yield rows.blank(index) & ~unseen, f"{name} is blank"
-        noun = {"numeric": "is not a number", "date": "is not a date"}.get(column.kind, "was not seen in training")
-        yield unseen, f"{name} {noun}, so it counts as blank"
+        yield unseen, f"{name} {_UNUSABLE.get(column.kind, _NEW_CATEGORY)}"
         if model.baseline and len(extent := model.baseline[index].extent):
             yield rows.values[index] < extent[0], f"{name} is below the training range (from {column.show(extent[0])})"
             yield rows.values[index] > extent[1], f"{name} is above the training range (up to {column.show(extent[1])})"

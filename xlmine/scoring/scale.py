@@ -38,10 +38,11 @@ class OtherScale:
 def other_scales(model: Model, encoded: Encoded, cells: Mapping[str, Sequence[Any]]) -> Iterator[OtherScale]:
     """`cells` has each input's cells as they stand, unless it is taken as blank."""
     parts = zip(model.inputs, model.baseline, encoded.rows.values, encoded.unseen, strict=False)
+    used = set(model.used_inputs)
     for index, (column, spread, values, unseen) in enumerate(parts):
-        known = values[~encoded.rows.blank(index)]
-        if column.name not in cells or column.kind == "date":
+        if index not in used or column.name not in cells or column.kind == "date":
             continue
+        known = values[~(encoded.rows.blank(index) | unseen)]
         if unseen.sum() >= max(_NEARLY_ALL * (unseen.sum() + len(known)), 1):
             strays = [label(cells[column.name][row]) for row in np.flatnonzero(unseen)[:_SAMPLE].tolist()]
             if column.is_numeric and len(spread.extent) and _mostly(_BIN.search, strays):

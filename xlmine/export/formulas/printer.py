@@ -1,6 +1,7 @@
 """Expressions as worksheet formulas, in the functions and within the limits of Excel 2016."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.printing import Printer
 from xlmine.export.expressions.program import Program, predictors, program_of
 from xlmine.export.expressions.spellings import spellings
+from xlmine.models.contract import Part
 from xlmine.models.model import Model
 from xlmine.models.trees.conditions import leaf_conditions
 from xlmine.models.trees.ensemble import TreeEnsemble
@@ -22,6 +24,7 @@ MAX_STEPS = 3_000
 MAX_TABLE_CELLS = 500_000
 MAX_TABLE_COLUMNS = 10_000
 _ENDLESS = 1e307
+_LOCAL_SPELLING = re.compile(r"^(?:true|false)$|\d\.\d")
 _ROOM_FOR_REFERENCES = 20
 """The most characters that a cell or a table's name takes."""
 
@@ -83,24 +86,34 @@ class FormulaPrinter(Printer):
         cell, how = self.cell(index), self.texts[index] if self.texts else TextCells()
         if cell is None or not (column.is_numeric or column.levels):
             return '""' if column.is_numeric else str(ex.BLANK_POSITION)
-        text = f'TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE({cell},UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," "))'
+        if index not in self._made:
+            self._made[index] = _spelling_table(column, how.odd)
+        table = self._made[index]
+        return self._amount(cell, column, table, how) if column.is_numeric else self._category(cell, column, table)
 
-        def listed(at: int) -> str:
-            """Not by MATCH, which reads * ? and ~ as wildcards."""
-            if index not in self._made:
-                self._made[index] = _spelling_table(column, how.odd)
-            table = self.place(self._made[index])
-            return f"SUMPRODUCT(EXACT(INDEX({table},0,1),LOWER({text}))*INDEX({table},0,{at}))"
+    def _category(self, cell: str, column: Column, table: ex.Table) -> str:
+        if any(_LOCAL_SPELLING.search(text) for text in table.values[:, 0]):
+            # Made into text, these are WAHR and 2,5 in a German Excel. MID finds that Excel's decimal mark.
+            number = f'SUBSTITUTE({cell}&"",MID(1/2&"",2,1),".")'
+            cell = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),IF(ISNUMBER({cell}),{number},{cell}&""))'
+        text, name, new = _tidied(cell), self.place(table), column.new_code + ex.FIRST_POSITION
+        position = f"{new}+SUMPRODUCT({_spelt_as(name, text)}*(INDEX({name},0,2)-{new}))"
+        return f'IFERROR(IF({text}="",{ex.BLANK_POSITION},{position}),{ex.BLANK_POSITION})'
 
-        if not column.is_numeric:
-            return f"{ex.BLANK_POSITION}+IFERROR({listed(2)},0)"
-        marks = '".",","' if how.decimal == "." else '",","."'
-        # The shift is 0, except in a workbook that counts its dates from 1904.
-        shift = "+(1462-DATE(1904,1,1))" * (column.kind == "date")
-        parsed = f"VALUE({text}){shift}" if shift else f"NUMBERVALUE({text},{marks})"
+    def _amount(self, cell: str, column: Column, table: ex.Table, how: TextCells) -> str:
+        text, shift = _tidied(cell), ""
+        if column.kind == "date":
+            # This is 0, except in a workbook that counts its dates from 1904.
+            shift = "+(1462-DATE(1904,1,1))"
+            parsed = f"VALUE({text}){shift}"
+        else:
+            marks = '".",","' if how.decimal == "." else '",","."'
+            parsed = f"NUMBERVALUE({text},{marks})"
         if how.odd:
+            name = self.place(table)
+            value, known, listed = (f"SUMPRODUCT({_spelt_as(name, text)}*INDEX({name},0,{at}))" for at in (2, 3, 4))
             # A spelling that is no number is divided by 0, and so ends as a blank.
-            parsed = f"IF({listed(4)}>0,{listed(2)}/{listed(3)},{parsed})"
+            parsed = f"IF({listed}>0,{value}/{known},{parsed})"
         return f'IF(ISNUMBER({cell}),{cell}{shift},IFERROR(IF({text}="","",{parsed}),""))'
 
     def _leaf(self, leaf: ex.Leaf) -> str:
@@ -120,12 +133,20 @@ class FormulaPrinter(Printer):
         return "SUMPRODUCT(" + "*".join(f"({factor})" if factor[0] == "(" else factor for factor in factors) + ")"
 
 
+def _tidied(cell: str) -> str:
+    return f'TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE({cell},UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," "))'
+
+
+def _spelt_as(table: str, text: str) -> str:
+    """Which rows of a table of spellings are this text. Not by MATCH, which reads * ? and ~ as wildcards."""
+    return f"EXACT(INDEX({table},0,1),LOWER({text}))"
+
+
 def _spelling_table(column: Column, odd: Mapping[str, float]) -> ex.Table:
     if column.is_numeric:
         rows = [(text, *((0, 0) if math.isnan(value) else (value, 1)), 1) for text, value in odd.items()]
         return ex.Table(f"Texts in {column.name}", np.array(rows, object), ["Spelling", "Value", "Known", "Listed"])
-    first = ex.FIRST_POSITION - ex.BLANK_POSITION
-    numbered = [(text, code + first) for text, code in {**spellings(column), **odd}.items()]
+    numbered = [(text, code + ex.FIRST_POSITION) for text, code in {**spellings(column), **odd}.items()]
     return ex.Table(f"Categories of {column.name}", np.array(numbered, object), ["Spelling", "Number"])
 
 
@@ -193,15 +214,13 @@ def formula_obstacle(model: Model) -> str | None:
     try:
         formula_program(model)
     except ex.Unsupported as reason:
-        sql = ", export it as SQL" if model.predictor.kind in ("tree", "trees") else ""
-        others = {
-            "classify": ", or train a single tree, Naive Bayes, TAN, K2, logistic regression or a linear SVM",
-            "estimate": ", or train a linear regression or a regression tree",
-        }
-        if model.predictor.kind == "network":
-            others["classify"] = ", or train Naive Bayes, or a network of fewer inputs"
+        simpler = (
+            "Naive Bayes, or a network of fewer inputs"
+            if Part.TABLES in model.parts
+            else "a single tree or a regression"
+        )
         return (
             f"This model cannot be written as ordinary formulas, because {reason}. Score it as values or, with the "
-            f"add-in on Windows, as worksheet functions{sql}{others.get(model.task, '')}."
+            f"add-in on Windows, as worksheet functions. For formulas, train {simpler}."
         )
     return None

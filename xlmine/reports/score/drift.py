@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xlmine.scoring.drift import HIGH, MODERATE, Drift
+from xlmine.scoring.drift import BY_CHANCE, HIGH, MODERATE, Drift, verdict
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
@@ -25,16 +25,18 @@ def build(name: str, stamp: str, drifts: Sequence[Drift]) -> Sheet:
         Field("Out of range", [drift.outside for drift in drifts], theme.COUNT),
     ]
     last = LEFT + len(fields) - 1
-    sentence = f"{stamp} The higher an input's population stability index, the more it has changed since training."
-    sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", sentence, last)
-    placed = layout.table(sheet, TOP, fields, main=True)
+    sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", stamp, last)
+    level, sentence = verdict(drifts)
+    sheet.heights[TOP] = sheet.heights.pop(TOP - 1)
+    layout.paragraph(sheet, TOP - 1, sentence, last, (theme.WARNING if level == "high" else theme.PLAIN).but(bold=True))
+    placed = layout.table(sheet, TOP + 1, fields, main=True)
     for row, drift in enumerate(drifts, placed.body.top):
         if drift.level == "High":
             value, style = sheet.cells[row, LEFT + 2]
             sheet.put(row, LEFT + 2, value, style.but(bold=True, color=theme.WARNING.color, fill=theme.WARNING.fill))
     key = (
-        f"Below {MODERATE:g} is low. From {HIGH:g} it is high: these rows differ from those that the model was tested "
-        'on, so check the data or retrain. "Within chance" means that so few rows could differ this much by luck.'
+        f"The higher an input's population stability index, the more it has changed since training: below {MODERATE:g} "
+        f'is low, and from {HIGH:g} it is high. "{BY_CHANCE}" means that so few rows could differ this much by luck.'
     )
     layout.paragraph(sheet, placed.next_row + 1, key, last, theme.NOTE)
     return sheet

@@ -1,198 +1,200 @@
-"""Score columns that recalculate: as ordinary formulas, or as calls of the add-in's worksheet functions.
+"""Score columns that recalculate, as ordinary formulas.
 
 A row's formulas use only cells of that row and defined names, so they survive sorting and can be filled down.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from xlmine.data.area import Area, column_letters, quote_sheet
 from xlmine.data.encoding import label
 from xlmine.data.table import Table
-from xlmine.errors import XlmineError
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.evaluation import Evaluation
-from xlmine.export.expressions.program import Program
-from xlmine.export.formulas.printer import MAX_LENGTH, FormulaPrinter, TextCells
-from xlmine.models.classifier import Classifier
-from xlmine.reports.score.formula_tables import Shelf, stored
-from xlmine.reports.score.scores import Output, has_header
+from xlmine.export.expressions.program import program_of
+from xlmine.export.formulas.printer import FormulaPrinter, TextCells
+from xlmine.export.formulas.ranges import range_ends
+from xlmine.models.estimator import Estimator
+from xlmine.reports.score.columns import WORKING, ScoreColumn
+from xlmine.reports.score.formula_tables import LookupTables, stored
+from xlmine.scoring import headers
 from xlmine.scoring.scores import Scores
 from xlmine.sheets import layout, theme
-from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.layout import LEFT, Field
 from xlmine.sheets.sheet import Formula, FormulaColumn, Sheet
 
 TABLES_ROLE = "Formula Tables"
-STALE = "Stale"
+STALE, DELETED = "Stale", "Deleted"
+FIXED = " (when scored)"
+"""Ends the header of a column that stays as values among formulas."""
+WORKING_HEADER = "Working: "
 MAX_RANKED = 10_000
 """A rank formula looks at every row, so with more rows than this the ranks are written as values."""
 _ROW = "\0"
 
+Role = tuple[str, int]
 
-@dataclass(frozen=True)
-class Frame:
-    """Where the score columns go."""
 
-    left: int
-    working: int
-    """The first column for working cells."""
-    first: int
-    last: int
+@dataclass(eq=False)
+class Formulas:
+    """The formulas of one run as they are made, and the sheet's columns that they go in."""
+
+    scores: Scores
+    places: Mapping[Role, int]
+    """The column of each score."""
+    spare: Iterator[int]
+    """Columns for working cells."""
+    rows: tuple[int, int]
     """The numbers of the first and last rows, as Excel shows them."""
+    linked: bool
+    """The rows are on a Scores sheet, whose Row column follows the source's rows."""
+    texts: dict[Role, str] = field(default_factory=dict)
+    working: dict[int, ScoreColumn] = field(default_factory=dict)
+    """By their columns."""
+
+    def work(self, title: str, text: str, values: np.ndarray) -> int:
+        """Add a working column, and return its place."""
+        column = next(self.spare)
+        shown = FormulaColumn(f"={text}", stored(values), external=True)
+        look = theme.BODY.but(color=theme.MUTED)
+        self.working[column] = ScoreColumn(
+            WORKING, Field(WORKING_HEADER + title, shown, style=look, hidden=self.linked)
+        )
+        return column
+
+    def rank_by(self, figure: str, amount: str | None) -> None:
+        """Add the expected value and the ranking. `figure` and `amount` are formulas for one row's."""
+        if amount:
+            assert self.scores.amounts is not None
+            amount = cell(self.work("Amount", amount, self.scores.amounts))
+            self.texts["value", 0] = f'IF({amount}="","",{figure}*{amount})'
+            figure = f"{figure}*N({amount})"
+        if len(self.scores) > MAX_RANKED or not {("rank", 0), ("decile", 0)} & set(self.places):
+            return
+        column = self.work("Ranked by", self._unless_deleted(figure), self.scores.merit)
+        letters, (first, last), merit = column_letters(column), self.rows, cell(column)
+        every, so_far = f"${letters}${first}:${letters}${last}", f"${letters}${first}:{merit}"
+        # Equals are ranked in the order of their rows.
+        self.texts["rank", 0] = f"RANK({merit},{every})+COUNTIF({so_far},{merit})-1"
+        rank = cell(self.places["rank", 0]) if ("rank", 0) in self.places else self.texts["rank", 0]
+        self.texts["decile", 0] = f"1+INT(({rank}-1)*10/COUNT({every}))"
+
+    def applied(self, columns: Sequence[ScoreColumn], stale: str | None = None) -> list[ScoreColumn]:
+        """The columns with their formulas. `stale` names a cell that says whether the model has changed since."""
+        result = []
+        for column in columns:
+            if (text := self.texts.get(column.role)) is None:
+                result.append(column.but(header=column.field.header + FIXED))
+                continue
+            text = self._unless_deleted(f'IF({stale},"{STALE}",{text})' if stale else text)
+            result.append(column.but(values=FormulaColumn(f"={text}", stored(column.field.values), external=True)))
+        return result
+
+    def _unless_deleted(self, text: str) -> str:
+        return f'IF(ISNUMBER({cell(LEFT)}),{text},"")' if self.linked else text
 
 
 def cell(column: int) -> str:
+    """That column's cell in the formula's own row."""
     return f"${column_letters(column)}{_ROW}"
+
+
+def literal(value: str) -> str:
+    """As a text in a formula, in which no one literal may pass 255 characters."""
+    text = label(value).replace(_ROW, "")
+    pieces = [text[start : start + 255] for start in range(0, len(text), 255)] or [""]
+    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
+
+
+def column_of(table: Table, name: str) -> int:
+    return table.column_numbers[list(table.frame.columns).index(name)]
+
+
+def row_links(table: Table) -> Field:
+    """The Row column as references, which Excel keeps pointing at their rows when others are inserted or deleted."""
+    sheet = quote_sheet(table.sheet)
+    links = [
+        Formula(f'=IFERROR(ROW({sheet}!${number}:${number}),"{DELETED}")', number, external=True)
+        for number in table.row_numbers.tolist()
+    ]
+    return Field(headers.ROW, links, "0", width=10)
+
+
+def rows_inserted(table: Table, first: int) -> str:
+    """A formula for whether the source has more rows than the Scores sheet, whose rows start at number `first`."""
+    top, bottom, count = int(table.row_numbers[0]), int(table.row_numbers[-1]), len(table.row_numbers)
+    listed = Area(first - 1, LEFT, first + count - 2, LEFT).a1(absolute=True)
+    skipped = bottom - top + 1 - count
+    return f"IFERROR(ROWS({quote_sheet(table.sheet)}!${top}:${bottom})>COUNT({listed})+{skipped},FALSE)"
 
 
 def linked(table: Table, fields: Sequence[Field]) -> list[Field]:
     """Source columns that follow their cells, by the row number in the sheet's first column."""
     result = []
-    for field in fields:
-        letters = column_letters(_column_of(table, field.header))
+    for each in fields:
+        letters = column_letters(column_of(table, each.header))
         found = f"INDEX({quote_sheet(table.sheet)}!${letters}:${letters},{cell(LEFT)})"
-        values = ["" if value is None else value for value in field.values]
-        dated = table.frame[field.header].dtype.kind == "M"
+        values = ["" if value is None else value for value in each.values]
         column = FormulaColumn(f'=IFERROR(IF({found}="","",{found}),"")', values, external=True)
-        result.append(replace(field, values=column, format=theme.DATE if dated else None))
+        # A cell that is formatted as text would show the formula itself once it is edited.
+        format = None if each.format == "@" else each.format
+        if not format and table.frame[each.header].dtype.kind == "M":
+            format = theme.DATE
+        result.append(replace(each, values=column, format=format))
     return result
 
 
-def tables_sheet(name: str, stamp: str, prefix: str, link: tuple[str, str] | None) -> Sheet:
-    """The sheet for the lookup tables. `link` is the stored model's defined name and its content hash."""
+def tables_sheet(name: str, stamp: str) -> Sheet:
+    """The sheet for the lookup tables."""
     sentence = f"{stamp} The score formulas look these up, so keep this sheet for as long as you keep them."
     sheet = layout.new_sheet(TABLES_ROLE, f"{TABLES_ROLE}: {name}", sentence, LEFT + 4)
     sheet.widths |= dict.fromkeys(range(LEFT + 1, LEFT + 5), 18) | {LEFT: 28}
-    if link:
-        # Without the stored model the formulas still work, and there is nothing for them to lag behind.
-        changed = Formula(f"=IFERROR(INDEX({link[0]},1,1)<>{_text(link[1])},FALSE)", False, external=True)
-        sheet.put(TOP, LEFT, "Retrained since", theme.BAND)
-        sheet.put(TOP, LEFT + 1, changed, theme.BAND.but(align="right"))
-        sheet.names[stale_name(prefix)] = Area.cell(TOP, LEFT + 1)
     return sheet
 
 
-def stale_name(prefix: str) -> str:
-    return f"{prefix}_stale"
+def named_cell(tables: LookupTables, title: str, suffix: str, formula: str, value: Any) -> str:
+    """Put a formula on the tables' sheet, and return its defined name."""
+    sheet, name = tables.sheet, f"{tables.prefix}_{suffix}"
+    sheet.put(tables.row, LEFT, title, theme.BAND)
+    sheet.put(tables.row, LEFT + 1, Formula(f"={formula}", value, external=True), theme.BAND.but(align="right"))
+    sheet.names[name] = Area.cell(tables.row, LEFT + 1)
+    tables.row += 1
+    return name
 
 
-def as_formulas(
-    outputs: Sequence[Output],
-    scores: Scores,
-    program: Program,
-    cells: Sequence[int | None],
-    frame: Frame,
-    shelf: Shelf,
+def stale_flag(tables: LookupTables, model: str, content: str) -> str:
+    """The name of a cell that is true once the stored `model`'s first cell no longer holds `content`."""
+    # Without the stored model the formulas still work, and there is nothing for them to lag behind.
+    changed = f"IFERROR(INDEX({model},1,1)<>{literal(content)},FALSE)"
+    return named_cell(tables, "Retrained since", "stale", changed, False)
+
+
+def add_formulas(
+    formulas: Formulas,
+    inputs: Sequence[int | None],
+    tables: LookupTables,
     spelt: Sequence[TextCells],
-) -> tuple[list[Output], list[Field]]:
-    """The outputs as formulas, and their working columns. `cells` has the column of each input."""
-    model = scores.model
-    merit = program.probabilities[model.positive] if isinstance(model, Classifier) else program.prediction
-    merit = merit if isinstance(merit, ex.Step) else ex.Step("Ranked by", merit)
+    interval: float | None,
+) -> str:
+    """Write out the model, given each input's column. Returns the formula for the figure that rows are ranked by."""
+    model = formulas.scores.model
+    program = program_of(model)
     answers = {("prediction", 0): program.prediction, ("confidence", 0): program.confidence}
     answers |= {("distance", 0): program.confidence}
     answers |= {("probabilities", k): p for k, p in enumerate(program.probabilities)}
-    live = {output: found for output in outputs if (found := answers.get((output.key, output.position)))}
-    ranked = len(scores) <= MAX_RANKED and any(output.key in ("rank", "decile") for output in outputs)
-    steps = [step for layer in ex.layers([*live.values(), *[merit] * ranked]) for step in layer]
-    columns = {step: column for column, step in enumerate(steps, frame.working)}
-    inputs = [None if column is None else cell(column) for column in cells]
-    printer = FormulaPrinter(inputs.__getitem__, lambda step: cell(columns[step]), shelf, spelt)
-    texts = {output: printer(expression) for output, expression in live.items()}
-    texts |= _ranking(outputs, columns[merit], frame) if ranked else {}
-    if (stale := stale_name(shelf.prefix or "")) in shelf.sheet.names:
-        texts = {output: f'IF({stale},"{STALE}",{text})' for output, text in texts.items()}
-    value = Evaluation(scores.encoded.rows)
-    look = theme.BODY.but(color=theme.MUTED)
-    working = [
-        Field(f"Working: {s.label}", FormulaColumn(f"={printer(s.value)}", stored(value(s)), True), style=look)
-        for s in steps
-    ]
-    return _with_formulas(outputs, texts), working
-
-
-def as_functions(
-    outputs: Sequence[Output], scores: Scores, call: "FunctionCall", frame: Frame, spill: bool
-) -> list[Output]:
-    """The outputs as worksheet functions. With `spill`, one call in the first row serves each column."""
-    model = scores.model
-    names = {"prediction": "PREDICT", "confidence": "CONFIDENCE", "probabilities": "PROBABILITY", "reason": "REASON"}
-    texts = {}
-    for output in (output for output in outputs if output.key in names):
-        classes = model.classes if isinstance(model, Classifier) and output.key == "probabilities" else None
-        arguments = [call.model, call.all_rows if spill else call.row, call.headers]
-        arguments[2:2] = [_text(classes[output.position])] if classes else []
-        texts[output] = f"XLMINE_{names[output.key]}({','.join(arguments)})"
-    if any(len(text) > MAX_LENGTH for text in texts.values()):
-        raise XlmineError("The table has too many columns to name in a formula. Give them the model's input names.")
-    spilt = dict(texts) if spill else {}
-    merit = ("probabilities", model.positive) if isinstance(model, Classifier) else ("prediction", 0)
-    for column, output in enumerate(outputs, frame.left):
-        if (output.key, output.position) == merit and len(scores) <= MAX_RANKED:
-            texts |= _ranking(outputs, column, frame)
-    return [
-        new.but(values=[Formula(f"={spilt[old]}", old.field.values[0], True), *[None] * (len(scores) - 1)])
-        if old in spilt
-        else new
-        for old, new in zip(outputs, _with_formulas(outputs, texts), strict=True)
-    ]
-
-
-@dataclass(frozen=True)
-class FunctionCall:
-    """The arguments of a worksheet function."""
-
-    model: str
-    row: str
-    all_rows: str
-    headers: str
-
-
-def function_call(model: str, table: Table, matches: Mapping[str, str | None], beside: bool) -> FunctionCall:
-    """The headers are the table's own if they are the inputs' names, and else a list of those names."""
-    columns = {name: _column_of(table, column) for name, column in matches.items() if column}
-    if len(set(columns.values())) < len(columns):
-        raise XlmineError("A worksheet function cannot feed two inputs from one column. Score as values or formulas.")
-    left, right = min(columns.values()), max(columns.values())
-    sheet = "" if beside else quote_sheet(table.sheet) + "!"
-    if has_header(table) and all(name == column for name, column in matches.items()):
-        headers = sheet + Area(table.area.top, left, table.area.top, right).a1(absolute=True)
-    else:
-        at = {column: name for name, column in columns.items()}
-        listed = [at.get(column, "") for column in range(left, right + 1)] + [n for n in matches if n not in columns]
-        headers = "{" + ",".join(_text(name[:255]) for name in listed) + "}"
-    span = f"{sheet}${column_letters(left)}:${column_letters(right)}"
-    row = f"{cell(left)}:{cell(right)}" if beside else f"INDEX({span},{cell(LEFT)},0)"
-    body = Area(int(table.row_numbers[0]) - 1, left, int(table.row_numbers[-1]) - 1, right)
-    return FunctionCall(model, row, sheet + body.a1(absolute=True), headers)
-
-
-def _ranking(outputs: Sequence[Output], merit: int, frame: Frame) -> dict[Output, str]:
-    """Equals are ranked in the order of their rows."""
-    letters = column_letters(merit)
-    every, so_far = f"${letters}${frame.first}:${letters}${frame.last}", f"${letters}${frame.first}:{cell(merit)}"
-    rank = f"RANK({cell(merit)},{every})+COUNTIF({so_far},{cell(merit)})-1"
-    shown = [cell(column) for column, output in enumerate(outputs, frame.left) if output.key == "rank"]
-    texts = {"rank": rank, "decile": f"1+INT(({shown[0] if shown else rank}-1)*10/COUNT({every}))"}
-    return {output: texts[output.key] for output in outputs if output.key in texts}
-
-
-def _with_formulas(outputs: Sequence[Output], texts: Mapping[Output, str]) -> list[Output]:
-    """A column that stays as values says so, since it will not follow the others."""
-    return [
-        output.but(values=FormulaColumn(f"={texts[output]}", output.field.values, external=True))
-        if output in texts
-        else output.but(header=f"{output.field.header} (when scored)")
-        for output in outputs
-    ]
-
-
-def _column_of(table: Table, name: str) -> int:
-    return table.column_numbers[list(table.frame.columns).index(name)]
-
-
-def _text(value: str) -> str:
-    """As a text in a formula, in which no one literal may pass 255 characters."""
-    text = label(value).replace(_ROW, "")
-    pieces = [text[start : start + 255] for start in range(0, len(text), 255)] or [""]
-    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
+    if interval and isinstance(model, Estimator) and model.ranges:
+        answers["range", 0], answers["range", 1] = range_ends(program, model.ranges, interval)
+    wanted = {role: answer for role in formulas.places if (answer := answers.get(role))}
+    figure = program.probabilities[model.ranked_by or 0] if model.has_probabilities else program.prediction
+    columns: dict[ex.Step, int] = {}
+    cells = [None if column is None else cell(column) for column in inputs]
+    printer = FormulaPrinter(cells.__getitem__, lambda step: cell(columns[step]), tables, spelt)
+    value = Evaluation(formulas.scores.encoded.rows)
+    for layer in ex.layers([*wanted.values(), figure]):
+        for step in layer:
+            columns[step] = formulas.work(step.label, printer(step.value), value(step))
+    formulas.texts |= {role: printer(answer) for role, answer in wanted.items()}
+    return f"({printer(figure)})"

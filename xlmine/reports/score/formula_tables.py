@@ -16,7 +16,7 @@ from xlmine.sheets.sheet import Sheet
 _CELL = theme.BODY.but(align="right")
 
 
-class Shelf:
+class LookupTables:
     """Puts each table on the sheet, below the last, when it is first asked for."""
 
     def __init__(self, sheet: Sheet, top: int, left: int, prefix: str | None = None) -> None:
@@ -66,3 +66,6 @@ def stored(values: np.ndarray) -> Any:
     if values.dtype == float and np.isnan(values).any():
         return ["" if math.isnan(value) else value for value in values.tolist()]
     return values
+
+
+Shelf = LookupTables

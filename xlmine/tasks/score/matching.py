@@ -1,7 +1,8 @@
 """Reading a table as a stored model needs it, whatever its columns are called."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,32 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import Encoded, encode
 from xlmine.data.table import Reading, Table
 from xlmine.errors import find, fold
+from xlmine.models.model import Model
+from xlmine.notices import Notice
 from xlmine.scoring.matching import Matches, require_matches
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.reading import read
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    model: Model
+    """As it reads this table. Its inputs may differ from the stored model's."""
+    table: Table
+    matches: Matches
+    encoded: Encoded
+    notices: Sequence[Notice] = ()
+
+    @property
+    def cells(self) -> dict[str, Sequence[Any]]:
+        """Each input's cells as they stand, unless it is taken as blank."""
+        return {name: self.table.cells[column] for name, column in self.matches.items() if column}
+
+
+def read_for(
+    book: Readable, source: Source, reading: Reading, model: Model, matching: Mapping[str, str | None]
+) -> Matched:
+    return Matched(model, *read_matched(book, source, reading, model.inputs, matching))
 
 
 def read_matched(

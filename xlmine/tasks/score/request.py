@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xlmine.data.table import Reading
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, find
+from xlmine.models.model import Model
+from xlmine.models.ranges import LEAST_SHARE, MOST_SHARE
 from xlmine.notices import Notice, Remedy
-from xlmine.quantities import parse_count_or_share
-from xlmine.scoring.matching import match_columns as match_columns
+from xlmine.quantities import parse_count_or_share, parse_share
 from xlmine.workbook.interface import Source
 
 FORMS = ("values", "formulas", "functions")
@@ -17,31 +18,8 @@ REPEATS = ("auto", "all", "keys", "none")
 PROFIT = "profit"
 """As a cut-off: the one that earns most on the model's Profit sheet."""
 
-OUTPUTS = {
-    "classify": {
-        "prediction": "Predicted class",
-        "confidence": "Confidence",
-        "probabilities": "Probability of each class",
-        "rank": "Rank",
-        "decile": "Decile",
-        "reason": "Reason for the score",
-        "notes": "Notes on blank, new and out-of-range inputs",
-    },
-    "estimate": {
-        "prediction": "Predicted value",
-        "rank": "Rank",
-        "decile": "Decile",
-        "reason": "Reason for the score",
-        "notes": "Notes on blank, new and out-of-range inputs",
-    },
-    "cluster": {
-        "prediction": "Cluster",
-        "distance": "Distance from the cluster's centre",
-        "reason": "Reason for the cluster",
-        "notes": "Notes on blank, new and out-of-range inputs",
-    },
-}
-"""A model's task -> the outputs it can give, with their labels, in the order of their columns."""
+USUAL_LIST = "50"
+"""How many rows an Action List has, unless the request says."""
 OPTIONAL = ("reason", "notes")
 """Outputs that are off unless asked for."""
 
@@ -60,7 +38,7 @@ class ScoreRequest:
     matching: Mapping[str, str | None] = field(default_factory=dict)
     """Input -> the column that feeds it, or None to take it as blank. Other inputs are matched by name."""
     outputs: Sequence[str] | None = None
-    """Keys of `OUTPUTS`. None: all but the `OPTIONAL`, with notes where a row holds a value new to the model."""
+    """Keys of `offered_outputs`. None: all but the `OPTIONAL`, with notes if a row holds a new value."""
     extras: Sequence[str] = ()
     """Outputs to add to those."""
     top: str | None = None
@@ -76,14 +54,41 @@ class ScoreRequest:
     """Whether to write the Drift sheet. None: when there are enough rows to tell."""
     complete_only: bool = False
     """Leave a row unscored if any of its inputs is blank or new to the model."""
+    interval: float | str | None = None
+    """For estimates: add Low and High, between which this share of the true amounts should lie."""
+    value: str | None = None
+    """The column that says what each row is worth. Rows are then ranked by that times their probability."""
+    action_list: bool = False
+    """Write the top rows as a list to hand over, without those that are already in the class of interest."""
+
+    @property
+    def share_held(self) -> float | None:
+        """`interval` as a number."""
+        return None if self.interval is None else parse_share("The interval", self.interval)
+
+    def settled(self) -> "ScoreRequest":
+        """With its choices checked and spelt as the code knows them."""
+        if self.top is not None:
+            top_count(self.top, 1)
+        if (share := self.share_held) is not None and not LEAST_SHARE <= share <= MOST_SHARE:
+            raise XlmineError(
+                f'The interval must be from {LEAST_SHARE:.0%} to {MOST_SHARE:.0%}, not "{self.interval}".'
+            )
+        return replace(
+            self,
+            top=USUAL_LIST if self.action_list and self.top is None else self.top,
+            form=find("way to write scores", self.form, FORMS),
+            place=find("place for scores", self.place, PLACES),
+            repeat=find("choice of columns to repeat", self.repeat, REPEATS),
+        )
 
     def obstacles(self) -> list[Notice]:
         """The choices that rule each other out."""
         found = []
-        if self.top and self.place == "beside":
-            sentence = "The top rows are a list of their own, so they go on a new sheet."
-            found.append(Notice("top-beside", sentence, Remedy("leave out the top", "top")))
-        if self.top and self.form != "values":
+        listed = self.top or self.action_list
+        if listed and self.place == "beside":
+            found.append(Notice("top-beside", "The top rows are a list of their own, so they go on a new sheet."))
+        if listed and self.form != "values":
             found.append(Notice("top-live", "The top rows are a fixed list.", AS_VALUES))
         if self.complete_only and self.form != "values":
             found.append(Notice("unscored-live", "Only values can leave rows unscored.", AS_VALUES))
@@ -94,6 +99,23 @@ class ScoreRequest:
             sentence = "Worksheet functions follow the model's own rule, not a cut-off chosen when scoring."
             found.append(Notice("functions-cutoff", sentence, AS_FORMULAS))
         return found
+
+
+def offered_outputs(model: Model) -> dict[str, str]:
+    """The outputs that a model can give, with their labels, in the order of their columns."""
+    if model.has_probabilities:
+        outputs = {
+            "prediction": "Predicted class",
+            "confidence": "Confidence",
+            "probabilities": "Probability of each class",
+        }
+    elif model.gives_amount:
+        outputs = {"prediction": "Predicted value"}
+    else:
+        outputs = {"prediction": "Cluster", "distance": "Distance from the cluster's centre"}
+    if model.ranked_by is not None:
+        outputs |= {"rank": "Rank", "decile": "Decile"}
+    return outputs | {"reason": "Reason for the score", "notes": "Notes on blank, new and out-of-range inputs"}
 
 
 def top_count(top: str, rows: int) -> int:

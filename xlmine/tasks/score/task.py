@@ -1,135 +1,172 @@
 """Score: apply a stored model to a table, and write the answers on a new sheet or beside the data."""
 
 from dataclasses import asdict, replace
-from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 
 from xlmine import progress
-from xlmine.errors import XlmineError, find
+from xlmine.errors import XlmineError, counted, find
 from xlmine.export.formulas.printer import formula_obstacle
-from xlmine.models.classifier import Classifier
+from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
-from xlmine.notices import Notice
+from xlmine.notices import Notice, Remedy, worst_first
 from xlmine.reports.score import drift as drift_sheet
-from xlmine.scoring.drift import MIN_ROWS, drifts
-from xlmine.scoring.notes import impossible
-from xlmine.scoring.scores import score_rows
-from xlmine.tasks.export import Found, load_model
+from xlmine.scoring.drift import MIN_ROWS, Drift, verdict
+from xlmine.scoring.matching import Matches
+from xlmine.scoring.tally import Tally
+from xlmine.tasks.export import Found, find_model
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.score import findings as score_findings
+from xlmine.tasks.score import doubts
+from xlmine.tasks.score.beside import beside_the_data
 from xlmine.tasks.score.cutoff import with_cutoff
-from xlmine.tasks.score.layout import Run, lay_out
-from xlmine.tasks.score.matching import read_matched
-from xlmine.tasks.score.request import AS_FORMULAS, FORMS, OPTIONAL, OUTPUTS, PLACES, REPEATS, ScoreRequest, top_count
-from xlmine.tasks.training import grown, restore
+from xlmine.tasks.score.findings import Top, findings
+from xlmine.tasks.score.matching import read_for
+from xlmine.tasks.score.on_sheet import on_action_list, on_scores_sheet
+from xlmine.tasks.score.request import AS_FORMULAS, OPTIONAL, ScoreRequest, offered_outputs
+from xlmine.tasks.score.run import Run, run_on
+from xlmine.tasks.training import restore
 from xlmine.workbook.interface import Changes, Workbook
+from xlmine.workbook.store.following import follow
 from xlmine.workbook.store.models import Store
 
 REMEMBERED = "scoring"
 """The key of the last request in a model's recipe."""
+_FLATTERED = "The model learned from these rows, so it may fit them better than it will fit new ones."
 
 
 def score(book: Workbook, request: ScoreRequest) -> Outcome:
-    request = _spelt(request)
-    store = Store(book)
-    found = load_model(Path(request.model_file), request.model) if request.model_file else Found.of(book, request.model)
-    keys = _keys(request, found.model)
-    if refusals := obstacles(book, request, found.model):
+    request, store = request.settled(), Store(book)
+    found = find_model(book, request.model_file, request.model)
+    keys = column_keys(request, found.model)
+    if refusals := obstacles(request, found.model, has_functions(book)):
         raise XlmineError(refusals[0])
     if request.form == "formulas" and (obstacle := formula_obstacle(found.model)):
         raise XlmineError(obstacle)
-    model = with_cutoff(found, request.cutoff)
-    table, matches, encoded = read_matched(book, request.source, request.reading, model.inputs, request.matching)
+    matched = read_for(book, request.source, request.reading, with_cutoff(found, request.cutoff), request.matching)
     progress.report("Scoring")
-    scores = score_rows(model, encoded, request.complete_only)
-    if not len(scores):
-        raise XlmineError(
-            f"Every row of {table.address} has a blank or new input, so none is complete enough to score."
-        )
-    doubtful = np.any(encoded.unseen) or impossible(model, encoded).any() or not scores.scored.all()
-    if request.outputs is None and request.form == "values" and doubtful:
-        keys.add("notes")
-    rows = np.arange(len(table.frame))
-    if request.top:
-        rows = np.flatnonzero(scores.scored)[scores.order[: top_count(request.top, len(scores))]]
-    scored = f"{score_findings.rows_text(len(scores))} of {table.address}"
-    stamp = f"{scored}, scored on {datetime.now():%Y-%m-%d at %H:%M}."
-    run = Run(request, found, table, matches, scores, rows, keys, stamp)
-    findings = score_findings.findings(run)
-    placed = lay_out(book, run, findings)
-    measured = drifts(model, encoded) if len(encoded.rows) >= MIN_ROWS or request.drift else []
-    sheets = [*placed.sheets]
-    if measured and request.drift is not False:
-        sheets.append(drift_sheet.build(found.name, stamp, measured))
-    beside = Changes(names=placed.names, cells=placed.cells, activate=table.sheet if placed.cells else None)
-    changes = beside + store.add(sheets)
-    written = [new.name for new in changes.add]
+    run, table = run_on(request, found, matched, keys), matched.table
+    drifts = measured_drift(request, run.tally)
+    said = with_doubts(_findings(run), run.tally, run.matches, drifts, [*matched.notices, *table.warnings])
+    if request.action_list:
+        written = on_action_list(run, said)
+    elif request.place == "beside":
+        written = beside_the_data(book, run)
+    else:
+        written = on_scores_sheet(book, run, said)
+    if drifts and request.drift is not False:
+        written.sheets.append(drift_sheet.build(found.name, run.stamp, drifts))
+    changes = Changes(names=written.names, cells=written.cells, activate=table.sheet if written.cells else None)
+    changes += store.add(written.sheets)
+    sheets = [table.sheet, *changes.results] if written.cells else changes.results
     if not request.model_file:
         settled = replace(request, source=replace(request.source, sheet=table.sheet))
-        changes += store.remember(found.name, REMEMBERED, asdict(settled))
+        changes += store.remember(found.name, REMEMBERED, asdict(settled), table=table)
     book.apply(changes)
-    return Outcome(
-        [
-            *found.notes,
-            f'Scored {scored} with "{found.name}".',
-            *findings.lines,
-            *placed.lines,
-        ],
-        [*table.warnings, *findings.warnings, *score_findings.doubts(run, measured), *placed.warnings],
-        {
-            "model": found.name,
-            "source": table.address,
-            "rows": len(scores),
-            **findings.facts,
-            "drift": {d.name: d.index for d in measured},
-        },
-        [table.sheet] * bool(placed.cells) + written,
-    )
+    said = introduced(said, found, table.address, len(run.scores))
+    return Outcome([*said.lines, *written.lines], [*said.warnings, *written.warnings], said.facts, sheets)
 
 
 def score_again(book: Workbook, name: str | None) -> Outcome:
-    """Score as the model last did, on that source as it now stands. The earlier scores stay."""
+    """Score as the model last did, on that source as it now stands."""
     stored = Store(book).load(name)
     if REMEMBERED not in stored.recipe:
         raise XlmineError(
             f'"{stored.entry.name}" has not scored anything yet, so there is nothing to repeat. Use Score first.'
         )
     request = restore(ScoreRequest, stored.recipe[REMEMBERED])
+    source = follow(book, stored, REMEMBERED, request.source)
     # A workbook never gets to name another file.
-    return score(book, replace(request, model=stored.entry.name, model_file=None, source=grown(book, request.source)))
+    return score(book, replace(request, model=stored.entry.name, model_file=None, source=source))
 
 
-def _spelt(request: ScoreRequest) -> ScoreRequest:
-    """The request with its choices checked."""
-    if request.top is not None:
-        top_count(request.top, 1)
-    return replace(
-        request,
-        form=find("way to write scores", request.form, FORMS),
-        place=find("place for scores", request.place, PLACES),
-        repeat=find("choice of columns to repeat", request.repeat, REPEATS),
-    )
+def has_functions(book: Workbook) -> bool:
+    """Only Excel for Mac lacks them. A closed file may yet be opened on Windows."""
+    return getattr(book, "has_functions", True)
 
 
-def _keys(request: ScoreRequest, model: Model) -> set[str]:
-    offered = OUTPUTS[model.task]
+def obstacles(request: ScoreRequest, model: Model, functions: bool = True) -> list[Notice]:
+    """Why the request cannot be met with this model, as far as is known before any row is read."""
+    found = []
+    if request.form == "functions" and not functions:
+        found.append(Notice("no-functions", "Worksheet functions work only in Excel for Windows.", AS_FORMULAS))
+    if (request.top or request.action_list) and model.ranked_by is None:
+        found.append(Notice("no-order", "Clusters have no order, so there are no top rows. Score all rows."))
+    if request.value and not model.has_probabilities:
+        sentence = "An expected value is a probability times an amount, and only a model made by Classify gives one."
+        found.append(Notice("no-probability", sentence))
+    if request.interval is not None and not isinstance(model, Estimator):
+        found.append(Notice("no-amount", "Low and High are for an amount, which only a model made by Estimate gives."))
+    elif request.interval is not None and isinstance(model, Estimator) and not model.ranges:
+        sentence = (
+            "This model does not know how large its errors are, because an earlier xlmine made it or it learned from "
+            "too few rows. Train it again to get Low and High."
+        )
+        found.append(Notice("no-ranges", sentence))
+    return [*found, *request.obstacles()]
+
+
+def column_keys(request: ScoreRequest, model: Model) -> set[str]:
+    offered = offered_outputs(model)
+    figure = "probabilities" if model.has_probabilities else "prediction"
     usual = [key for key in offered if key not in OPTIONAL]
     wanted = [*(usual if request.outputs is None else request.outputs), *request.extras]
     keys = {find("output", key, offered, "for this model") for key in wanted}
     if not keys:
         raise XlmineError("No output is chosen. Choose at least one, such as the prediction.")
-    if request.form == "functions" and keys & {"rank", "decile"}:
-        keys.add("probabilities" if isinstance(model, Classifier) else "prediction")
+    if request.action_list:
+        keys = {figure}
+    if request.form == "functions" and (request.value or keys & {"rank", "decile"}):
+        keys.add(figure)
+    if request.interval is not None:
+        keys.add("range")
+    if request.value:
+        keys.add("value")
     return keys
 
 
-def obstacles(book: Workbook, request: ScoreRequest, model: Model) -> list[Notice]:
-    """Why the request cannot be met with this model in this workbook. It is known before any row is read."""
-    found = request.obstacles()
-    if request.top and model.task == "cluster":
-        found.append(Notice("no-order", "Clusters have no order, so there are no top rows. Score all rows."))
-    if request.form == "functions" and not getattr(book, "has_functions", True):
-        found.insert(0, Notice("no-functions", "Worksheet functions work only in Excel for Windows.", AS_FORMULAS))
+def measured_drift(request: ScoreRequest, tally: Tally) -> list[Drift]:
+    return tally.drifts() if tally.rows >= MIN_ROWS or request.drift else []
+
+
+def with_doubts(found: Outcome, tally: Tally, matches: Matches, drifts: list[Drift], reading: list[Notice]) -> Outcome:
+    """The findings, with all the warnings about the rows. `reading` has those from reading them."""
+    reading = [each if isinstance(each, Notice) else Notice("reading", each) for each in reading]
+    others = worst_first([*reading, *found.warnings, *doubts.doubts(tally, matches, drifts)])
+    facts = {
+        "drift": {each.name: each.index for each in drifts},
+        "drift_verdict": verdict(drifts)[0] if drifts else None,
+    }
+    return Outcome(found.lines, [*doubts.other_scale(tally, matches), *others], found.facts | facts)
+
+
+def introduced(said: Outcome, found: Found, source: str, rows: int) -> Outcome:
+    lines = [*found.notes, f'Scored {counted(rows)} of {source} with "{found.name}".', *said.lines]
+    return Outcome(lines, said.warnings, {"model": found.name, "source": source, "rows": rows, **said.facts})
+
+
+def _findings(run: Run) -> Outcome:
+    request, scores, model = run.request, run.scores, run.scores.model
+    top = Top.of(scores.order[: len(run.rows)], scores.figure, scores.merit) if request.top else None
+    found = findings(request, run.tally, top)
+    passed_over = int(run.already.sum()) if request.action_list else 0
+    found.warnings.extend(doubts.left_unscored(int(np.count_nonzero(~scores.scored)) - passed_over))
+    if request.action_list:
+        found.facts["passed_over"] = passed_over
+    if model.target and model.ranked_by is not None:
+        already = f'"{model.target.name}" is already "{model.labels[model.ranked_by]}"'
+        if passed_over:
+            found.lines.insert(0, f"Passed over {counted(passed_over)} in which {already}.")
+        elif listed := int(run.already[run.rows].sum()):
+            remedy = Remedy("an Action List passes over them", "action_list")
+            found.warnings.append(Notice("already-in-class", f"In {listed:,} of the top rows, {already}.", remedy))
+    if _learned_from(run):
+        found.lines.append(_FLATTERED)
     return found
+
+
+def _learned_from(run: Run) -> bool:
+    """Whether these are the training rows of a model that has a target, and none besides."""
+    home, model = run.found.home, run.scores.model
+    if not home or run.request.model_file or not model.target:
+        return False
+    return home[1].recipe.get("address") == run.table.address and model.trained_on == len(run.table.frame)

@@ -1,14 +1,15 @@
 """Score: model, source, column matching, outputs, and where and how they are written."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from xlmine.errors import XlmineError
 from xlmine.export.formulas.printer import formula_obstacle
-from xlmine.options import Option
-from xlmine.tasks.score.request import OPTIONAL, OUTPUTS, PROFIT, ScoreRequest, top_count
-from xlmine.tasks.score.task import score
+from xlmine.tasks.score.cutoff import parse_cutoff
+from xlmine.tasks.score.request import OPTIONAL, PROFIT, USUAL_LIST, ScoreRequest, offered_outputs
+from xlmine.tasks.score.task import has_functions, obstacles, score
 from xlmine.wizards.page import Flow, Page, Proceed
 from xlmine.wizards.pages.matching import MatchingPage
 from xlmine.wizards.pages.model import ModelPage
@@ -18,15 +19,16 @@ from xlmine.wizards.widgets import (
     Choice,
     Entry,
     Text,
+    caption,
     clear,
     column,
     number_text,
     panel,
+    row,
     scrolling,
 )
 from xlmine.wizards.window import Wizard
 
-_CUTOFF = Option(None, "", "", low=0, high=1, name='"Probability cut-off"', type=float)
 _REPEATS = {
     "auto": "with the source's columns, unless it is large",
     "all": "with all of the source's columns",
@@ -38,21 +40,35 @@ _REPEATS = {
 class OutputsPage(Page):
     step = "Outputs"
     title = "Choose the outputs"
-    intro = "Each ticked output becomes a column of scores."
+    intro = "Which rows to list, and what to say about each."
 
-    def __init__(self, model: ModelPage) -> None:
+    def __init__(self, model: ModelPage, source: SourcePage) -> None:
         super().__init__(model.wizard)
-        self.model = model
+        self.fields = {
+            "top": "Only the top rows",
+            "action_list": "An Action List",
+            "cutoff": "From a probability cut-off",
+            "value": "Rank by the probability times",
+        }
+        self.model, self.source = model, source
         self.outputs: dict[str, QCheckBox] = {}
         self.obstacle: str | None = None
         """Why the model cannot be written as ordinary formulas."""
-        self._task = ""
+        self._offered: dict[str, str] = {}
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
-        self.top, self.cutoff = Entry("10%", "100 or 10%", 100), Entry("0.5", width=100)
+        self.top, self.listed = Entry("10%", "100 or 10%", 100), Entry(USUAL_LIST, "100 or 10%", 100)
         self.rows = Alternatives()
         self.rows.add("all", "&All rows, in their order")
         self.rows.add("top", "Only the &top rows, best first", control=self.top)
+        self.rows.add("list", "An Action L&ist to hand over, of the top", control=self.listed)
+        self.value = Choice(characters=22)
+        self._money = panel(row(caption("&Rank by the probability times", self.value), self.value, None))
+        self.with_range = QCheckBox("Low and &High, which hold the true amount in this share of rows:")
+        self.interval = Entry("90%", width=70)
+        self.interval.setAccessibleName("Share of rows between Low and High")
+        self._range = panel(row(self.with_range, self.interval, None))
+        self.cutoff = Entry("50%", width=100)
         self.rule = Alternatives()
         self.rule.add("model", "By the &model's own rule")
         self.rule.add("cutoff", "From a probability &cut-off of", control=self.cutoff)
@@ -63,30 +79,41 @@ class OutputsPage(Page):
         self.drift = QCheckBox("Write a &Drift sheet: how these rows differ from those the model learned from")
         self.drift.setChecked(True)
         self.spss = QCheckBox("Name the columns as &SPSS Modeler does")
-        rows = column(Text("Rows", "section"), self.rows, self.complete, spacing=4)
-        more = column(Text("More", "section"), self.drift, self.spss, spacing=4)
-        self.setLayout(column(scrolling(column(self._grid, rows, self._decision, more, None, spacing=14))))
+        self._columns = panel(column(Text("Columns", "section"), self._grid, spacing=4))
+        rows = column(Text("Rows", "section"), self.rows, self._money, spacing=4)
+        columns = column(self._columns, self._range, spacing=4)
+        more = column(Text("More", "section"), self.complete, self.drift, self.spss, spacing=4)
+        self.setLayout(column(scrolling(column(rows, columns, self._decision, more, None, spacing=14))))
+        self.rows.on_change(self._show_what_applies)
+        self.rows.on_change(self.wizard.refresh)
 
     def enter(self) -> None:
-        found = self.model.found
-        if (task := found.model.task) != self._task:
-            self._task = task
+        found, model = self.model.found, self.model.found.model
+        if (offered := offered_outputs(model)) != self._offered:
+            self._offered = offered
             clear(self._grid)
-            self.outputs = {key: QCheckBox(label) for key, label in OUTPUTS[task].items()}
+            self.outputs = {key: QCheckBox(label) for key, label in offered.items()}
             for index, (key, box) in enumerate(self.outputs.items()):
                 box.setChecked(key not in OPTIONAL)
                 self._grid.addWidget(box, *divmod(index, 2))
-        self.rows.forbid("top", "Clusters have no order." if task == "cluster" else None)
+        self.rows.forbid("top", self.refusal(ScoreRequest(top="1")))
+        self.rows.buttons["list"].setEnabled(self.rows.buttons["top"].isEnabled())
+        if not self.rows.buttons[self.rows.value].isEnabled():
+            self.rows.pick("all")
         profit = found.home and "Profit" in found.home[1].entry.sheets
         self.rule.forbid(PROFIT, None if profit else "This model has no Profit sheet.")
-        self._decision.setVisible(task == "classify")
-        if task == "classify":
-            model: Any = found.model
-            self._rule_title.say(f'When to predict "{model.classes[model.positive]}"')
+        amounts = [name for name, facts in self.source.facts.items() if facts.kind == "numeric" and not facts.unfit]
+        self.value.offer({None: "(nothing)", **{name: name for name in amounts}})
+        no_range = self.refusal(ScoreRequest(interval=0.9))
+        self._range.setEnabled(not no_range)
+        self._range.setToolTip(no_range or "")
+        if model.has_probabilities and model.ranked_by is not None:
+            self._rule_title.say(f'When to predict "{model.labels[model.ranked_by]}"')
+        self._show_what_applies()
         self.wizard.order_tabs()
 
     def leave(self, proceed: Proceed) -> None:
-        self.answers()
+        self.request()
         model = self.model.found.model
 
         def keep(obstacle: str | None) -> None:
@@ -95,43 +122,61 @@ class OutputsPage(Page):
 
         self.wizard.work("Looking at the model", lambda: formula_obstacle(model), keep)
 
-    def answers(self) -> dict[str, Any]:
+    def request(self) -> ScoreRequest:
+        """With the answers on this page, and the model."""
+        model, listing = self.model.found.model, self.rows.value == "list"
         ticked = [key for key, box in self.outputs.items() if box.isChecked()]
-        if not ticked:
+        if not (ticked or listing):
             raise XlmineError("Tick at least one output.")
-        top = self.top.text().strip() if self.rows.value == "top" else None
-        if top is not None:
-            top_count(top, 1)
         usual = ticked == [key for key in self.outputs if key not in OPTIONAL]
-        return {
-            "outputs": None if usual else ticked,
-            "top": top,
-            "cutoff": self._cutoff() if self._task == "classify" else None,
-            "complete_only": self.complete.isChecked(),
-            "drift": None if self.drift.isChecked() else False,
-            "spss_names": self.spss.isChecked(),
-        }
+        top = {"top": self.top, "list": self.listed}.get(self.rows.value)
+        ranged = self._range.isEnabled() and self.with_range.isChecked()
+        return ScoreRequest(
+            **self.model.answers(),
+            outputs=None if usual or listing else ticked,
+            top=top.text().strip() if top else None,
+            action_list=listing,
+            value=self.value.value if model.has_probabilities else None,
+            interval=number_text(self.interval.text()) if ranged else None,
+            cutoff=self._cutoff() if model.has_probabilities and not listing else None,
+            complete_only=self.complete.isChecked(),
+            drift=None if self.drift.isChecked() else False,
+            spss_names=self.spss.isChecked(),
+        ).settled()
+
+    def refusal(self, request: ScoreRequest) -> str | None:
+        """Why the task would refuse this request."""
+        found = obstacles(request, self.model.found.model, has_functions(self.wizard.book))
+        return found[0].sentence if found else None
+
+    def _show_what_applies(self) -> None:
+        model, listing = self.model.found.model, self.rows.value == "list"
+        self._columns.setVisible(not listing)
+        self._money.setVisible(model.has_probabilities)
+        self._decision.setVisible(model.has_probabilities and not listing)
+        self._range.setVisible(model.gives_amount)
 
     def _cutoff(self) -> float | str | None:
-        if self.rule.value != "cutoff":
-            return PROFIT if self.rule.value == PROFIT else None
-        if (cutoff := _CUTOFF.check(number_text(self.cutoff.text()))) is None:
-            raise XlmineError("Give the probability cut-off, such as 0.3.")
-        return float(cutoff)
+        if self.rule.value == "cutoff":
+            return parse_cutoff(number_text(self.cutoff.text()))
+        return PROFIT if self.rule.value == PROFIT else None
 
 
 class PlacePage(Page):
     step = "Finish"
     title = "Choose where the scores go"
-    intro = "No filled cell is ever overwritten."
+    intro = "Nothing that you typed is ever lost."
 
     def __init__(self, outputs: OutputsPage) -> None:
         super().__init__(outputs.wizard)
+        self.fields = {"form": "As", "place": "Where", "repeat": "On a new sheet"}
         self.outputs = outputs
         self.repeat = Choice(_REPEATS, characters=34)
         self.place = Alternatives()
         self.place.add("sheet", "On a new &sheet", "The sheet is named Scores. Earlier scores stay.", self.repeat)
-        self.place.add("beside", "Beside the &data", "In the empty columns to the right of the table.")
+        self.place.add(
+            "beside", "Beside the &data", "To the right of the table, or over this model's earlier scores there."
+        )
         self.form = Alternatives()
         self.form.add("values", "&Values", "Fixed numbers and text, which open anywhere.")
         plain = "They recalculate when the data changes, and work without xlmine."
@@ -141,18 +186,21 @@ class PlacePage(Page):
         page = column(Text("Where", "section"), self.place, 6, Text("As", "section"), self.form, None)
         self.setLayout(column(scrolling(page)))
 
+    def wanted(self) -> bool:
+        return self.outputs.rows.value != "list"
+
     def enter(self) -> None:
-        chosen = self.outputs.answers()
-        top = "The top rows are a fixed list, written as values on a sheet of their own." if chosen["top"] else None
-        fixed = top or ("Only values can leave rows unscored." if chosen["complete_only"] else None)
-        obstacles = {
-            "Worksheet functions work only in Excel for Windows.": not getattr(self.wizard.book, "has_functions", True),
-            "They need the model in this workbook. Import it with Models first.": self.outputs.model.file,
-            "They follow the model's own rule, not a cut-off chosen here.": chosen["cutoff"] is not None,
-        }
-        self.place.forbid("beside", top)
-        self.form.forbid("formulas", fixed or self.outputs.obstacle)
-        self.form.forbid("functions", next((why for why, applies in obstacles.items() if applies), fixed))
+        def refusal(**choice: Any) -> str | None:
+            return self.outputs.refusal(replace(self.outputs.request(), **choice))
+
+        self.place.forbid("beside", refusal(place="beside"))
+        self.form.forbid("formulas", refusal(form="formulas") or self.outputs.obstacle)
+        self.form.forbid("functions", refusal(form="functions"))
+
+    def answers(self) -> dict[str, Any]:
+        return (
+            {"place": self.place.value, "repeat": self.repeat.value, "form": self.form.value} if self.wanted() else {}
+        )
 
 
 def build(wizard: Wizard) -> Flow:
@@ -160,19 +208,10 @@ def build(wizard: Wizard) -> Flow:
     intro = "The rows to score. They need the model's inputs, but not its target."
     source = SourcePage(wizard, intro, lambda: model.found.model.inputs)
     matching = MatchingPage(model, source)
-    outputs = OutputsPage(model)
+    outputs = OutputsPage(model, source)
     place = PlacePage(outputs)
 
     def request() -> ScoreRequest:
-        return ScoreRequest(
-            **model.answers(),
-            **outputs.answers(),
-            source=source.source,
-            reading=source.reading,
-            matching=matching.matching(),
-            place=place.place.value,
-            repeat=place.repeat.value,
-            form=place.form.value,
-        )
+        return replace(outputs.request(), **source.answers(), **place.answers(), matching=matching.matching())
 
-    return Flow([model, source, matching, outputs, place], score, request)
+    return Flow([model, source, matching, outputs, place], score, request, finish_from=source)

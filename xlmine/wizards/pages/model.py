@@ -9,9 +9,8 @@ from xlmine.errors import XlmineError
 from xlmine.tasks.export import Found, load_model
 from xlmine.wizards import files
 from xlmine.wizards.model_list import NO_MODELS, ModelList
-from xlmine.wizards.page import Page, Proceed
+from xlmine.wizards.page import Host, Page, Proceed
 from xlmine.wizards.widgets import Text, button, column, row
-from xlmine.wizards.window import Wizard
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.store.models import Entry, Store
 
@@ -22,9 +21,10 @@ class ModelPage(Page):
     found: Found
     """The model, once the page has been left."""
 
-    def __init__(self, wizard: Wizard, intro: str, vet: Callable[[Found], object] = lambda _: None) -> None:
+    def __init__(self, wizard: Host, intro: str, vet: Callable[[Found], object] = lambda _: None) -> None:
         """`vet` raises an XlmineError for a model that will not do."""
         super().__init__(wizard)
+        self.fields = {"model": "", "model_file": "From another file…"}
         self.intro, self._vet = intro, vet
         self.file: Path | None = None
         self.list = ModelList()
@@ -78,5 +78,5 @@ def models_in(file: Path) -> list[Entry]:
             return entries
         raise XlmineError(f'"{file.name}" holds no models. Choose the workbook that the model was trained in.')
     found = load_model(file)
-    model, target = found.model, getattr(found.model, "target", None)
-    return [Entry(found.name, "", model.task, model.algorithm, target and target.name, model.trained_on, None, {})]
+    model, target = found.model, found.model.target.name if found.model.target else None
+    return [Entry(found.name, "", model.task, model.algorithm, target, model.trained_on, None, {})]

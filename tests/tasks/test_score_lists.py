@@ -1,0 +1,133 @@
+"""The Action List, expected values, ranges, and what a Scores sheet passes through or warns of."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xlmine
+from tests.support import office, written
+from tests.tasks.scoring import scores_in, stored_in, table_on
+from xlmine.errors import XlmineError
+from xlmine.models.ranges import LEVELS, Ranges, Widening
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
+from xlmine.workbook.file.workbook import FileWorkbook
+
+
+@pytest.fixture
+def tree(campaign):
+    """Its leaves hold 23/0, 5/2, 4/2 and 4/10 No/Yes."""
+    return xlmine.fit(campaign, "Response", max_depth=2, min_leaf=1, prune=False, smoothing=0, calibrate=False)
+
+
+@pytest.fixture
+def chance(campaign):
+    light, white = campaign["SMS"] <= 88.5, campaign["Profession"].str.contains("hite")
+    return np.select([campaign["SMS"] <= 67.5, light, white], [0, 2 / 7, 10 / 14], 2 / 6)
+
+
+@pytest.fixture
+def book(tmp_path, tree, campaign):
+    return stored_in(tmp_path / "book.xlsx", tree, campaign)
+
+
+def codes(outcome):
+    return [warning.code for warning in outcome.warnings]
+
+
+def test_a_tie_at_the_end_of_the_list_brings_the_offer_of_a_finer_model(book):
+    [tied] = score(book, ScoreRequest(top="2", action_list=True)).warnings
+    assert tied.code == "tied-top" and "4 rows" in tied and tied.remedies[0].field == "algorithm"
+    assert "already-in-class" in codes(score(book, ScoreRequest(top="14")))
+
+
+def test_an_action_list_of_nobody_is_refused(tmp_path, tree, campaign):
+    book = stored_in(tmp_path / "all.xlsx", tree, campaign[campaign["Response"] == "Yes"])
+    with pytest.raises(XlmineError, match="nobody to list"):
+        score(book, ScoreRequest(action_list=True))
+
+
+def test_rows_are_ranked_by_expected_value(tmp_path, tree, campaign, chance, run):
+    spend = np.arange(50.0) * 10 + 5
+    spend[48] = np.nan
+    book = stored_in(tmp_path / "spend.xlsx", tree, campaign.assign(Spend=spend))
+    facts = run("score", book.output, "--value", "spend", "--in-place", "--json").json
+    expected = chance * spend
+    assert facts["expected_value"] == pytest.approx(np.nansum(expected)) and "1 row" in facts["warnings"][0]
+    book = FileWorkbook(book.output, in_place=True)
+    score(book, ScoreRequest(value="Spend", form="formulas"))
+    for scores in (scores_in(book.output), table_on(office.recalculated(book.output)["Scores 2"])):
+        np.testing.assert_allclose(scores["Expected value"].astype(float), expected)
+        assert scores["Rank"].tolist() == pd.Series(expected).fillna(0).rank(method="first", ascending=False).tolist()
+    assert "holds no amounts" in run("score", book.output, "--value", "Gender").err
+
+
+def test_low_and_high_as_values_and_as_formulas(tmp_path, run):
+    frame = pd.DataFrame({"x": np.arange(40.0), "Kind": ["a", "b"] * 20}).assign(y=lambda rows: 2 * rows["x"])
+    model = xlmine.fit(
+        frame.assign(y=frame["y"] + np.tile([0, 0, 1e-9, 1e-9], 10)), "y", "linear", inputs=["x", "Kind"]
+    )
+    # Errors are even over ±10 up to an estimate of 41 and over ±20 above it, and three times that for kind b.
+    errors = np.outer([10, 20], 2 * LEVELS - 1)
+    ranges = Ranges(np.array([41.0]), errors, (Widening(1, np.empty(0), np.array([1.0, 1, 3])),), floor=0)
+    book = stored_in(tmp_path / "ranged.xlsx", replace(model, ranges=ranges), frame)
+    assert run("score", book.output, "--interval", "80%", "--in-place", "--json").json["interval"] == 0.8
+    book = FileWorkbook(book.output, in_place=True)
+    score(book, ScoreRequest(interval=0.8, form="formulas"))
+    reach = np.where(frame["y"] <= 41, 8, 16) * np.tile([1, 3], 20)
+    for scores in (scores_in(book.output), table_on(office.recalculated(book.output)["Scores 2"])):
+        assert list(scores)[1:4] == ["Predicted y", "Low", "High"]
+        np.testing.assert_allclose(scores["Low"], np.maximum(frame["y"] - reach, 0), atol=1e-2)
+        np.testing.assert_allclose(scores["High"], frame["y"] + reach, atol=1e-2)
+    assert "from 50% to 99%" in run("score", book.output, "--interval", "20%").err
+    book = stored_in(tmp_path / "old.xlsx", replace(model, ranges=None), frame)
+    assert "Train it again" in run("score", book.output, "--interval", "90%").err
+
+
+def z_scores(values):
+    return (values - values.mean()) / values.std()
+
+
+@pytest.mark.parametrize(
+    ("trained", "arrives", "other"),
+    [
+        (z_scores, lambda sms: sms, True),
+        (lambda sms: sms, z_scores, True),
+        (lambda sms: sms / sms.max(), lambda sms: sms, True),
+        (lambda sms: sms - 21, lambda sms: sms / sms.max(), True),
+        (lambda sms: sms, lambda sms: sms * 1000, True),
+        (lambda sms: np.where(sms > 88, "> 88", "≤ 88"), lambda sms: sms, True),
+        (lambda sms: sms, lambda sms: np.where(sms > 88, "> 88", "≤ 88"), True),
+        (lambda sms: sms, lambda sms: sms + 150, False),
+        (lambda sms: sms - 21, lambda sms: sms % 2, False),
+        (lambda sms: sms, lambda sms: sms.where(sms < 140, 1e6), False),
+    ],
+)
+def test_an_input_on_another_scale_is_said_first(tmp_path, campaign, trained, arrives, other):
+    model = xlmine.fit(campaign.assign(SMS=trained(campaign["SMS"])), "Response", "logistic")
+    book = stored_in(tmp_path / "scale.xlsx", model, campaign.assign(SMS=arrives(campaign["SMS"]), Gender="?"))
+    outcome = score(book, ScoreRequest())
+    assert ("other-scale" in codes(outcome)) == other
+    if other:
+        said = '"SMS" arrives on another scale than it was trained on'
+        assert outcome.warnings[0].startswith(said) and written.values(book.output)["Scores"]["B3"].value.startswith(
+            said
+        )
+
+
+def test_drift_has_a_verdict(book, tree, campaign, tmp_path):
+    assert score(book, ScoreRequest()).facts["drift_verdict"] == "low"
+    assert written.values(book.output)["Drift"]["B3"].value.startswith("No drift")
+    moved = stored_in(tmp_path / "moved.xlsx", tree, campaign.assign(Gender="Male"))
+    assert score(moved, ScoreRequest()).facts["drift_verdict"] == "high"
+    assert written.values(moved.output)["Drift"]["B3"].value.startswith('High drift in "Gender"')
+
+
+def test_scores_use_the_clusters_names(tmp_path, campaign):
+    model = xlmine.fit(campaign[["SMS", "Voice"]], algorithm="k-means", k=2)
+    book = stored_in(tmp_path / "named.xlsx", replace(model, labels=("Quiet", "Chatty")), campaign)
+    assert set(score(book, ScoreRequest()).facts["clusters"]) == {"Quiet", "Chatty"}
+    expected = model.predict(campaign).map(dict(zip(model.labels, ("Quiet", "Chatty"), strict=True)))
+    assert scores_in(book.output)["Cluster"].tolist() == expected.tolist()

@@ -1,0 +1,132 @@
+"""Scores that recalculate, as ordinary formulas or as worksheet functions, and the limits on them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from xlmine.data.area import Area
+from xlmine.data.columns import Column
+from xlmine.errors import XlmineError
+from xlmine.export.expressions import expression as ex
+from xlmine.export.expressions.spellings import odd_spellings
+from xlmine.export.formulas.printer import FormulaPrinter, TextCells
+from xlmine.notices import Notice, Severity
+from xlmine.reports.score import formula_scores
+from xlmine.reports.score.columns import ScoreColumn
+from xlmine.reports.score.formula_scores import Formulas, cell
+from xlmine.reports.score.formula_tables import LookupTables, free_prefix
+from xlmine.reports.score.function_scores import Arguments, add_functions
+from xlmine.sheets.layout import LEFT, TOP
+from xlmine.sheets.sheet import FormulaColumn
+from xlmine.tasks.score.request import AS_FORMULAS, AS_VALUES
+from xlmine.tasks.score.run import Run, Written, read_amounts
+from xlmine.workbook.interface import Workbook
+from xlmine.workbook.store.names import PREFIX, pointed_at
+
+MAX_ODD_SPELLINGS = 5_000
+MAX_FORMULAS = 3_000_000
+MAX_FORMULA_CHARACTERS = 300_000_000
+UNENTERED = f"{PREFIX}unentered"
+"""Tells the add-in to enter the workbook's worksheet functions on opening. Until then Excel may not know them."""
+
+
+def make_live(
+    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: Formulas, source: Mapping[str, int], out: Written
+) -> tuple[list[ScoreColumn], str | None]:
+    """The columns as formulas, and the name of the cell that tells when they are stale, if they can be.
+
+    `source` says in which of the sheet's columns the formulas find each of the table's. Their working columns are left
+    in `formulas`.
+    """
+    _check_size(len(run.rows) * len(columns), 0)
+    sheet = formula_scores.tables_sheet(run.found.name, run.stamp)
+    tables = LookupTables(sheet, TOP, LEFT, free_prefix(book.defined_names()))
+    stale = None
+    if run.request.form == "formulas":
+        stale = _stale_flag(book, run, tables)
+        inputs = [None if column is None else source[column] for column in run.matches.values()]
+        rows = run.scores.encoded.rows
+        spelt = [_text_cells(run, c, run.matches[c.name], v) for c, v in zip(rows.columns, rows.values, strict=True)]
+        figure = formula_scores.add_formulas(formulas, inputs, tables, spelt, run.request.share_held)
+    else:
+        figure = _add_functions(book, run, columns, formulas, tables, out)
+    if figure and run.scores.model.ranked_by is not None:
+        formulas.rank_by(figure, _amount(run, source, tables))
+    if sheet.names:
+        out.sheets.append(sheet)
+    if len(run.rows) > formula_scores.MAX_RANKED and run.keys & {"rank", "decile"}:
+        sentence = (
+            f"Ranks of more than {formula_scores.MAX_RANKED:,} rows would be slow to recalculate, so they are written "
+            "as values and will not follow changes."
+        )
+        out.warnings.append(Notice("fixed-ranks", sentence, severity=Severity.NOTE))
+    columns = formulas.applied(columns, stale)
+    every = (each.field.values for each in (*columns, *formulas.working.values()))
+    templates = [values.template for values in every if isinstance(values, FormulaColumn)]
+    _check_size(len(templates) * len(run.rows), sum(map(len, templates)) * len(run.rows))
+    return columns, stale
+
+
+def _add_functions(
+    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: Formulas, tables: LookupTables, out: Written
+) -> str | None:
+    """Returns the cell of the figure that rows are ranked by, if it is written."""
+    assert run.found.home
+    model, stored = run.scores.model, run.found.home[1]
+    arguments = Arguments.of(stored.entry.defined_name, run.table, run.matches)
+    if not formulas.linked and any(place in arguments.columns for place in formulas.places.values()):
+        raise XlmineError(
+            "The score columns stand between the inputs, so worksheet functions there would refer to themselves. Move "
+            "them to the right of the inputs.",
+            AS_FORMULAS,
+        )
+    add_functions(formulas, columns, arguments, tables if getattr(book, "spills", False) else None)
+    if not book.live:
+        out.names[UNENTERED] = Area.cell(0, 0).on(run.table.sheet)
+        sentence = "Worksheet functions need Excel for Windows with the xlmine add-in. Anywhere else they show #NAME?."
+        out.warnings.append(Notice("needs-add-in", sentence, AS_FORMULAS))
+    figure = ("probabilities", model.ranked_by or 0) if model.has_probabilities else ("prediction", 0)
+    return cell(formulas.places[figure]) if figure in formulas.places else None
+
+
+def _amount(run: Run, source: Mapping[str, int], tables: LookupTables) -> str | None:
+    """The formula that reads what a row is worth."""
+    if not run.request.value:
+        return None
+    column, values = read_amounts(run.table, run.request.value)
+    spelt = _text_cells(run, column, column.name, values)
+    return FormulaPrinter(lambda _: cell(source[column.name]), str, tables, [spelt])(ex.Read(0, column))
+
+
+def _text_cells(run: Run, column: Column, name: str | None, values: np.ndarray) -> TextCells:
+    """What a formula must know to read the cells of the column `name` as xlmine did, which gave these `values`."""
+    decimal = run.request.reading.decimal or ("," if column.notation == "," else ".")
+    odd = odd_spellings(column, run.table.cells[name], values.tolist(), decimal) if name else {}
+    if len(odd) > MAX_ODD_SPELLINGS:
+        raise XlmineError(
+            f'"{name}" holds more than {MAX_ODD_SPELLINGS:,} different texts, such as "{next(iter(odd))}", that '
+            "formulas cannot be trusted to read. Convert them (Data > Text to Columns).",
+            AS_VALUES,
+        )
+    return TextCells(decimal, odd)
+
+
+def _stale_flag(book: Workbook, run: Run, tables: LookupTables) -> str | None:
+    """A stored model's first cell changes whenever the model does."""
+    if not run.found.home or run.request.model_file:
+        return None
+    name = run.found.home[1].entry.defined_name
+    place = pointed_at(book.defined_names().get(name))
+    if not (place and place[1]):
+        return None
+    content = book.cells(place[0], Area.cell(place[1].top, place[1].left)).rows[0][0]
+    return formula_scores.stale_flag(tables, name, str(content))
+
+
+def _check_size(formulas: int, characters: int) -> None:
+    if formulas > MAX_FORMULAS or characters > MAX_FORMULA_CHARACTERS:
+        raise XlmineError(
+            f"These scores would take more formulas than a workbook handles well (the limit is {MAX_FORMULAS:,} "
+            f"formulas, of {MAX_FORMULA_CHARACTERS:,} characters in all).",
+            AS_VALUES,
+        )
