@@ -10,14 +10,17 @@ from xlmine.errors import XlmineError
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.spellings import odd_spellings
 from xlmine.export.formulas.printer import FormulaPrinter, TextCells
+from xlmine.models import lineage
 from xlmine.notices import Notice, Severity
 from xlmine.reports.score import formula_scores
 from xlmine.reports.score.columns import ScoreColumn
 from xlmine.reports.score.formula_scores import Formulas, cell
 from xlmine.reports.score.formula_tables import LookupTables, free_prefix
 from xlmine.reports.score.function_scores import Arguments, add_functions
+from xlmine.scoring.matching import Matches, match_columns
 from xlmine.sheets.layout import LEFT, TOP
 from xlmine.sheets.sheet import FormulaColumn
+from xlmine.tasks.score.matching import encode_matched
 from xlmine.tasks.score.request import AS_FORMULAS, AS_VALUES
 from xlmine.tasks.score.run import Run, Written, read_amounts
 from xlmine.workbook.interface import Workbook
@@ -73,7 +76,7 @@ def _add_functions(
     """Returns the cell of the figure that rows are ranked by, if it is written."""
     assert run.found.home
     model, stored = run.scores.model, run.found.home[1]
-    arguments = Arguments.of(stored.entry.defined_name, run.table, run.matches)
+    arguments = Arguments.of(stored.entry.defined_name, run.table, _stored_inputs(run))
     if not formulas.linked and any(place in arguments.columns for place in formulas.places.values()):
         raise XlmineError(
             "The score columns stand between the inputs, so worksheet functions there would refer to themselves. Move "
@@ -87,6 +90,23 @@ def _add_functions(
         out.warnings.append(Notice("needs-add-in", sentence, AS_FORMULAS))
     figure = ("probabilities", model.ranked_by or 0) if model.has_probabilities else ("prediction", 0)
     return cell(formulas.places[figure]) if figure in formulas.places else None
+
+
+def _stored_inputs(run: Run) -> Matches:
+    """The column for each header that a worksheet function is given. It calls the stored model, not the fitted one."""
+    stored, frame = run.found.model, run.table.frame
+    if run.scores.model is stored:
+        return run.matches
+    for model, suffix in ((stored, ""), (lineage.for_prepared(stored), lineage.PREPARED)):
+        names = [column.name for column in model.inputs]
+        matches = match_columns(names, list(frame), {name: run.matches[name] for name in names if name in run.matches})
+        if np.allclose(model.answers(encode_matched(frame, model.inputs, matches).rows), run.scores.outputs):
+            return {name + suffix: column for name, column in matches.items()}
+    raise XlmineError(
+        "xlmine prepared this table in another way than the one that the model learned from, which worksheet functions "
+        "cannot undo.",
+        AS_FORMULAS,
+    )
 
 
 def _amount(run: Run, source: Mapping[str, int], tables: LookupTables) -> str | None:

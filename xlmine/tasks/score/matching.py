@@ -11,11 +11,16 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import Encoded, encode
 from xlmine.data.table import Reading, Table
 from xlmine.errors import find, fold
+from xlmine.models import lineage
+from xlmine.models.history import in_original_units
 from xlmine.models.model import Model
 from xlmine.notices import Notice
 from xlmine.scoring.matching import Matches, require_matches
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.reading import read
+
+Matching = Mapping[str, str | None]
+"""The user's own `Matches`, for some of the inputs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,9 @@ class Matched:
     matches: Matches
     encoded: Encoded
     notices: Sequence[Notice] = ()
+    """About the table's scale, to be said first."""
+    truth: Encoded | None = None
+    """The target's column, if it was asked for."""
 
     @property
     def cells(self) -> dict[str, Sequence[Any]]:
@@ -34,9 +42,41 @@ class Matched:
 
 
 def read_for(
-    book: Readable, source: Source, reading: Reading, model: Model, matching: Mapping[str, str | None]
+    book: Readable, source: Source, reading: Reading, model: Model, matching: Matching, target: Column | None = None
 ) -> Matched:
-    return Matched(model, *read_matched(book, source, reading, model.inputs, matching))
+    """Read a table for a model, whether it holds raw rows or the columns that xlmine derived from them.
+
+    With a `target`, the true answers are needed too, and `matching` may name their column.
+    """
+
+    def read_as(columns: Sequence[Column], headers: Mapping[str, str | None]) -> Table:
+        like = [replace(column, name=name) for column in columns if (name := headers[column.name])]
+        return read(book, source, reading, wanted=[column.name for column in like], like=like)
+
+    answers = [target] if target else []
+    expected = expected_headers([*model.inputs, *answers], matching)
+    table = read_as([*model.inputs, *answers], expected)
+    model = lineage.entered(model, table.frame)
+    columns = [*model.inputs, *answers]
+    matches = require_matches([column.name for column in columns], list(table.frame), matching, table.address)
+    if any(fold(header or "") != fold(expected.get(name) or "") for name, header in matches.items()):
+        table = read_as(columns, matches)
+    truth = None
+    if target:
+        truth = encode_matched(in_original_units(table.frame)[0], answers, {target.name: matches.pop(target.name)})
+    model, notices = lineage.rescaled_for(model, table.frame, matches)
+    return Matched(model, table, matches, encode_matched(table.frame, model.inputs, matches), notices, truth)
+
+
+def expected_headers(columns: Sequence[Column], matching: Matching) -> Matches:
+    """The header under which each column is looked for, before the table's own are known."""
+    given = {fold(name): header for name, header in matching.items()}
+    return {column.name: given.get(fold(column.name), column.name) for column in columns}
+
+
+def encode_matched(frame: pd.DataFrame, columns: Sequence[Column], matches: Matches) -> Encoded:
+    blank = pd.Series(np.nan, frame.index)
+    return encode(pd.DataFrame({name: frame[header] if header else blank for name, header in matches.items()}), columns)
 
 
 def read_matched(

@@ -6,8 +6,8 @@ from itertools import count
 import numpy as np
 
 from xlmine.data.area import Area
-from xlmine.data.selection import unfit_reason
 from xlmine.data.table import Table
+from xlmine.data.usable_columns import is_key
 from xlmine.errors import find
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.score import action_list, formula_scores, scores
@@ -63,6 +63,7 @@ def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
         if width:
             sheet.names[new_mark()] = Area(heading.header_row, left, heading.header_row, left + width - 1)
     out.sheets.insert(0, sheet)
+    out.repeated = heading.header_row, dict(enumerate(names, LEFT + len(shown)))
     return out
 
 
@@ -78,7 +79,7 @@ def on_action_list(run: Run, findings: Outcome) -> Written:
 def identifiers(table: Table, run: Run) -> list[str]:
     """The columns that say who or what a row is, such as a customer number, a name or a telephone number."""
     inputs = set(run.matches.values())
-    return [n for n in table.frame if n not in inputs and (unfit_reason(table.frame[n]) or "").startswith("Key")]
+    return [n for n in table.frame if n not in inputs and is_key(table.frame[n])]
 
 
 def _heading(run: Run, findings: Outcome, summary: str | Formula) -> Heading:

@@ -9,6 +9,7 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import describe, encode
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, counted, find
+from xlmine.models.history import History
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy
 from xlmine.reports.score.columns import ScoreColumn, score_columns
@@ -55,6 +56,8 @@ class Written:
     names: dict[str, str | None] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    repeated: tuple[int, dict[int, str]] | None = None
+    """If the first sheet repeats the source's columns: the row of their headers, and each one's name by its place."""
 
 
 def run_on(request: ScoreRequest, found: Found, matched: Matched, keys: set[str]) -> Run:
@@ -88,6 +91,8 @@ def nothing_complete(where: str) -> XlmineError:
 def read_amounts(table: Table, name: str) -> tuple[Column, np.ndarray]:
     """The column that says what each row is worth, and its numbers."""
     name = find("column", name, table.frame.columns, f"in {table.address}")
+    if (origin := History.of(table.frame)[name].origin) and origin.rescaled:
+        raise XlmineError(f'Prepare has rescaled "{name}", so it holds no real amounts. Score the original table.')
     notation = describe(table.frame[name]).notation
     column = Column(name, "numeric", notation=notation if notation == "," else "")
     encoded = encode(table.frame[[name]], [column])

@@ -8,6 +8,7 @@ from xlmine import progress
 from xlmine.errors import XlmineError, counted, find
 from xlmine.export.formulas.printer import formula_obstacle
 from xlmine.models.estimator import Estimator
+from xlmine.models.history import History
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, worst_first
 from xlmine.reports.score import drift as drift_sheet
@@ -26,6 +27,7 @@ from xlmine.tasks.score.request import AS_FORMULAS, OPTIONAL, ScoreRequest, offe
 from xlmine.tasks.score.run import Run, run_on
 from xlmine.tasks.training import restore
 from xlmine.workbook.interface import Changes, Workbook
+from xlmine.workbook.store.derived import Ledger
 from xlmine.workbook.store.following import follow
 from xlmine.workbook.store.models import Store
 
@@ -58,6 +60,10 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     changes = Changes(names=written.names, cells=written.cells, activate=table.sheet if written.cells else None)
     changes += store.add(written.sheets)
     sheets = [table.sheet, *changes.results] if written.cells else changes.results
+    if written.repeated:
+        ledger = Ledger(book)
+        ledger.add(sheets[0], *written.repeated, History.of(table.frame))
+        changes += ledger.changes()
     if not request.model_file:
         settled = replace(request, source=replace(request.source, sheet=table.sheet))
         changes += store.remember(found.name, REMEMBERED, asdict(settled), table=table)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from xlmine.errors import XlmineError, listing
+from xlmine.models import lineage
 from xlmine.scoring.matching import NOTHING_MATCHED, match_columns
 from xlmine.sheets.theme import MUTED
 from xlmine.wizards.page import Page
@@ -25,6 +26,7 @@ class MatchingPage(Page):
     def __init__(self, model: ModelPage, source: SourcePage, with_target: bool = False) -> None:
         super().__init__(source.wizard)
         self.model, self.source, self._with_target = model, source, with_target
+        self.fields = {"matching": ""}
         self.choices: dict[str, Choice] = {}
         self._given: dict[str, str] = {}
         self.target = Choice(prompt="Choose a column", characters=22)
@@ -38,7 +40,8 @@ class MatchingPage(Page):
         return {name: choice.value or None for name, choice in self.choices.items()}
 
     def enter(self) -> None:
-        model, headers = self.model.found.model, list(self.source.data.frame)
+        frame = self.source.data.frame
+        model, headers = lineage.entered(self.model.found.model, frame), list(frame)
         names = [each.name for each in model.inputs]
         self._given = {name: h for name, h in self._given.items() if name in names and h in (*headers, _NONE)}
         matches = match_columns(names, headers, self._given)
@@ -51,7 +54,7 @@ class MatchingPage(Page):
             choice.on_change(partial(self._matched, name))
             self.list.embed(line, _COLUMN, choice, f"Column for {name}")
         self.list.setColumnWidth(_COLUMN, 220)
-        if self._with_target and (target := getattr(model, "target", None)):
+        if self._with_target and (target := model.target):
             self.target.offer(headers)
             self.target.pick(self.target.value or match_columns([target.name], headers)[target.name])
         self._show_values()
