@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -115,7 +116,7 @@ def _command(run: Callable[..., "Outcome"], *groups: Callable[..., None]) -> Cal
         job = Job({name: given.pop(name) for name in shared})
         with showing_progress():
             outcome = run(job, **given)
-        _print(outcome, job)
+        deliver(_facts(outcome, job), lambda: _print(outcome, job))
 
     ordered = [shared["file"], *own, *(p for name, p in shared.items() if name != "file")]
     command.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in ordered])  # type: ignore[attr-defined]
@@ -124,7 +125,29 @@ def _command(run: Callable[..., "Outcome"], *groups: Callable[..., None]) -> Cal
     return command
 
 
-def facts_of(outcome: "Outcome", job: Job) -> dict[str, Any]:
+_collected: ContextVar[dict[str, Any] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting() -> Iterator[dict[str, Any]]:
+    """Gather what a command delivers, in place of its being printed."""
+    facts: dict[str, Any] = {}
+    token = _collected.set(facts)
+    try:
+        yield facts
+    finally:
+        _collected.reset(token)
+
+
+def deliver(facts: dict[str, Any], show: Callable[[], object]) -> None:
+    """End a command: `show` prints its result, unless a program is `collecting` the same result as `facts`."""
+    if (collected := _collected.get()) is None:
+        show()
+    else:
+        collected.update(facts)
+
+
+def _facts(outcome: "Outcome", job: Job) -> dict[str, Any]:
     """What --json prints. A task that wrote a file without opening the workbook gives "output" among its facts."""
     book = job.opened
     warnings = [with_flags(warning) for warning in _warnings(outcome, job)]
@@ -137,7 +160,7 @@ def _warnings(outcome: "Outcome", job: Job) -> list[str]:
 
 
 def _print(outcome: "Outcome", job: Job) -> None:
-    facts = facts_of(outcome, job)
+    facts = _facts(outcome, job)
     if job.given["as_json"]:
         echo(json.dumps(facts, indent=2, allow_nan=False))
         return
@@ -157,7 +180,7 @@ def _print(outcome: "Outcome", job: Job) -> None:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """A progress bar on standard error, where that is a terminal."""
-    if not sys.stderr.isatty():
+    if _collected.get() is not None or not sys.stderr.isatty():
         yield
         return
     from rich.console import Console

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from xlmine.cli.common import text
+from xlmine.cli.common import deliver, text
 
 
 def samples(
@@ -19,11 +19,11 @@ def samples(
     from xlmine.tasks.samples import SAMPLES, copy_sample
 
     if name is None and not show:
-        for sample, description in SAMPLES.items():
-            typer.echo(f"{sample:10}{description}")
-        typer.echo("\nCopy one here with: xlmine samples churn")
+        lines = [f"{sample:10}{description}" for sample, description in SAMPLES.items()]
+        listed = "\n".join([*lines, "", "Copy one here with: xlmine samples churn"])
+        deliver({"output": None, "samples": SAMPLES}, lambda: typer.echo(listed))
         return
     copy = copy_sample(name, folder)
-    typer.echo(f"Wrote {copy}")
+    deliver({"output": str(copy)}, lambda: typer.echo(f"Wrote {copy}"))
     if show:
         typer.launch(str(copy.resolve()))

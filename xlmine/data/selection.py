@@ -213,6 +213,7 @@ def _check_classes(column: Column, held: str | None, size: int) -> None:
                 f'"{name}" is continuous, with {count:,} different values, and Classify predicts a category. '
                 "Use Estimate to predict a number.",
                 *remedies,
+                code="continuous-target",
             )
     if count > MAX_CLASSES:
         raise XlmineError(
