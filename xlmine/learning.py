@@ -16,19 +16,22 @@ from xlmine import catalog, progress
 from xlmine.data.encoding import label, learn
 from xlmine.data.frames import named, typed
 from xlmine.data.rows import Examples
-from xlmine.data.selection import Names, Selection, select, select_inputs
+from xlmine.data.selection import Names
+from xlmine.data.usable_columns import reason
 from xlmine.errors import XlmineError, find, fold
 from xlmine.insight.check import Finding, check_data, find_leaks, require_estimable
 from xlmine.insight.drivers import Drivers, find_drivers
+from xlmine.insight.leaks import Leak
 from xlmine.insight.structure import Structure, structured
 from xlmine.models.contract import Learner
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import Options
 from xlmine.training.clustering import fit_clusters
+from xlmine.training.inputs import SelectedData, choose, choose_inputs
 from xlmine.training.ranges import Coverage, with_ranges
 from xlmine.training.trainer import Trainer, class_of_interest
-from xlmine.training.validation import Plan, Validation, quick_test, validate
+from xlmine.training.validation import Plan, Validation, divide, quick_test, settled, validate
 
 NONE = "none"
 """As a group or a time, it turns that off."""
@@ -41,18 +44,24 @@ _QUICK_EFFORT = 0.25
 class TrainingData:
     """A table's examples, ready to test and train on, and what the data check made of them."""
 
-    selection: Selection
+    selection: SelectedData
     examples: Examples
     """The selection's, with their groups and times."""
     positive: int
     structure: Structure
-    excluded: Mapping[str, str]
-    """Column name -> why it is not an input."""
-    left_out_leaks: Sequence[str]
-    """The columns that are left out for certainly giving the answer away."""
     possible_leaks: Sequence[str]
     """The inputs that may give it away, or may be a true rule."""
     findings: Sequence[Finding]
+
+    @property
+    def excluded(self) -> Mapping[str, Notice]:
+        """Column name -> why it is not an input."""
+        return self.selection.excluded
+
+    @property
+    def left_out_leaks(self) -> list[str]:
+        """The columns that are left out for certainly giving the answer away."""
+        return [name for name, why in self.excluded.items() if why.code == "leak"]
 
     @property
     def warnings(self) -> list[Notice]:
@@ -62,6 +71,15 @@ class TrainingData:
     def test_reason(self) -> str:
         """Why the rows are not simply divided at random; empty if they are."""
         return self.structure.reason(self.examples.target.name)
+
+    def for_test(self, plan: Plan) -> Examples:
+        """The examples that this plan's models learn from, and are tested on unless a separate table is."""
+        return self.examples if plan.method == "test" else self.examples.with_rows(self.selection.for_testing(0).rows)
+
+    def planned_test(self, plan: Plan | None = None) -> str:
+        """The rows that a plan will test, by default the automatic one: "the latest 900 rows (30%), ..."."""
+        division = divide(settled(plan or Plan(), self.examples, self.positive), self.examples, 0)
+        return division.description if division else ""
 
     def trainer(self, learner: Learner, options: Options) -> Trainer:
         return Trainer(learner, options, self.positive, self.selection.class_values)
@@ -96,38 +114,32 @@ def training_data(
 ) -> TrainingData:
     """Select and check. `group` and `time` name a column, or are "none"; by default the table decides."""
     frame = named(frame)
-    selection = select(frame, target, inputs, ignore, numeric_target)
-    examples = selection.examples
+    selection = choose(frame, target, inputs, ignore, numeric_target)
     if numeric_target:
-        require_estimable(examples)
+        require_estimable(selection.examples)
     progress.report("Checking the data")
-    identifiers = _given(frame, selection, group, "group") if group else {}
-    dates = _given(frame, selection, time, "time") if time else {}
-    leaks, reasons = find_leaks(examples), {}
+    leaks, reasons = _leaks(frame, selection), {}
+    identifiers = _given(frame, selection, group, "group") if group else selection.identifiers
     if inputs is None:
-        reasons = {name: f"Leak: {each.how}" for name, each in leaks.items() if each.certain}
-    left_out_leaks = list(reasons)
+        reasons = {each.header: reason("leak", f"Leak: {each.how}") for each in leaks.values() if each.certain}
     if inputs is None and group:
-        reasons |= dict.fromkeys(identifiers, "Group: it says whose each row is")
+        unwanted = identifiers.keys() - selection.excluded.keys()
+        reasons |= dict.fromkeys(unwanted, reason("group", "Group: it says whose each row is"))
     if reasons:
-        examples = _without(examples, reasons)
-        if not examples.rows.columns:
-            name = next(iter(reasons))
-            raise XlmineError(
-                f'No usable input is left besides "{name}". {reasons[name]}.',
-                Remedy("name it as an input to use it all the same", "inputs", name),
-            )
-    doubtful = {name: each for name, each in leaks.items() if name not in reasons}
-    examples, structure = structured(examples, identifiers, dates, bool(group), bool(time))
+        selection = _chosen_without(frame, selection, reasons)
+        leaks = {name: each for name, each in leaks.items() if name in selection.examples.rows.names}
+    dates = {name: values for name, values in selection.dates.items() if name not in reasons}
+    if time:
+        dates = _given(frame, selection, time, "time")
+    examples, structure = structured(selection.examples, identifiers, dates, bool(group), bool(time))
+    examples = replace(examples, real_mix=selection.real_mix)
     return TrainingData(
         selection,
         examples,
         class_of_interest(examples, positive) if examples.classes else 0,
         structure,
-        {**selection.excluded, **reasons},
-        left_out_leaks,
-        list(doubtful),
-        check_data(examples, doubtful, structure.copies),
+        list(leaks),
+        check_data(examples, leaks, structure.copies),
     )
 
 
@@ -147,7 +159,7 @@ def without_leaks(trainer: Trainer, data: TrainingData, plan: Plan, test: Exampl
     """None if there is no doubtful input, or no test."""
     if not data.possible_leaks or plan.method == "none":
         return None
-    examples = _without(data.examples, data.possible_leaks)
+    examples = _without(data.for_test(plan), data.possible_leaks)
     if not examples.rows.columns:
         return WithoutLeaks(data.possible_leaks, None)
     try:
@@ -169,12 +181,14 @@ def fit(
     positive: object = None,
     group: str | None = None,
     time: str | None = None,
+    explain: bool = True,
     **options: Any,
 ) -> Model:
     """Train a model on every row of `frame` that has a `target` or, for clustering, on every row.
 
     `task` is "classify", "estimate" or "cluster". By default it is the first of them that has this algorithm.
     What the data check finds, and any leak that it leaves out, is given as a Python warning.
+    Without `explain` it is quicker, but the model has no measured importance and no ranges.
     """
     if task is None:
         name = find("algorithm", algorithm, dict.fromkeys(n for names in catalog.LEARNERS.values() for n in names))
@@ -187,7 +201,8 @@ def fit(
     if task == "cluster":
         if target is not None:
             raise XlmineError(f'Clustering has no target. To keep "{target}" out of the inputs, name it in ignore.')
-        return fit_clusters(learner, checked, select_inputs(frame, inputs, ignore)[0])
+        rows, _, derived, _ = choose_inputs(frame, inputs, ignore)
+        return derived.carried_by(fit_clusters(learner, checked, rows))
     if target is None:
         raise XlmineError('Name the target: the column to predict. To cluster without one, use algorithm="k-means".')
     data = training_data(
@@ -198,16 +213,45 @@ def fit(
     for doubt in [*data.selection.warnings, *left_out, *found]:
         warnings.warn(doubt, stacklevel=2)
     trainer = data.trainer(learner, checked)
+    if not explain:
+        return data.selection.derived.carried_by(trainer.fit(data.examples, keep=True))
     small = len(data.examples) <= _QUICK_TEST_ROWS and not trainer.searches
-    return finish(trainer, data, quick_test(trainer, data.examples) if small else None, _QUICK_EFFORT).model
+    validation = quick_test(trainer, data.for_test(Plan())) if small else None
+    return data.selection.derived.carried_by(finish(trainer, data, validation, _QUICK_EFFORT).model)
 
 
-def _without(examples: Examples, names: Sequence[str] | Mapping[str, str]) -> Examples:
+def _leaks(frame: pd.DataFrame, selection: SelectedData) -> dict[str, Leak]:
+    """By input, each with the table's column to blame: the input, or the last of the dates that it was made from."""
+    made = {origin.column.name: list(origin.raw.values()) for origin in selection.derived.origins}
+    leaks = {}
+    for name, found in find_leaks(selection.examples).items():
+        if name in frame.columns:
+            leaks[name] = found._replace(header=name)
+        else:
+            # A gap is blank where either date is, so that its dates' own parts tell which of them leaks.
+            leaks[name] = found._replace(header=made[name][-1].name, certain=found.certain and len(made[name]) == 1)
+    return leaks
+
+
+def _chosen_without(frame: pd.DataFrame, selection: SelectedData, reasons: Mapping[str, Notice]) -> SelectedData:
+    """The selection made again, without these columns or anything that is made from them."""
+    target = selection.examples.target
+    try:
+        # A leak's binned copy may have stood in for it, so what was left out before stays out.
+        again = choose(frame, target.name, None, [*selection.excluded, *reasons], target.is_numeric)
+    except XlmineError:
+        name = next(iter(reasons))
+        remedy = Remedy("name it as an input to use it all the same", "inputs", name)
+        raise XlmineError(f'No usable input is left besides "{name}". {reasons[name]}.', remedy) from None
+    return replace(again, excluded={**selection.excluded, **reasons}, identifiers=selection.identifiers)
+
+
+def _without(examples: Examples, names: Sequence[str]) -> Examples:
     kept = [index for index, name in enumerate(examples.rows.names) if name not in names]
     return examples.with_rows(examples.rows.select(kept))
 
 
-def _given(frame: pd.DataFrame, selection: Selection, name: str, role: str) -> dict[str, np.ndarray]:
+def _given(frame: pd.DataFrame, selection: SelectedData, name: str, role: str) -> dict[str, np.ndarray]:
     """The column that the user gave as the "group" or the "time", with its value for each example."""
     if fold(name) == NONE and name not in frame.columns:
         return {}

@@ -59,6 +59,8 @@ class Examples:
     """When each row happened (float64, never blank), where tests are to be on the latest rows."""
     positive: int | None = None
     """The class of interest, once it is known."""
+    real_mix: np.ndarray | None = None
+    """Each class's true share, where the rows were sampled by class and so have another mix."""
 
     def __len__(self) -> int:
         return len(self.y)

@@ -94,9 +94,11 @@ def _capped(findings: list[Finding], rest: str) -> list[Finding]:
 
 
 def _leak(name: str, found: Leak) -> Finding:
-    remedy = Remedy("if it is only known after the outcome, leave it out", "ignore", name)
+    header = found.header or name
+    which = "it" if header == name else f'"{header}"'
+    remedy = Remedy(f"if {which} is only known after the outcome, leave it out", "ignore", header)
     sentence = f'"{name}" may give the answer away (a leak): {found.how}.'
-    return Finding(name, Notice("leak", sentence, remedy, severity=Severity.SERIOUS))
+    return Finding(header, Notice("leak", sentence, remedy, severity=Severity.SERIOUS))
 
 
 def _keys(rows: Rows) -> Iterator[Finding]:

@@ -26,6 +26,8 @@ class Leak(NamedTuple):
     """The way in which the input tells the target: "it is filled only where ..."."""
     certain: bool = False
     """It is filled for nearly all of one outcome and nearly none of the rest. Any other leak may be a true rule."""
+    header: str = ""
+    """The table's column to leave out, where the input was made from others."""
 
 
 def leak(examples: Examples, index: int, states: np.ndarray) -> Leak | None:

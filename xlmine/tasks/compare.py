@@ -69,7 +69,9 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     data, examples = tables.data, tables.data.examples
     plan = request.plan or (Plan("test") if request.test else comparing.default_plan(len(examples)))
     goal = Goal.of(request.metric, examples, data.positive, options[0])
-    comparison = comparing.compare(list(map(data.trainer, learners, options)), examples, goal, plan, tables.test)
+    comparison = comparing.compare(
+        list(map(data.trainer, learners, options)), data.for_test(plan), goal, plan, tables.test
+    )
 
     leader = comparison.leader
     name = free_name(store, request.name, examples.target.name, leader.trainer.learner.name, table)

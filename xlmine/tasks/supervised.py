@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from xlmine import catalog, learning, saved
-from xlmine.data.encoding import encode
 from xlmine.data.rows import Examples
 from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, counted
@@ -94,7 +93,7 @@ def run(
         book, request, read(book, request.source, request.reading, wanted=[request.target]), kind, positive
     )
     trainer = tables.data.trainer(learner, options)
-    validation = validate(trainer, tables.data.examples, plan, tables.test)
+    validation = validate(trainer, tables.data.for_test(plan), plan, tables.test)
     changes, outcome = keep(store, request, kind, tables, trainer, validation)
     book.apply(changes)
     return outcome
@@ -115,13 +114,13 @@ def checked(book: Workbook, request: TargetRequest, table: Table, kind: TargetKi
     )
     warnings = [*table.warnings, *data.warnings]
     if not request.test or (request.plan and request.plan.method != "test"):
+        warnings += data.selection.luck_notes
         return Tables(table, data, None, None, table.row_numbers[data.selection.labelled], warnings)
-    target = data.examples.target
-    columns = [*data.examples.rows.columns, target]
-    test_table = read(book, request.test, request.reading, wanted=[column.name for column in columns], like=columns)
-    rows = encode(test_table.frame, columns).rows
+    target, raw = data.examples.target, data.selection.raw_columns
+    test_table = read(book, request.test, request.reading, wanted=[column.name for column in raw], like=raw)
+    rows = data.selection.read_test(test_table.frame)
     known = ~rows.blank(-1) if target.is_numeric else np.isin(rows.values[-1], range(len(target.levels)))
-    test = Examples(rows.select(range(len(columns) - 1)), target, rows.values[-1]).take(known)
+    test = Examples(rows.select(range(len(rows.columns) - 1)), target, rows.values[-1]).take(known)
     warnings += test_table.warnings
     if skipped := len(rows) - len(test):
         otherwise = "not a number" if target.is_numeric else "a new class"
@@ -153,6 +152,7 @@ def keep(
         data.excluded,
         [*tables.warnings, *(validation.warnings if validation else [])],
         edited=store.edited_inputs(name),
+        notes=data.selection.derived.notes,
         test_reason=data.test_reason if validation and not tables.test else "",
         without_leaks=learning.without_leaks(trainer, data, request.plan, tables.test),
         coverage=fitted.coverage,
@@ -161,10 +161,11 @@ def keep(
     )
     trained = replace(trained, warnings=[*trained.warnings, *kind.cautions(trained), *remarks(model)])
     sheets, provenance = kind.sheets.build(trained, request.sheets), _provenance(kind, tables, validation)
-    changes = store.save(name, model, sheets, recipe(request, table, trainer.options), provenance=provenance)
-    lines = [*kind.findings(trained), *filter(None, [trained.test_reason])]
+    stored = data.selection.derived.carried_by(model)
+    changes = store.save(name, stored, sheets, recipe(request, table, trainer.options), provenance=provenance)
+    lines = [*trained.notes, *kind.findings(trained), *filter(None, [trained.test_reason])]
     outcome = announce(trained, trainer.learner, lines, _facts(kind, trained, data), changes.results)
-    return changes, TrainingOutcome(**vars(outcome), model=model, provenance=provenance)
+    return changes, TrainingOutcome(**vars(outcome), model=stored, provenance=provenance)
 
 
 def _facts(kind: TargetKind, trained: Learned[Any, Any, Any], data: TrainingData) -> saved.Json:
@@ -194,6 +195,7 @@ def _provenance(kind: TargetKind, tables: Tables, validation: Any) -> Provenance
     promised = (figures.get(key) for key in ("accuracy", "baseline", "auc", "r_squared", "mae"))
     held_out = None
     if not tables.test:
-        rows = np.flatnonzero(tables.data.selection.labelled)[validation.division.positions]
-        held_out = HeldOut(rows, validation.answers if tables.data.examples.classes else validation.estimates)
+        positions, first = np.unique(validation.division.positions, return_index=True)
+        answers = validation.answers if tables.data.examples.classes else validation.estimates
+        held_out = HeldOut(np.flatnonzero(tables.data.selection.labelled)[positions], answers[first])
     return Provenance(tables.table, tables.test_table, Promise(len(validation.y), *promised), held_out)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from xlmine import saved
 from xlmine.data.area import MAX_ROWS, Area
+from xlmine.data.selection import BY_USER
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.models.contract import Learner
@@ -60,7 +61,9 @@ def announce(
         f'Trained "{trained.name}" ({learner.label}{", " + size if size else ""}) on {model.trained_on:,} rows of '
         f"{trained.address}."
     )
-    left_out = [f'Left out "{name}". {reason}.' for name, reason in trained.excluded.items() if "by you" not in reason]
+    left_out = [
+        f'Left out "{name}". {reason}.' for name, reason in trained.excluded.items() if reason.code != BY_USER.code
+    ]
     common = {
         "model": trained.name,
         "algorithm": model.algorithm,

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlmine.models.classifier import Calibration, Classifier
+from xlmine.data.rows import Examples
+from xlmine.models.calibration import Calibration
+from xlmine.models.classifier import Classifier
 
 
 def corrected(model: Classifier) -> Classifier:
@@ -23,3 +25,12 @@ def corrected(model: Classifier) -> Classifier:
     if len(weights) == 2:
         return replace(model, cutoff=float(1 - weights[model.positive] / weights.sum()))
     return replace(model, costs=(1 - np.eye(len(weights))) * (weights / weights.min())[:, None])
+
+
+def for_real_mix(model: Classifier, examples: Examples) -> Classifier:
+    """With probabilities for the real mix of classes, where the table was sampled by class before training."""
+    if examples.real_mix is None:
+        return model
+    shift = np.log(examples.real_mix * len(examples) / np.maximum(examples.class_counts(), 1))
+    own = model.calibration or Calibration(1.0, np.zeros(len(shift)))
+    return replace(model, calibration=Calibration(own.slope, own.offsets + shift))

@@ -110,11 +110,12 @@ def compare(
         validation = gathered(division, list(results))
         return Entry(trainer, validation, *_scores(goal, validation, parts))
 
-    guessing = goal.baseline
     if examples.classes:
         # Shares that varied by fold would rank the rows, and a little worse than chance.
-        guessing = replace(guessing, learner=replace(guessing.learner, fit=lambda *_: goal.blind.predictor))
-    baseline = entry(guessing, fold_results(guessing, division))
+        answers = (goal.blind.answers(testing.rows) for _, testing in division)
+        baseline = entry(goal.baseline, (FoldResult(goal.blind, each, division.largest_class, 0) for each in answers))
+    else:
+        baseline = entry(goal.baseline, fold_results(goal.baseline, division))
     if np.isnan(baseline.score):
         remedy = Remedy("compare by another measure", "metric", "accuracy" if examples.classes else "mae")
         raise XlmineError(f"The test rows all have one outcome, so {goal.label} cannot be measured.", remedy)

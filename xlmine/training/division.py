@@ -1,5 +1,6 @@
 """The rows that a test asks about, and those that its models learn from."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from xlmine.errors import XlmineError, counted
 from xlmine.notices import Notice
 from xlmine.stats.splitting import Fold, folds_of, holdout_of, latest_folds
 from xlmine.training.duplicates import overlap_warnings
+
+_RARE_ROWS, _MOST_MIXED_ROWS = 100, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,11 @@ class Division:
     @property
     def count(self) -> int:
         return len(self.learning)
+
+    @property
+    def largest_class(self) -> int:
+        real_mix = self.training.real_mix
+        return int(np.argmax(self.training.class_counts() if real_mix is None else real_mix))
 
     def __iter__(self) -> Iterator[tuple[Examples, Examples]]:
         """Each fold's rows to learn from, and to test on."""
@@ -80,5 +88,23 @@ def _of_folds(method: str, description: str, examples: Examples, folds: Sequence
     for number, fold in enumerate(folds):
         numbers[fold.held] = number
     positions = np.flatnonzero(numbers >= 0)
-    tested = examples if len(positions) == len(examples) else examples.take(positions)
-    return Division(method, description, tested, positions, numbers[positions], examples, [f.learning for f in folds])
+    if examples.real_mix is not None:
+        positions = _in_real_mix(examples, positions, numbers)
+        description += ", weighted to the real mix of classes"
+    tested = examples.take(positions)
+    used, fold_of = np.unique(numbers[positions], return_inverse=True)
+    return Division(method, description, tested, positions, fold_of, examples, [folds[n].learning for n in used])
+
+
+def _in_real_mix(examples: Examples, positions: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """The positions with some dropped and others repeated, so that the classes have their real shares."""
+    assert examples.real_mix is not None
+    y, shares = examples.y[positions], examples.real_mix
+    rare_rows = min(np.count_nonzero(y == shares.argmin()), _RARE_ROWS)
+    size = max(len(positions), min(rare_rows / shares.min(), _MOST_MIXED_ROWS))
+    drawn = []
+    for code in np.unique(y):
+        own = positions[y == code]
+        own = own[np.argsort(folds[own], kind="stable")]
+        drawn.append(own[np.linspace(0, len(own), math.ceil(size * shares[code]), endpoint=False).astype(int)])
+    return np.sort(np.concatenate(drawn))

@@ -9,7 +9,7 @@ import numpy as np
 from xlmine import progress
 from xlmine.data.encoding import label
 from xlmine.data.rows import Examples, Rows
-from xlmine.data.selection import Scalar
+from xlmine.data.selection import DOUBTFUL_CLASSES, Scalar
 from xlmine.errors import XlmineError, find
 from xlmine.models.baseline import spreads
 from xlmine.models.calibration import Calibration, fit_calibration
@@ -21,7 +21,7 @@ from xlmine.models.model import absent_levels
 from xlmine.prepare.pipeline import fit_pipeline
 from xlmine.stats.metrics import log_loss
 from xlmine.stats.splitting import folds_of
-from xlmine.training.balancing import corrected
+from xlmine.training.balancing import corrected, for_real_mix
 from xlmine.training.prior import fit_prior
 
 Supervised = Classifier | Estimator
@@ -40,7 +40,10 @@ def class_of_interest(examples: Examples, wanted: object = None) -> int:
     classes = examples.classes
     if wanted is not None:
         return classes.index(find("class", label(wanted), classes, f'in "{examples.target.name}"'))
-    return len(classes) - 1 - int(np.argmin(examples.class_counts()[::-1]))
+    shares = examples.class_counts() / len(examples) if examples.real_mix is None else examples.real_mix
+    # "NA" or "None" may only mean that the answer is unknown, so it comes last however rare it is.
+    ranks = [(name.casefold() in DOUBTFUL_CLASSES, shares[code], -code) for code, name in enumerate(classes)]
+    return ranks.index(min(ranks))
 
 
 def model_fields(learner: Learner, options: Any, rows: Rows, keep: bool) -> dict[str, Any]:
@@ -99,7 +102,7 @@ class Trainer:
             cutoff=self.options.cutoff,
             calibration=self._calibration(examples),
         )
-        return corrected(model)
+        return for_real_mix(corrected(model), examples)
 
     @property
     def searches(self) -> bool:

@@ -199,7 +199,7 @@ def fold_results(trainer: Trainer, division: Division) -> Iterator[FoldResult]:
             model = trainer.fit(training)
             seconds = time.perf_counter() - start
             answers = model.answers(testing.rows)
-        guess = int(division.training.class_counts().argmax()) if training.classes else model.mean
+        guess = division.largest_class if training.classes else model.mean
         yield FoldResult(model if tested < KEPT_ROWS else None, answers, guess, seconds)
         tested += len(testing)
 

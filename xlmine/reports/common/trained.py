@@ -36,10 +36,12 @@ class Learned(Generic[M, T, V]):
     validation: V | None
     address: str = ""
     """Where the rows came from."""
-    excluded: Mapping[str, str] = field(default_factory=dict)
+    excluded: Mapping[str, Notice] = field(default_factory=dict)
     warnings: Sequence[Notice] = ()
     edited: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Role -> input key -> what the user put in that cell of the sheet that is being replaced."""
+    notes: Sequence[Notice] = ()
+    """What was done about derived columns and dates."""
     test_reason: str = ""
     """Why the rows were not simply divided at random; empty if they were."""
     without_leaks: WithoutLeaks | None = None
@@ -86,4 +88,5 @@ class Trained(Learned[Classifier, Trainer, ClassValidation]):
 
     @property
     def largest_label(self) -> str:
-        return self.model.classes[self.examples.class_counts().argmax()]
+        largest = self.validation.guessed[0] if self.validation else self.examples.class_counts().argmax()
+        return self.model.classes[largest]
