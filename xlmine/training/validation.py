@@ -217,5 +217,5 @@ def gathered(division: Division, results: Sequence[FoldResult]) -> Any:
 
 def assess(model: Supervised, test: Examples, guess: float, description: str, warnings: Sequence[Notice] = ()) -> Any:
     """What one model says of labelled rows. `guess` is the class, or the amount, that the baseline always gives."""
-    result = FoldResult(model.answers(test.rows), guess, 0.0)
+    result = FoldResult(model, model.answers(test.rows), guess, 0.0)
     return gathered(divisions.whole(test, description, warnings), [result])
