@@ -83,5 +83,6 @@ def model_of(table):
     """What a model learned, apart from how its table spelled things."""
     data = xlmine.fit(table.frame, "Buys", "naive-bayes").to_dict()
     for column in data["inputs"]:
-        column.pop("notation", None)
+        for key in ("notation", "unit", "forms", "first_year", "header"):
+            column.pop(key, None)
     return data

@@ -9,6 +9,7 @@ import pytest
 import xlmine
 from tests.data.sheets import HEADER, changed, column_of, people, save_csv, save_xlsx, table_in, table_of
 from tests.support import written
+from xlmine.cli.wording import with_flags
 from xlmine.data.encoding import describe
 from xlmine.errors import XlmineError
 
@@ -59,13 +60,16 @@ def test_moments_as_people_write_them(text):
 
 
 def test_two_digit_years_are_excels():
-    assert column_of(["31-Dec-29", "31/12/30"])[0].dt.year.tolist() == [2029, 1930]
+    cells = ["31-Dec-29", "31/12/30", *(f"31/12/{year % 100:02}" for year in range(1931, 2029))]
+    assert column_of(cells)[0].dt.year.tolist() == [2029, *range(1930, 2029)]
 
 
 def test_an_ambiguous_day_and_month_is_said_and_can_be_settled():
     series, [warning] = column_of(["01/02/2024", "03/04/2024"])
     assert series.dt.month.tolist() == [1, 3]
-    assert all(part in warning for part in ("ambiguous", '"01/02/2024" in B2', "2024-01-02", "--date-order dmy"))
+    assert all(
+        part in with_flags(warning) for part in ("ambiguous", '"01/02/2024" in B2', "2024-01-02", "--date-order dmy")
+    )
     series, warnings = column_of(["01/02/2024", "03/04/2024"], date_order="dmy")
     assert (series.dt.month.tolist(), warnings) == ([2, 4], [])
 
@@ -76,7 +80,7 @@ def test_a_column_with_both_orders_is_ambiguous():
 
 def test_an_ambiguous_decimal_mark_is_said_and_can_be_settled():
     series, [warning] = column_of(["1,234", "5,678"])
-    assert series.tolist() == [1234, 5678] and "--decimal ," in warning
+    assert series.tolist() == [1234, 5678] and "--decimal ," in with_flags(warning)
     assert column_of(["1,234", "5,678"], decimal=",")[0].tolist() == [1.234, 5.678]
     assert column_of(["950", "1,200"])[1] == column_of(["1.234", "5.678"])[1] == []
 

@@ -14,6 +14,7 @@ import pytest
 import xlmine
 from tests.export import cases
 from tests.export.test_sql import as_text, dated, sql_for
+from tests.export.test_sql_reading import AMOUNTS, OTHER_COLUMNS, assert_scores, dressed, one_column, trained_on
 
 pytestmark = pytest.mark.engines
 
@@ -94,3 +95,15 @@ class TestOnServers:
         assert list(result) == [*frame, "Predicted y", "Confidence", "P(0)", "P(1)", "Rank", "Decile"]
         np.testing.assert_allclose(result["P(1)"], np.sort(model.predict_proba(frame)[1])[::-1], atol=1e-9, rtol=0)
         assert result["Decile"].tolist() == np.repeat(np.arange(1, 11), 20).tolist()
+
+    @pytest.mark.parametrize("seed", range(len(AMOUNTS)))
+    def test_a_dressed_table(self, dialect, seed, request):
+        rows = dressed(seed)
+        model, table = trained_on(rows)
+        text = pd.DataFrame(rows[1:], columns=rows[0], dtype=object)
+        assert_scores(request.getfixturevalue(dialect)(text, sql_for(model, dialect)), model, table.frame)
+
+    @pytest.mark.parametrize("name", OTHER_COLUMNS)
+    def test_other_ways_to_write_a_column(self, dialect, name, request):
+        model, new = one_column(name)
+        assert_scores(request.getfixturevalue(dialect)(new, sql_for(model, dialect)), model, new)

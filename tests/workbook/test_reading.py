@@ -88,8 +88,9 @@ def test_the_sheet_with_the_target_is_chosen(tmp_path):
     assert table_in(path, "buys").address == "Old!A301:H341"
     with pytest.raises(XlmineError, match=r'no column "Buy".*Did you mean "Buys"'):
         table_in(path, "Buy")
-    with pytest.raises(XlmineError, match=r'"New" and "Old".*--sheet'):
+    with pytest.raises(XlmineError, match=r'"New" and "Old"') as refusal:
         table_in(path, "Age")
+    assert [remedy.field for remedy in refusal.value.notice.remedies] == ["sheet"]
     with pytest.warns(UserWarning, match=r'taken from "New".*"Old"'):
         assert len(xlmine.read_table(path)) == 60
 

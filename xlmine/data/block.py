@@ -10,9 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from xlmine.data.labels import heading
+from xlmine.data.dates import date_readings
+from xlmine.data.labels import PLACEHOLDERS, heading
+from xlmine.data.numbers import number_readings
 from xlmine.data.table import Grid
-from xlmine.data.values import PLACEHOLDERS, READERS
 
 MEASURE = "\0"
 """Stands for any number or date."""
@@ -26,7 +27,8 @@ def token(cell: Any) -> str:
     if isinstance(cell, float | int | date | time | timedelta) and not isinstance(cell, bool):
         return MEASURE
     text = heading(cell)
-    if any(map(str.isdigit, text[:12])) and any(v == v for reader in READERS.values() for v in reader(text)):
+    has_digits = any(map(str.isdigit, text[:12]))
+    if has_digits and any(v == v for read in (number_readings, date_readings) for v in read(text)):
         return MEASURE
     return text.casefold()
 
@@ -116,8 +118,12 @@ class Usage:
         """Mostly numbers or dates."""
         return 2 * self.counts[column][MEASURE] > self._sizes[column]
 
+    def copies_of(self, row: int) -> int:
+        """How many of the sampled rows are the same as this one, itself included."""
+        return list(self._tokens.values()).count(self._block.tokens(row))
+
     def judge(self, row: int) -> Verdict:
-        own = row in self._tokens
+        own = int(row in self._tokens)
         usual, odd, chance = 0, 0, 1.0
         for column, text in enumerate(self._tokens.get(row) or self._block.tokens(row)):
             count, size = self.counts[column], self._sizes[column] - own

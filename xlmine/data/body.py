@@ -7,9 +7,9 @@ from itertools import takewhile
 import numpy as np
 
 from xlmine.data.block import MEASURE, Block, Usage
-from xlmine.data.header import name_key
-from xlmine.data.labels import heading
-from xlmine.data.values import PLACEHOLDERS, Cells
+from xlmine.data.header import header_key
+from xlmine.data.labels import PLACEHOLDERS, heading
+from xlmine.data.values import Cells
 
 _TOTAL = (
     r"(?:grand |sub-? ?)?totals?|totaal|totale|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|итого|всего"
@@ -30,10 +30,10 @@ def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> n
     counts, has_name = body.filled.sum(axis=0), np.array([bool(name) for name in names])
     used = np.flatnonzero(has_name | (counts > max(counts.max() // 20, min(2, counts.max() // 2))))
     groups = np.split(used, np.flatnonzero(np.diff(body.columns[used]) > 1) + 1)
-    keys = set(map(name_key, wanted))
+    keys = set(map(header_key, wanted))
 
     def holds(group: np.ndarray) -> int:
-        return len(keys.intersection(name_key(names[column]) for column in group))
+        return len(keys.intersection(header_key(names[column]) for column in group))
 
     def reach(group: np.ndarray) -> int:
         return int(np.flatnonzero(body.filled[:, group].any(axis=1)).max(initial=-1)) + 1
@@ -49,11 +49,14 @@ def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> n
     return inside
 
 
-def table_rows(body: Block, names: Sequence[str]) -> tuple[np.ndarray, int | None]:
-    """A mask of the rows of data, and the row at which another table starts, if one does."""
+def table_rows(body: Block, names: Sequence[str], has_end: bool = True) -> tuple[np.ndarray, int | None]:
+    """A mask of the rows of data, and the row at which another table starts, if one does.
+
+    Only a part of a file that `has_end` can have totals, notes or another table at its foot.
+    """
     kept = ~_repeats_header(body, names)
     usage = Usage(body, 0)
-    gaps = np.flatnonzero(np.diff(body.rows) > 1)[:_MOST_GAPS] + 1
+    gaps = np.flatnonzero(np.diff(body.rows) > 1)[: _MOST_GAPS if has_end else 0] + 1
     starts = (row for gap in gaps.tolist() for row in range(gap, min(gap + 1 + (body.widths[gap] == 1), len(body))))
     other = next((row for row in starts if kept[row] and _starts_a_table(body, row, usage)), None)
     if other is not None:
@@ -62,7 +65,7 @@ def table_rows(body: Block, names: Sequence[str]) -> tuple[np.ndarray, int | Non
         usage = Usage(body, 0)
     if body.cells.shape[1] > 1:
         kept[_subtotals(body, usage)] = False
-        for row in np.flatnonzero(kept)[:0:-1][:_MOST_FOOTER_ROWS].tolist():
+        for row in np.flatnonzero(kept)[:0:-1][: _MOST_FOOTER_ROWS if has_end else 0].tolist():
             if not _is_footer(body, row, usage, kept):
                 break
             kept[row] = False
@@ -73,7 +76,8 @@ def _repeats_header(body: Block, names: Sequence[str]) -> np.ndarray:
     """Exports and pasted pages repeat their header."""
     repeats = np.zeros(len(body), bool)
     named = [column for column, name in enumerate(names) if name]
-    if len(named) > 1:
+    # Tick boxes that hold their own columns' names look like the header where all are ticked.
+    if len(named) > 1 and any((body.filled[:, at] & (body.cells[:, at] != names[at])).any() for at in named):
         for row in np.flatnonzero(body.cells[:, named[0]] == names[named[0]]).tolist():
             repeats[row] = all(heading(body.cells[row, column]) == names[column] for column in named)
     return repeats

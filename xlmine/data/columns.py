@@ -1,8 +1,9 @@
 """What a model remembers of a column, so that scoring reads it as training did."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal, Self, get_args
+from typing import Literal, get_args
 
 from xlmine import saved
 
@@ -15,6 +16,11 @@ BLANK = "(blank)"
 """How a blank is shown among a column's values."""
 NEW = "(new)"
 """How a category that a model never saw is shown."""
+UNTICKED = "not ticked"
+"""The category of the empty cells in a column of tick boxes."""
+OTHER_FORM, SWAPPED_FORM = "other", "swapped"
+"""Among `Column.forms`: text in a way that has no description, and dates that Excel had half converted."""
+_DATE_FORM = re.compile("w?(?:ymd|[mM]dy|dMy|yMd|[mM]y|y[mM])|ddMMMyy|yyyymmdd|serial|other|swapped")
 NOTATIONS: dict[str, tuple[str, str]] = {"numeric": (".", ","), "date": ("mdy", "dmy")}
 """The two ways in which text may spell each kind: decimal marks, and orders of day and month."""
 
@@ -27,8 +33,19 @@ class Column:
     """The categories' labels in display order; a value's code is its position here."""
     whole: bool = False
     """Every training value was a whole number (for dates: had no time of day)."""
-    notation: str = ""
+    notation: str = saved.optional("")
     """How training read text such as 1,234 or 01/02/2024: one of `NOTATIONS`, or "" if it met none."""
+    unit: str = saved.optional("")
+    """What followed its numbers in training, such as "kg". A number with any other unit is not read."""
+    forms: tuple[str, ...] = saved.optional(())
+    """The ways in which training's text was more than a plain number or an ISO date, such as "$#" or "dMy".
+
+    Exports must read these. `numbers.form_of` and `dates.form_of` give them.
+    """
+    first_year: int = saved.optional(0)
+    """The first of the hundred years that two digits stand for, or 0 if training met no such year."""
+    header: str = saved.optional("")
+    """The header exactly as its table had it, where that is not `name`: with stray spaces or a line break."""
 
     @property
     def is_numeric(self) -> bool:
@@ -39,6 +56,11 @@ class Column:
     def new_code(self) -> int:
         """The code of any category that is not among the levels."""
         return len(self.levels)
+
+    @property
+    def blank_code(self) -> int:
+        """The code of an empty cell: -1, except among tick boxes."""
+        return 1 if self.levels[1:] == (UNTICKED,) else -1
 
     def show(self, value: float) -> str:
         """A number, date serial or category code as a person would write it."""
@@ -57,16 +79,6 @@ class Column:
         """Refuse a stored column that makes no sense."""
         saved.require(len(set(self.levels)) == len(self.levels), "a column repeats a category")
         saved.require(self.notation in ("", *NOTATIONS.get(self.kind, ())), "a column has an unknown notation")
-
-    def to_dict(self) -> saved.Json:
-        data = {"name": self.name, "kind": self.kind, "levels": list(self.levels), "whole": self.whole}
-        return data | ({"notation": self.notation} if self.notation else {})
-
-    @classmethod
-    def from_dict(cls, data: saved.Json) -> Self:
-        saved.require(data["kind"] in KINDS, "a column has an unknown kind")
-        levels = saved.texts(data["levels"])
-        saved.require(len(set(levels)) == len(levels), "a column repeats a category")
-        notation = data.get("notation", "")
-        saved.require(notation in ("", *NOTATIONS.get(data["kind"], ())), "a column has an unknown notation")
-        return cls(saved.typed(data["name"], str), data["kind"], levels, saved.typed(data["whole"], bool), notation)
+        saved.require(0 <= self.first_year < 9900, "a column has an unknown century")
+        if self.kind == "date":
+            saved.require(all(map(_DATE_FORM.fullmatch, self.forms)), "a column of dates has an unknown form")

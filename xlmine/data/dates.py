@@ -6,39 +6,51 @@ from functools import lru_cache
 from math import nan
 
 import numpy as np
-from dateutil import parser
 
-from xlmine.data.columns import EPOCH, FIRST_DAY, LAST_DAY
+from xlmine.data.columns import EPOCH, FIRST_DAY, LAST_DAY, OTHER_FORM
 from xlmine.data.numbers import clock
 
+EXCEL_FIRST_YEAR = 1930
+"""To Excel, a year of two digits is one of the hundred from this."""
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+SERIAL_FORM, PACKED_FORM = "serial", "yyyymmdd"
+"""The forms of a date that is written as one number: 45322, and 20240131."""
+
 _MILLISECONDS = 86_400_000
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(MONTHS, 1) for size in (3, 9)} | {"sept": 9}
 _TIMED = re.compile(
     r"(.{6,40}?)(?:T|,? (?:at )?)(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?)"
-    r" ?(?:Z|UTC|GMT)?(?:[-+]\d\d(?::?\d\d)?)?",
+    r" ?(?:Z|UTC|GMT)?(?: ?[-+]\d\d?(?::?\d\d)?)?",
     re.IGNORECASE,
 )
-_YEAR_FIRST = re.compile(r"([12]\d{3}|9999)(?:[-/.年] ?)(\d\d?)(?:[-/.月] ?)(\d\d?)[日.]?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/]|\. ?)(\d\d?)\2([12]\d{3}|9999|\d\d)")
-_NAMED = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?"
-    rf"(?:(?:{_DAY}(?: of)?[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}(?=\D)),?[-/ ]?(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH}[-/ ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?)",
-    re.IGNORECASE,
-)
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
+_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? ", re.IGNORECASE)
+_PARTS = {
+    "day": r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?",
+    "month": r"(?P<m>[a-z]{3,9})\.?",
+    "year": r"(?P<y>\d{4}|\d\d)",
+    "recent_year": r"(?P<y>(?:19|20)\d\d)",
+}
+_FORMS = {
+    form: re.compile(pattern % _PARTS, re.IGNORECASE)
+    for form, pattern in {
+        "ymd": r"(?P<y>[12]\d{3}|9999)[-/.年] ?(?P<m>\d\d?)[-/.月] ?(?P<d>\d\d?)[日.]?",
+        # The lookahead turns away a version or a section: 1.2.10.
+        "mdy": r"(?!(?:\d\.\d\d?|\d\d\.\d)\.\d\d$)(?P<m>\d\d?)([-/]|\. ?)(?P<d>\d\d?)\2(?P<y>[12]\d{3}|9999|\d\d)",
+        "dMy": r"%(day)s(?: of)?[-/ ]?%(month)s,?[-/ ]?%(year)s",
+        "Mdy": r"%(month)s[-/ ]%(day)s(?=\D),?[-/ ]?%(year)s",
+        "yMd": r"(?P<y>\d{4})[-/ ]%(month)s[-/ ](?P<d>\d\d?)",
+        # "May 21" is a day, but May-21 is how Excel shows a month.
+        "My": r"%(month)s(?:[-/]| (?=\d{4}))%(year)s",
+        "yM": r"%(recent_year)s[-/ ]%(month)s",
+        "ym": r"%(recent_year)s[-/](?P<m>\d\d?)",
+        "my": r"(?P<m>\d\d?)[-/]%(recent_year)s",
+    }.items()
+}
+"""A form is the order of a date's parts: d(ay), m(onth), M(onth's name) and y(ear). "mdy" is also read as "dmy"."""
 
 
-class _AsExcel(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """Two digits mean 1930 to 2029."""
-        return year if century_specified or year > 99 else year + (2000 if year < 30 else 1900)
-
-
-_CALENDAR = _AsExcel()
-
-
-def date_readings(value: object) -> tuple[float, float]:
+def date_readings(value: object, first_year: int = EXCEL_FIRST_YEAR) -> tuple[float, float]:
     """What a cell means if the month comes first, and if the day does; NaN where it is no date."""
     if isinstance(value, date):
         moment = datetime.combine(value, value.time() if isinstance(value, datetime) else datetime.min.time())
@@ -46,27 +58,63 @@ def date_readings(value: object) -> tuple[float, float]:
     if not isinstance(value, str) or not 6 <= len(value) <= 64:
         return nan, nan
     if ":" in value and (timed := _TIMED.fullmatch(value)):
-        (month_first, day_first), part = _day(timed[1]), clock(timed[2])
+        (month_first, day_first), part = _day_readings(timed[1], first_year), clock(timed[2])
         return month_first + part, day_first + part
-    return _day(value)
+    return _day_readings(value, first_year)
 
 
 @lru_cache(maxsize=65_536)
-def _day(text: str) -> tuple[float, float]:
-    """Only whole dates are let through to the parser, which would take "1-2" or "May" for one."""
-    if found := _YEAR_FIRST.fullmatch(text):
-        return (_serial(*map(int, found.groups())),) * 2
-    if found := _YEAR_LAST.fullmatch(text):
-        if found[2] == "." and len(found[4]) == 2 and len(text) < len("01.02.24"):
-            return nan, nan  # A version or a section: 1.2.10.
-        first, second, year = int(found[1]), int(found[3]), _CALENDAR.convertyear(int(found[4]))
-        return _serial(year, first, second), _serial(year, second, first)
-    if _NAMED.fullmatch(text):
-        try:
-            return date_readings(parser.parse(text, _CALENDAR, default=datetime(2000, 1, 1)))
-        except (ValueError, OverflowError):
-            pass
-    return nan, nan
+def _day_readings(text: str, first_year: int) -> tuple[float, float]:
+    form, parts = _parse(text)
+    if not form:
+        return nan, nan
+    year, day = int(parts["y"]), int(parts.get("d", 1))
+    month = _MONTH_NUMBERS.get(parts["m"].lower(), 0) if "M" in form else int(parts["m"])
+    if len(parts["y"]) == 2:
+        year = first_year + (year - first_year) % 100
+    as_written = _serial(year, month, day)
+    return as_written, _serial(year, day, month) if form == "mdy" else as_written
+
+
+def _parse(text: str) -> tuple[str, dict[str, str]]:
+    """The form of a date without a time, and its parts. The form is "" if it has none."""
+    if text[:1].isalpha() and (weekday := _WEEKDAY.match(text)):
+        text = text[weekday.end() :]
+    for form, pattern in _FORMS.items():
+        if found := pattern.fullmatch(text):
+            return form, found.groupdict()
+    return "", {}
+
+
+def _without_time(text: str) -> str:
+    return timed[1] if (timed := _TIMED.fullmatch(text)) else text
+
+
+def form_of(text: str) -> str:
+    """How a date is written, for `Column.forms`; "" in the ISO way that every database reads.
+
+    A "w" in front stands for a weekday, and "ddMMMyy" for parts that run together, as in 05MAR2024.
+    """
+    day = _without_time(text)
+    form = _parse(day)[0]
+    if _ISO.fullmatch(text):
+        return ""
+    if not all(character.isascii() or character in "年月日" for character in text):
+        return OTHER_FORM
+    if not form:
+        return PACKED_FORM if len(text) == len(PACKED_FORM) and text.isdigit() else SERIAL_FORM
+    if form == "dMy" and re.search(r"\d(?!st|nd|rd|th)[a-z]|[a-z]\d", day, re.IGNORECASE):
+        return "ddMMMyy" if re.fullmatch(r"\d\d[A-Za-z]{3}\d+", day) else OTHER_FORM
+    return "w" + form if _WEEKDAY.match(day) else form
+
+
+def has_short_year(text: str) -> bool:
+    return len(_parse(_without_time(text))[1].get("y", "")) == 2
+
+
+def is_school_year(text: str) -> bool:
+    """2011-12 may be December 2011, but not in a column of such pairs."""
+    return bool(re.fullmatch(r"\d{4}[-/]\d\d", text)) and (int(text[:4]) + 1) % 100 == int(text[5:])
 
 
 def _serial(year: int, month: int, day: int) -> float:

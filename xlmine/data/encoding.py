@@ -1,38 +1,58 @@
 """A DataFrame's columns as `Rows`: the one way that training and scoring read a value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from xlmine.data.columns import Column
-from xlmine.data.frames import named, notation_of
+from xlmine.data.columns import UNTICKED, Column
+from xlmine.data.frames import header_of, named, once_written_as, written_as
 from xlmine.data.kinds import kind_of, read_as
 from xlmine.data.labels import label
+from xlmine.data.measures import Habit, Measures
 from xlmine.data.rows import Rows
-from xlmine.data.values import Categories, Cells, Habit
+from xlmine.data.values import Categories, Cells
 from xlmine.errors import find
 
 __all__ = ["Encoded", "describe", "encode", "label", "learn"]
+
+_FEWEST_UNTICKED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
     rows: Rows
     unseen: tuple[np.ndarray, ...]
-    """Per column: where a filled cell counts as blank, being a new category or not a number."""
+    """Per column: where a filled cell is a new category, or counts as blank for not being a number."""
 
 
 def learn(series: pd.Series, categorical: bool = False) -> tuple[Column, np.ndarray]:
     """The column that a series is, and its values as `Rows` holds them. `categorical` takes even numbers as labels."""
-    kind = kind_of(series)
+    name, kind = str(series.name), kind_of(series)
     read = read_as(Cells(series), "categorical" if categorical and kind != "ordered" else kind, {})
+    if not categorical:
+        read = _as_tick_boxes(read) or read
     if isinstance(read, Categories):
-        return Column(str(series.name), read.kind, tuple(read.levels)), read.codes
+        return Column(name, read.kind, tuple(read.levels), header=header_of(series)), read.codes
     whole = series.dtype.kind in "iu" or not (read.values > np.floor(read.values)).any()
-    notation = read.notation.strip(".") or notation_of(series, read.kind)
-    return Column(str(series.name), read.kind, whole=whole, notation=notation), read.values
+    written = once_written_as(series, read.kind) or written_as(name, read)
+    return replace(written, whole=bool(whole), header=header_of(series)), read.values
+
+
+def _as_tick_boxes(read: Measures | Categories) -> Categories | None:
+    """A column with one mark, such as "x" or 1, and otherwise blanks, as two categories."""
+    if isinstance(read, Categories):
+        if len(read.levels) != 1 or read.levels[0] == UNTICKED:
+            return None
+        mark, empty = read.levels[0], read.codes < 0
+    else:
+        mark, empty = "1", np.isnan(read.values)
+        if read.kind != "numeric" or not empty.any() or empty.all() or (read.values[~empty] != 1).any():
+            return None
+    if empty.sum() < max(2, _FEWEST_UNTICKED * len(empty)):
+        return None
+    return Categories("categorical", empty.astype(np.int32), [mark, UNTICKED])
 
 
 def describe(series: pd.Series, categorical: bool = False) -> Column:
@@ -47,10 +67,11 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
     for column in columns:
         cells = Cells(frame[column.name if column.name in present else find("column", label(column.name), names)])
         if column.is_numeric:
-            read = cells.measures(column.kind, Habit(learned=column.notation))
+            read = cells.measures(column.kind, Habit().feeding(column))
             found = read.values, read.strays
         else:
-            found = cells.codes_among(column.levels)
+            codes = cells.codes_in(column)
+            found = codes, codes == column.new_code
         values.append(found[0])
         unseen.append(found[1])
     return Encoded(Rows(tuple(columns), tuple(values), len(frame)), tuple(unseen))

@@ -1,13 +1,13 @@
 """Where a table starts under its titles, and what its columns are called."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from xlmine.data.block import MEASURE, Block, Usage
-from xlmine.data.labels import heading, letters
+from xlmine.data.labels import heading, name_key
+from xlmine.data.surveys import names_with_options, qualtrics_rows
 
 MAX_TITLE_ROWS = 100
 """How many filled rows may stand above a header."""
@@ -28,51 +28,101 @@ class Header:
     """The row looks like data."""
 
 
-def name_key(cell: object) -> str:
+def header_key(cell: object) -> str:
     """The form in which a header cell is taken to be a wanted column."""
-    return letters(text := heading(cell)) or text
+    return name_key(text := heading(cell)) or text
 
 
 def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
     """The first wide row, unless a later one has more of the `wanted` names or is plainly the header."""
-    widths, keys = block.widths[: MAX_TITLE_ROWS + 1], set(map(name_key, wanted))
-    row = int(np.argmax(widths > widths.max() / 2))
-    usage = Usage(block, row)
-
-    @cache
-    def matches(at: int) -> int:
-        return len(keys.intersection(name_key(cell) for cell in block.cells[at] if cell != "")) if keys else 0
-
-    if row and not usage.judge(row).odd and not block.gap_before(row) and _partial_header(block, row - 1):
-        row -= 1
-    if not keys or matches(row) < len(keys):
-        naming = [at for at in range(len(widths)) if widths[at] >= min(2, widths.max()) and matches(at) > matches(row)]
-        for at in sorted(naming, key=lambda at: (-matches(at), -widths[at])):
-            verdict = Usage(block, at).judge(at)
-            if (verdict.odd or not verdict.usual) and (at > row or not block.gap_before(at + 1)):
-                row, usage = at, Usage(block, at)
-                break
-    # A few rows of settings or totals may stand above the table, with a gap between or fewer cells.
-    for later in range(row + 1, min(row + _PREAMBLE, len(widths) - 1)):
-        apart = widths[later] > widths[row:later].max() or (block.gap_before(later) and widths[later] >= widths[row])
-        bigger = len(block) - later > later - row and matches(later) >= matches(row)
-        if apart and bigger and usage.judge(later).is_heading:
-            row = later
-    lines = [row]
-    if row and not block.gap_before(row) and widths[row - 1] > 1 and _completes(block, row - 1, row):
-        lines.insert(0, row - 1)
-    while len(lines) < 4 and (below := lines[-1] + 1) < len(block) - 1 and _is_subheading(block, below, usage):
-        lines.append(below)
-    texts = {line: [heading(cell) for cell in block.cells[line]] for line in lines}
+    keys = set(map(header_key, wanted))
+    if survey := qualtrics_rows(block):
+        best = max(survey[:-1], key=lambda row: _matches(block.cells[row], keys))
+        return Header(best, survey.stop, _texts(block, best), [row for row in survey if row != best])
+    row, usage = _first_wide_row(block)
+    if (naming := _row_with_more_names(block, row, keys)) is not None:
+        row, usage = naming, Usage(block, naming)
+    row = _past_preamble(block, row, usage, keys)
+    if names := names_with_options(block, row):
+        return Header(row, row + 2, names, [row + 1])
+    lines = _header_lines(block, row, usage)
+    texts = {line: _texts(block, line) for line in lines}
 
     def named_by(first: int) -> list[str]:
+        """Its empty cells are filled from the other lines, the lowest first."""
         ranked = (texts[line] for line in (first, *reversed(lines)))
         return [next(filter(None, choices), "") for choices in zip(*ranked, strict=True)]
 
-    best = max(lines, key=lambda at: (len(keys.intersection(map(name_key, named_by(at)))), _names_in(block, at), at))
-    verdict = usage.judge(best)
-    doubtful = verdict.usual > 3 * verdict.odd and not _has_names(block, best, usage)
-    return Header(best, lines[-1] + 1, named_by(best), [line for line in lines if line != best], doubtful)
+    best = max(lines, key=lambda at: (_matches(named_by(at), keys), _names_in(block, at), at))
+    others = [line for line in lines if line != best]
+    return Header(best, lines[-1] + 1, named_by(best), others, _looks_like_data(block, best, usage))
+
+
+def _texts(block: Block, row: int) -> list[str]:
+    return [heading(cell) for cell in block.cells[row]]
+
+
+def _matches(cells: Iterable[object], keys: set[str]) -> int:
+    """How many of the wanted names are among these cells."""
+    return len(keys.intersection(header_key(cell) for cell in cells if cell != "")) if keys else 0
+
+
+def _first_wide_row(block: Block) -> tuple[int, Usage]:
+    """Or the row above it, if the wide row is data and that one names some of its columns."""
+    widths = block.widths[: MAX_TITLE_ROWS + 1]
+    row = int(np.argmax(widths > widths.max() / 2))
+    usage = Usage(block, row)
+    if row and not usage.judge(row).odd and not block.gap_before(row) and _partial_header(block, row - 1):
+        row -= 1
+    return row, usage
+
+
+def _row_with_more_names(block: Block, row: int, keys: set[str]) -> int | None:
+    """A row that has more of the wanted names than this one, and is neither data nor a title."""
+    held = _matches(block.cells[row], keys)
+    if keys and held == len(keys):
+        return None
+    widths = block.widths[: MAX_TITLE_ROWS + 1]
+    matches = {at: _matches(block.cells[at], keys) for at in range(len(widths)) if widths[at] >= min(2, widths.max())}
+    for at in sorted((at for at in matches if matches[at] > held), key=lambda at: (-matches[at], -widths[at])):
+        verdict = Usage(block, at).judge(at)
+        if (verdict.odd or not verdict.usual) and (at > row or not block.gap_before(at + 1)):
+            return at
+    return None
+
+
+def _past_preamble(block: Block, row: int, usage: Usage, keys: set[str]) -> int:
+    """A few rows of settings or totals may stand above the table, with a gap between or fewer cells."""
+    widths = block.widths[: MAX_TITLE_ROWS + 1]
+    for later in range(row + 1, min(row + _PREAMBLE, len(widths) - 1)):
+        apart = widths[later] > widths[row:later].max() or (block.gap_before(later) and widths[later] >= widths[row])
+        if not apart or len(block) - later <= later - row:
+            continue
+        if _matches(block.cells[later], keys) >= _matches(block.cells[row], keys) and usage.judge(later).is_heading:
+            row = later
+    return row
+
+
+def _header_lines(block: Block, row: int, usage: Usage) -> list[int]:
+    """This row, with any row of groups above it and any of codes or units below."""
+    lines = [row]
+    if row and not block.gap_before(row) and block.widths[row - 1] > 1 and _completes(block, row - 1, row):
+        lines.insert(0, row - 1)
+    while len(lines) < 4 and (below := lines[-1] + 1) < len(block) - 1 and _is_subheading(block, below, usage):
+        lines.append(below)
+    return lines
+
+
+def _looks_like_data(block: Block, row: int, usage: Usage) -> bool:
+    """Most of its cells are like those below, and none is plainly a name."""
+    tokens = block.tokens(row)
+    # A tick box may hold its own column's name, and a header may be repeated further down.
+    ticks = sum(text != MEASURE and set(usage.counts[column]) == {text} for column, text in enumerate(tokens))
+    copies = usage.copies_of(row)
+    recurring = sum(text != MEASURE and usage.counts[column][text] > copies for column, text in enumerate(tokens))
+    verdict = usage.judge(row)
+    like_data = verdict.usual - ticks > 3 * verdict.odd and (recurring > ticks or MEASURE in tokens)
+    return (like_data or 2 * (recurring - ticks) > block.widths[row]) and not _has_names(block, row, usage)
 
 
 def first_data_row(block: Block) -> int:

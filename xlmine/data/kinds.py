@@ -1,17 +1,24 @@
 """Which kind a column is, going by its cells."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from xlmine.data import amounts, codes, dates
 from xlmine.data.columns import Kind
-from xlmine.data.numbers import is_code
-from xlmine.data.values import PLACEHOLDERS, READERS, Categories, Cells, Habit, Measures, tally
+from xlmine.data.labels import says_nothing
+from xlmine.data.measures import Habit, Measures, Parts
+from xlmine.data.numbers import number_readings
+from xlmine.data.values import Categories, Cells
 
 _TRIED = 200
 _FEW_CELLS = 3
 _FEW_VALUES = 10
+_FEW_UNITS = 4
 _RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|[-–] ?\d+|(?:or )?more)")
 
 
@@ -24,56 +31,79 @@ def kind_of(series: pd.Series) -> Kind | None:
     return "numeric" if series.dtype.kind in "iufm" else "categorical" if series.dtype.kind == "b" else None
 
 
-def read_as(cells: Cells, kind: Kind | None, habits: dict[str, Habit]) -> Measures | Categories:
-    """The cells as this kind or, given none, as the kind that fits them. `habits` go by kind."""
+def read_as(
+    cells: Cells, kind: Kind | None, habits: Mapping[str, Habit], may_be_classes: bool = False
+) -> Measures | Categories:
+    """The cells as this kind or, given none, as the kind that fits them. `habits` go by kind.
+
+    In a column that `may_be_classes`, a few values with a unit, such as "3 stars", keep their labels.
+    """
     if kind in ("numeric", "date"):
         return cells.measures(kind, habits.get(kind, Habit()))
-    if kind is None and (likeliest := _likeliest(cells)):
-        measures = cells.measures(likeliest, habits.get(likeliest, Habit()))
-        if _fits(cells, measures):
-            return measures
-    return cells.categories(kind or "categorical")
+    if kind is not None or not (likeliest := _likeliest(cells.parts)):
+        return cells.categories(kind or "categorical")
+    measures = cells.measures(likeliest, habits.get(likeliest, Habit()))
+    distinct = _count_distinct(measures) if cells.parts.others else 0
+    if _are_labels(cells.parts, measures, distinct, may_be_classes):
+        return cells.categories()
+    if _strays_are_few(cells.parts, measures, distinct):
+        return measures
+    return replace(cells.categories(), units=_mixed_units(cells.parts, measures))
 
 
-def _likeliest(cells: Cells) -> Kind | None:
+def _likeliest(parts: Parts) -> Kind | None:
     """From some of the values, to spare reading a million names as numbers."""
-    numbers, codes, others = cells.parts
-    counts, step = tally(codes, len(others)), max(len(others) // _TRIED, 1)
-    tried = [(others[index], counts[index] * step) for index in range(0, len(others), step)]
+    step = max(len(parts.others) // _TRIED, 1)
+    tried, counts = parts.others[::step], parts.counts()[::step] * step
     numeric, dated = (
-        sum(count for value, count in tried if not np.isnan(READERS[kind](value)).all()) for kind in ("numeric", "date")
+        counts[[not np.isnan(reader(value)).all() for value in tried]].sum()
+        for reader in (number_readings, dates.date_readings)
     )
-    numeric += np.count_nonzero(~np.isnan(numbers))
-    words = sum(count for value, count in tried if value and str(value).casefold() not in PLACEHOLDERS)
+    numeric += np.count_nonzero(~np.isnan(parts.numbers))
+    units = amounts.count_units([amounts.split_amount(value) for value in tried], counts.tolist())
+    numeric += max(units.values(), default=0)
+    words = counts[[not says_nothing(value) for value in tried]].sum()
     if max(numeric, dated) * 4 <= words or not (numeric or dated):
         return None
     return "date" if dated >= numeric else "numeric"
 
 
-def _fits(cells: Cells, measures: Measures) -> bool:
-    _, codes, others = cells.parts
-    if measures.kind == "numeric" and _holds_codes(cells, measures):
+def _count_distinct(measures: Measures) -> int:
+    return len(pd.unique(measures.values[~np.isnan(measures.values)]))
+
+
+def _are_labels(parts: Parts, measures: Measures, distinct: int, may_be_classes: bool) -> bool:
+    """Cells that can be read as numbers or dates, but are not meant so."""
+    if measures.kind == "date":
+        texts = (str(value) for value in parts.others if not says_nothing(value))
+        return distinct > 1 and measures.forms == ("ym",) and all(map(dates.is_school_year, texts))
+    if codes.are_padded_codes(parts, measures.values) or codes.are_dotted_codes(parts):
+        return True
+    if distinct > _FEW_VALUES:
         return False
+    # 0, 1, 2 and "3+" are a scale. So are 3G, 4G and 5G, and a choice of "36 months" or "60 months".
+    lettered = any(re.fullmatch("#[a-z]", form) for form in measures.forms)
+    return bool(measures.bounded) or (bool(measures.unit) and (may_be_classes or lettered or distinct <= 2))
+
+
+def _strays_are_few(parts: Parts, measures: Measures, distinct: int) -> bool:
     strays = int(measures.strays.sum())
     if not strays:
         return True
-    known = measures.values[~np.isnan(measures.values)]
-    share = strays / (strays + len(known))
-    words = [others[code] for code in np.unique(codes[measures.strays]).tolist() if code >= 0]
+    share = strays / (strays + int(np.count_nonzero(~np.isnan(measures.values))))
+    words = [parts.others[code] for code in np.unique(parts.codes[measures.strays]).tolist() if code >= 0]
     few = strays <= _FEW_CELLS and share <= 0.25
-    distinct = len(pd.unique(known))
-    if distinct <= _FEW_VALUES:
-        # 0, 1, 2 and "3+" are a scale, and so are 1, 2, 3 and a frequent "Other".
+    if (distinct or _count_distinct(measures)) <= _FEW_VALUES:
+        # 1, 2 and "3-5" are a scale, and so are 1, 2, 3 and a frequent "Other".
         return (few or share <= 0.01) and not any(_RANGE.fullmatch(str(word)) for word in words)
     return few or share <= 0.1 or (len(words) <= 3 and share <= 0.5 and distinct > 2 * _FEW_VALUES)
 
 
-def _holds_codes(cells: Cells, measures: Measures) -> bool:
-    """007 is not 7. A rare 05 among other numbers is a slip, though."""
-    _, codes, others = cells.parts
-    if not others or (measures.values % 1 > 0).any():
-        return False
-    padded = [index for index, value in enumerate(others) if is_code(value)]
-    if any(len(others[index]) > 2 for index in padded):
-        return True
-    return bool(tally(codes, len(others))[padded].sum() > min(_FEW_CELLS, cells.size // 20))
+def _mixed_units(parts: Parts, measures: Measures) -> Counter[str]:
+    """The units of a column that would be numbers if it had only one; "" stands for bare numbers."""
+    units = measures.units
+    bare = np.count_nonzero(~np.isnan(measures.values)) - units[measures.unit]
+    wordy = measures.strays.sum() - (units.total() - units[measures.unit])
+    if not 0 < len(units) <= _FEW_UNITS or len(parts.others) <= _FEW_VALUES or 10 * wordy > len(parts.codes):
+        return Counter()
+    return units + Counter({"": int(bare)})

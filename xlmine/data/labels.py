@@ -11,12 +11,31 @@ import numpy as np
 
 from xlmine.data.area import column_letters
 
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
-_PADDED_FRACTION = re.compile(r"-?(?:0|[1-9][0-9]{0,14})\.[0-9]*0")
+PLACEHOLDERS = frozenset(
+    {"?", "na", "n/a", "n.a.", "#na", "<na>", "nan", "nat", "null", "\\n", "none", "-", "--", "---", "–", "—", "."}
+    | {f"{before}-{after}" for before, after in (("$", ""), ("$ ", ""), ("£", ""), ("€ ", ""), ("", " €"))}
+)
+"""Blanks among numbers or dates, in lower case. Among categories they are categories."""
+SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+"""What `tidy` takes for a space, besides the space itself."""
+INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_PADDED_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))\.0+")
 _ERROR = re.compile(
     r"#(?:N/A|NV|N/D|N/B|GETTING_DATA|NAME\?|NOM\?|(?:DIV/0|VALUE|WERT|VALEUR|REF|BEZUG|NUM|ZAHL|NULL|SPILL|CALC|FIELD"
     r"|BLOCKED|BUSY|CONNECT|UNKNOWN|PYTHON)!)|Err:5\d\d"
 )
+_GAP = re.compile(
+    r"""(?:
+        [\s_()\[\]{}'"’?!;]
+        | (?<=\w)-(?=[^\W_])               # a hyphen, but no minus sign
+        | [.,:](?!\d) | (?<=[^\W\d])[.,:]  # punctuation, but no decimal mark
+    )+""",
+    re.VERBOSE,
+)
+_IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def tidy(text: str) -> str:
@@ -30,7 +49,7 @@ def label(value: object) -> str:
         text = tidy(value)
         if 4 <= len(text) <= 5 and text.lower() in ("true", "false"):
             return text.upper()
-        return text.rstrip("0").rstrip(".") if text[-1:] == "0" and _PADDED_FRACTION.fullmatch(text) else text
+        return whole[1] if text[-1:] == "0" and (whole := _PADDED_WHOLE.fullmatch(text)) else text
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | Decimal | np.floating):
@@ -48,6 +67,11 @@ def label_key(text: str) -> str:
 def is_blank(text: str) -> bool:
     """A label that says nothing: empty, or an error value as a text file spells it."""
     return not text or (text[0] in "#E" and bool(_ERROR.fullmatch(text)))
+
+
+def says_nothing(cell: object) -> bool:
+    """Whether tidy text stands for a blank among numbers or dates."""
+    return isinstance(cell, str) and (is_blank(cell) or cell.casefold() in PLACEHOLDERS)
 
 
 def heading(cell: object) -> str:
@@ -70,6 +94,9 @@ def column_names(cells: Iterable[object], positions: Iterable[int] | None = None
     return names
 
 
-def letters(name: str) -> str:
-    """A name without case, spaces or punctuation, in which "yearly_income" is "Yearly Income"."""
-    return "".join(filter(str.isalnum, name.casefold()))
+def name_key(name: str) -> str:
+    """A name without what does not change its meaning, so that "yearly_income" is "Yearly Income".
+
+    Symbols stay, since "Age>30" is not "Age<30". So does a gap between digits, since "1-5" is not "15".
+    """
+    return _IDLE_SPACE.sub("", _GAP.sub(" ", name.casefold().replace(" - ", " ")))

@@ -1,9 +1,13 @@
 """Numbers written as text."""
 
 import re
+from collections.abc import Iterable
 from datetime import time, timedelta
 from math import nan
 
+from xlmine.data.columns import OTHER_FORM
+
+CLOCK_FORM = "h:mm"
 _CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¢£¤¥฿₠-₿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč"
     r"|Rs\.?|руб\.?)"
@@ -15,7 +19,19 @@ _DRESSED = re.compile(
 )
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([AaPp])\.?[Mm]\.?)?")
 _SIGNS = str.maketrans("−–’％．，－＋（）＄", "--'%.,-+()$")
-_CODE = re.compile(r"0\d+|\d{16,}")
+_AS_DATABASES_READ = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_DIGITS = re.compile(r"(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ’]*[0-9])?\.?(?:e[-+]?[0-9]+)?")
+_SAME_CURRENCY = {
+    "usd": "$",
+    "us$": "$",
+    "eur": "€",
+    "gbp": "£",
+    "jpy": "¥",
+    "￥": "¥",
+    "円": "¥",
+    "inr": "₹",
+    "rs": "₹",
+}
 _BY_MARK = (
     re.compile(r"([1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.(\d*))?"),
     re.compile(r"([1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,(\d*))?"),
@@ -41,7 +57,8 @@ def number_readings(value: object) -> tuple[float, float]:
     signs = found["before"] + found["inner"] + found["close"] + found["after"]
     if signs not in ("", "+", "-", "()"):
         return nan, nan
-    sign, power = "-" * (signs in ("-", "()")), int(found["power"] or 0) - 2 * bool(found["percent"])
+    sign = "-" if signs in ("-", "()") else ""
+    power = int(found["power"] or 0) - (2 if found["percent"] else 0)
     point, comma = (
         float(f"{sign}0{''.join(filter(str.isdigit, parts[1]))}.{parts[2] or 0}e{power}") if parts else nan
         for parts in (pattern.fullmatch(found["digits"]) for pattern in _BY_MARK)
@@ -53,10 +70,30 @@ def clock(text: str) -> float:
     """A time such as 13:30 or 1:30 PM as Excel holds it, in days; NaN for anything else."""
     if not (found := _CLOCK.fullmatch(text)):
         return nan
-    hours = int(found[1]) % 12 + 12 * (found[4] in "Pp") if found[4] else int(found[1])
+    hours = int(found[1])
+    if found[4]:
+        hours = hours % 12 + (12 if found[4] in "Pp" else 0)
     return (hours * 3600 + int(found[2]) * 60 + float((found[3] or "0").replace(",", "."))) / 86400
 
 
-def is_code(value: object) -> bool:
-    """Digits that would lose something as a number: a leading zero, or more figures than Excel keeps."""
-    return isinstance(value, str) and bool(_CODE.fullmatch(value))
+def form_of(text: str, untidy: bool = False) -> str:
+    """How a number is written, for `Column.forms`: "($#)", "#%" or "# kg", and "" if any database reads it as it is.
+
+    A bare "#" has marks among its digits, or was `untidy`.
+    """
+    if ":" in text:
+        return CLOCK_FORM
+    if _AS_DATABASES_READ.fullmatch(text) and not untidy:
+        return ""
+    if re.search(r"(?![0-9])\d|[％．，－＋（）＄]", text):
+        return OTHER_FORM
+    return _DIGITS.sub("#", text.lower(), count=1)
+
+
+def currencies(forms: Iterable[str]) -> list[str]:
+    """The different currencies that these forms have."""
+    found = (
+        re.fullmatch(rf"[-+(<>= ]*(?:({_CURRENCY})[-+( ]*#.*|#[-+) ]*({_CURRENCY})[-)]?)", form, re.I) for form in forms
+    )
+    signs = ((each[1] or each[2]).rstrip(".") for each in found if each)
+    return sorted({_SAME_CURRENCY.get(sign, sign).upper() for sign in signs})

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from xlmine.data.dates import MONTHS
+
 _MOST_SORTED_WITH_CARE = 10_000
 _BELOW = r"<=?|≤|under\b|below\b|less than\b|fewer than\b|up to\b"
 _ABOVE = r">=?|≥|over\b|above\b|more than\b|greater than\b|at least\b"
 _LEAD = re.compile(rf"(?:({_BELOW})|({_ABOVE}))?[ (\[$€£¥₹]*(?=-?\d)")
 _NUMBER = re.compile(r"((?:^-)?\d{1,3}(?:,\d{3})+(?!\d)|(?:^-)?\d+(?:\.\d+)?)(k\b)?")
 _THOUSANDS_AFTER = re.compile(r"(\d+)(?= ?[-–] ?[$€£]?\d+k\b)")
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_CALENDARS = [_MONTHS, _DAYS, [name[:3] for name in _MONTHS], [name[:3] for name in _DAYS]]
+_CALENDARS = [MONTHS, _DAYS, [name[:3] for name in MONTHS], [name[:3] for name in _DAYS]]
 _SCALES = [
     scale.split(",")
     for scale in (
@@ -44,7 +45,8 @@ def has_order(labels: Sequence[str]) -> bool:
 
 def _scale(labels: Sequence[str], ordered: bool) -> list[str] | None:
     folded = {text.casefold() for text in labels}
-    return next((scale for scale in _CALENDARS + _SCALES * ordered if folded <= set(scale)), None)
+    scales = _CALENDARS + _SCALES if ordered else _CALENDARS
+    return next((scale for scale in scales if folded <= set(scale)), None)
 
 
 def _key(text: str) -> tuple[Any, ...]:

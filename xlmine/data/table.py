@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xlmine.data.area import Area
+from xlmine.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class TextOrigin:
     """How many values each of the file's rows has."""
     on_read: Callable[["Table"], None]
     """To be given the table, so that a workbook made of the file holds the values as they were read."""
+    spaced: Mapping[str, str] = field(default_factory=dict)
+    """Text in the first rows -> the same with the spaces in front that splitting took off."""
+    sampled_from: int = 0
+    """How many rows the file has, if that is more than a sheet holds, so that the grid is a random sample of them."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class Table:
     """Each frame column's position on the sheet, counted from 0."""
     cells: Mapping[str, Sequence[Any]]
     """Column name -> its cells as they were, one per frame row, for repeating them faithfully."""
-    warnings: list[str]
+    warnings: list[Notice]
     formats: Mapping[str, str] = field(default_factory=dict)
     """Column name -> the number format under which its `cells` look as they did, where they need one."""
     hidden_columns: frozenset[str] = frozenset()

@@ -7,9 +7,10 @@ import numpy as np
 
 from xlmine.data.area import MAX_COLUMNS, Area
 from xlmine.data.block import Block
-from xlmine.data.header import MAX_TITLE_ROWS, find_header, name_key
+from xlmine.data.header import MAX_TITLE_ROWS, find_header, header_key
 from xlmine.data.labels import column_names
 from xlmine.errors import XlmineError, find, fold, listing, near
+from xlmine.notices import Notice, Remedy
 from xlmine.workbook.interface import ExcelTable, Readable, Source
 from xlmine.workbook.store.names import PREFIX, marked_sheets, pointed_at, result_sheets
 
@@ -21,7 +22,7 @@ class Place:
     sheet: str
     area: Area | None = None
     table: ExcelTable | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,12 @@ def locate(book: Readable, source: Source, wanted: Sequence[str], header: bool, 
     """With no source, the one table that has the `wanted` columns. Unless `scoring`, empty ones count for less."""
     sheet = source.sheet and find("sheet", source.sheet, book.sheet_names(), f'in "{book.name}"')
     if source.table and source.range:
-        raise XlmineError("Give either an Excel table (--table) or a range (--range), not both.")
+        raise XlmineError("Give either an Excel table or a range, not both.")
     if source.table:
         tables = {table.name: table for table in book.tables()}
         if not tables:
             raise XlmineError(
-                f'"{book.name}" has no Excel table "{source.table}", nor any other. Choose a sheet (--sheet).'
+                f'"{book.name}" has no Excel table "{source.table}", nor any other.', Remedy("choose a sheet", "sheet")
             )
         return _table(tables[find("Excel table", source.table, tables, f'in "{book.name}"')])
     area = None
@@ -114,35 +115,46 @@ def _glance(book: Readable, place: Place, wanted: Sequence[str], header: bool) -
     found = find_header(block, wanted) if header else None
     body = block.filled[found.end if found else 0 :]
     columns = column_names(found.texts if found else [""] * len(block.columns), block.columns.tolist())
-    filled = {name_key(columns[index]) for index in np.flatnonzero(body.any(axis=0))}
+    filled = {header_key(columns[index]) for index in np.flatnonzero(body.any(axis=0))}
     return _Glance(place, place.table.name if place.table else place.sheet, columns, filled, int(body.sum()))
 
 
 def _choose(book: Readable, glances: list[_Glance], wanted: Sequence[str], scoring: bool) -> Place:
-    keys = set(map(name_key, wanted))
+    keys = set(map(header_key, wanted))
     made = set(marked_sheets(book.defined_names(), book.sheet_names()).values())
 
     def merit(glance: _Glance) -> tuple[int, int, bool]:
-        held = keys.intersection(map(name_key, glance.columns))
+        held = keys.intersection(map(header_key, glance.columns))
         return len(held), 0 if scoring else len(held & glance.filled), glance.place.sheet not in made
 
     best = max(map(merit, glances))
     rivals = [glance for glance in glances if merit(glance) == best]
     if keys and not best[0] and len(glances) > 1:
-        columns = [name for glance in glances for name in glance.columns]
-        places = listing(glance.name for glance in glances)
-        raise XlmineError(
-            f'There is no column "{wanted[0]}" in "{book.name}".{near(wanted[0], columns)} '
-            + (f"Choose from {listing(dict.fromkeys(columns), 30)}." if len(set(columns)) <= 30 else "")
-            + f"Its tables are {places}. Choose a sheet (--sheet) to see its columns." * (len(set(columns)) > 30)
-        )
+        raise _no_such_column(book, wanted[0], glances)
     chosen = max(rivals, key=lambda glance: glance.size)
-    flags = " or ".join(sorted({"--table" if glance.place.table else "--sheet" for glance in rivals}))
+    fields = sorted({"table" if glance.place.table else "sheet" for glance in rivals})
+    remedies = [Remedy(f"choose the {each}", each) for each in fields]
     close = [glance for glance in rivals if scoring or 2 * glance.size >= chosen.size]
     if len(close) > 1 and keys and best[0] == len(keys):
         what = "the model's inputs" if scoring else listing(wanted, 3)
-        raise XlmineError(f"More than one table has {what}: {listing(g.name for g in rivals)}. Choose one ({flags}).")
+        raise XlmineError(f"More than one table has {what}: {listing(each.name for each in rivals)}.", *remedies)
     if others := [glance.name for glance in rivals if glance is not chosen and 10 * glance.size > chosen.size]:
-        note = f'The table is taken from "{chosen.name}". To use {listing(others, 5)} instead, choose it ({flags}).'
-        return replace(chosen.place, warnings=[note.replace('" and "', '" or "')])
+        sentence = f'The table is taken from "{chosen.name}". The workbook also has {listing(others, 5)}.'
+        remedies = [Remedy(f"to use another, choose its {each}", each) for each in fields]
+        return replace(chosen.place, warnings=[Notice("several-tables", sentence, *remedies)])
     return chosen.place
+
+
+def _no_such_column(book: Readable, name: str, glances: list[_Glance]) -> XlmineError:
+    columns = dict.fromkeys(column for glance in glances for column in glance.columns)
+    problem = f'There is no column "{name}" in "{book.name}".{near(name, columns)}'
+    if len(columns) <= 30:
+        return XlmineError(f"{problem} Choose from {listing(columns, 30)}.")
+    tables = listing(glance.name for glance in glances)
+    return XlmineError(f"{problem} Its tables are {tables}.", Remedy("choose a sheet to see its columns", "sheet"))
+
+
+def names_at(book: Readable, place: Place, wanted: Sequence[str], header: bool) -> list[str]:
+    """The table's column names, from its first rows alone."""
+    glance = _glance(book, place, wanted, header)
+    return glance.columns if glance else []

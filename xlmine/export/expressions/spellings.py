@@ -2,16 +2,22 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
 import pandas as pd
 
+from xlmine.data.codes import retyped
 from xlmine.data.columns import EPOCH, Column
-from xlmine.data.encoding import label
+from xlmine.data.labels import label, label_key
 from xlmine.errors import fold
 
+ERROR_TEXTS = ("#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!")
+"""The commonest of the texts that count as blank among categories."""
+_ODD_LETTERS = "ßẞİςµ" + "".join(map(chr, range(0xFF01, 0xFFA0)))
+"""With the full-width and half-width letters. `label_key` changes these in ways that LOWER does not."""
 _CAPITALS = re.compile("[A-Z]+")
 _GAPS = re.compile("[ \t\n\u00a0]+")
 
@@ -26,13 +32,30 @@ def spellings(column: Column, sql: bool = False) -> dict[str, int]:
     for code, level in enumerate(tidy if sql else ()):
         for text in _database_spellings(level):
             found.setdefault(text, code)
-    return found
+    return found | {text: code for text, code in retyped(column.levels).items() if text not in found}
+
+
+def folded_spellings(column: Column) -> dict[str, int]:
+    """Text -> category code, for text in lower case that has had the `letter_changes`."""
+    keys = {label_key(level): code for code, level in enumerate(column.levels)}
+    # An accent may also be a character of its own.
+    apart = {unicodedata.normalize("NFD", key): code for key, code in keys.items()}
+    return keys | apart | {text: code for text, code in retyped(column.levels).items() if text not in keys}
+
+
+def letter_changes(column: Column) -> dict[str, str]:
+    """Each character outside ASCII that stands for others in the column's `label_key`s -> those others."""
+    keys = "\n".join(folded_spellings(column))
+    letters = set(keys)
+    candidates = {*"".join(column.levels), *_ODD_LETTERS, *(each.upper() for each in letters)}
+    changes = {each: label_key(each) for each in sorted(candidates) if len(each) == 1 and not each.isascii()}
+    return {old: new for old, new in changes.items() if new != old and new in keys}
 
 
 def odd_spellings(column: Column, cells: Iterable[Any], values: Iterable[float], decimal: str) -> dict[str, float]:
     """The texts among `cells` that a formula might not read as xlmine did, with the `values` that xlmine gave them.
 
-    These are such as "$1,200", "3 Mar 2024", or "2.50" for the category 2.5.
+    These are such as "$1,200", "3 Mar 2024", "2.50" for the category 2.5, or "#N/A" for a blank.
     """
     usual, odd = spellings(column), {}
     plain = re.compile(rf"-?[0-9]{{1,15}}(?:[{decimal}][0-9]+)?")
@@ -41,7 +64,7 @@ def odd_spellings(column: Column, cells: Iterable[Any], values: Iterable[float],
             continue
         text = _as_formulas_see(cell)
         if not column.is_numeric:
-            if value >= 0 and text not in usual:
+            if text and value != column.new_code and usual.get(text) != value:
                 odd[text] = value
         elif column.kind == "numeric" and plain.fullmatch(text) and float(text.replace(",", ".")) == value:
             continue
@@ -59,8 +82,6 @@ def _as_formulas_see(cell: Any) -> str:
 def _database_spellings(level: str) -> list[str]:
     if re.fullmatch("0|-?[1-9][0-9]*", level):
         return [level + ".0"]
-    if level in ("TRUE", "FALSE"):
-        return [str(int(level == "TRUE"))]
     # Some databases lower only A to Z.
     cases = (level, level.upper(), level.title(), level.capitalize())
     return [_CAPITALS.sub(lambda found: found[0].lower(), text) for text in cases]

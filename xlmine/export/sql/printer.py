@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.data.columns import Column
 from xlmine.data.encoding import label
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.printing import Printer
-from xlmine.export.expressions.spellings import spellings
 from xlmine.export.sql.dialects import Dialect
+from xlmine.export.sql.inputs import SqlInputs
 from xlmine.models.trees.conditions import Condition, branch_condition
 
 _MAX_NESTING = 6
@@ -27,6 +26,7 @@ class SqlPrinter(Printer):
 
         self.dialect, self.refer = dialect, refer
         self._nodes, self._generator = exp, Grammar.get_or_raise(dialect.sqlglot).generator()
+        self.inputs = SqlInputs(dialect, self.identifier, self.literal)
 
     def identifier(self, name: str) -> str:
         return self._generator.generate(self._nodes.to_identifier(name, quoted=True))
@@ -53,7 +53,7 @@ class SqlPrinter(Printer):
             case ex.Number(value):
                 return self.literal(value)
             case ex.Read(_, column):
-                return self._read(column)
+                return self.inputs.read(column)
             case ex.Step():
                 return self.refer(node)
             case ex.Case(branches, otherwise):
@@ -83,18 +83,6 @@ class SqlPrinter(Printer):
         if self.dialect.greatest:
             return f"{self.dialect.greatest[name == 'min']}({listed})"
         return f"(SELECT {name.upper()}(v) FROM (VALUES ({'), ('.join(arguments)})) AS n(v))"
-
-    def _read(self, column: Column) -> str:
-        cell = f"t.{self.identifier(column.name)}"
-        if column.is_numeric:
-            return (self.dialect.date if column.kind == "date" else self.dialect.number).format(cell)
-        text, found = self.dialect.text.format(cell), str(ex.BLANK_POSITION)
-        # Most values are spelt as they were in training, and those are spared the slower tidying.
-        exact = {level: code for code, level in enumerate(column.levels)}
-        for tested, codes in ((self.dialect.tidy.format(text), spellings(column, sql=True)), (text, exact)):
-            whens = "".join(f"WHEN {self.literal(key)} THEN {code + ex.FIRST_POSITION} " for key, code in codes.items())
-            found = f"CASE {tested} {whens}\n      ELSE {found} END" if whens else found
-        return found
 
     def _lookup(self, values: np.ndarray, position: ex.Expr) -> str:
         texts = [self.literal(value) for value in values.tolist()]

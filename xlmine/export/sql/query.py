@@ -8,13 +8,13 @@ from xlmine.errors import XlmineError
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.program import Program
 from xlmine.export.sql.dialects import Dialect
+from xlmine.export.sql.inputs import Layer
 from xlmine.export.sql.printer import SqlPrinter
 from xlmine.models.classifier import Classifier
 from xlmine.scoring import headers
 
 _NAME_PART = r'"(?:[^"]|"")+"|\[[^\]]+\]|`[^`]+`|[^.]+'
-Layer = list[tuple[str, str]]
-"""Working columns, each a name and its SQL."""
+_TERM = re.compile(r"\bxl\w+|\b\d[\w.]*|'[^']*'")
 
 
 def to_sql(program: Program, dialect: Dialect, table: str, spss: bool = False, ranks: bool = False) -> str:
@@ -42,43 +42,65 @@ def to_sql(program: Program, dialect: Dialect, table: str, spss: bool = False, r
         scores += [f"{rank} AS {printer.identifier(headers.RANK)}", f"{decile} AS {printer.identifier(headers.DECILE)}"]
     worked = [[(columns[step], printer(step.value)) for step in layer] for layer in layers]
     kept = [[columns[step] for step in alive] for alive in _still_needed(layers, [output for _, output in outputs])]
-    carried = kept if dialect.shape == "rowid" else [[]] * len(kept)
-    if any(len(layer) + len(old) > dialect.most_columns for layer, old in zip(worked, carried, strict=True)):
-        raise ex.Unsupported(f"it needs more working columns than {dialect.label} allows")
+    early = printer.inputs.layers if worked else []
+    _check_size(dialect, [*early, *worked], kept, scores)
     source = _table_name(table, printer.identifier)
-    every, rest = _from(dialect, source, worked, kept) if worked else ("t.*", f"FROM {source} AS t")
+    if not worked:
+        every, rest = "t.*", f"FROM {source} AS t"
+    elif dialect.shape == "rowid":
+        # The table's own columns are carried only until they have been read.
+        first = [["t.rowid AS xl_row", *printer.inputs.cells], *[["*"]] * len(early[1:])] if early else []
+        later = [["xl_row" if early or number else "t.rowid AS xl_row", *old] for number, old in enumerate(kept)]
+        # The OFFSET stops SQLite from copying each expression into every place that uses it.
+        stages = _stages(source, [*early, *worked], [*first, *later], " LIMIT -1 OFFSET 0")
+        every, rest = "t.*", f"FROM {source} AS t\nLEFT JOIN {stages} ON s.xl_row = t.rowid"
+    elif dialect.shape == "exclude":
+        working = ", ".join(name for layer in (*early, *worked) for name, _ in layer)
+        stages = _stages(source, [*early, *worked], [["*"]] * (len(early) + len(worked)))
+        every, rest = f"s.* EXCLUDE ({working})", f"FROM {stages}"
+    else:
+        every, rest = "t.*", _joined(dialect, source, [*early, *worked])
     return f"SELECT\n  {_listed([every, *scores], 1)}\n{rest}\n"
 
 
-def _from(dialect: Dialect, source: str, layers: list[Layer], kept: list[list[str]]) -> tuple[str, str]:
-    """How to select the table's own columns, and the FROM clause that also brings the working columns."""
-    named = [[f"{sql} AS {name}" for name, sql in layer] for layer in layers]
-    if dialect.shape in ("rowid", "exclude"):
-        by_rowid = dialect.shape == "rowid"
-        stages = []
-        for number, (added, old) in enumerate(zip(named, kept, strict=True)):
-            carried = [", ".join(["xl_row" if number else "t.rowid AS xl_row", *old])] if by_rowid else ["*"]
-            origin = f"xl_step{number}" if number else f"{source} AS t"
-            # The OFFSET stops SQLite from copying each expression into every place that uses it.
-            fence = " LIMIT -1 OFFSET 0" * by_rowid
-            stages.append(
-                f"xl_step{number + 1} AS (SELECT\n    {_listed([*carried, *added], 2)}\n  FROM {origin}{fence})"
-            )
-        inner = f"(\n  WITH {_listed(stages, 1)}\n  SELECT * FROM xl_step{len(stages)}\n) AS s"
-        if by_rowid:
-            return "t.*", f"FROM {source} AS t\nLEFT JOIN {inner} ON s.xl_row = t.rowid"
-        return f"s.* EXCLUDE ({', '.join(name for layer in layers for name, _ in layer)})", f"FROM {inner}"
+def _check_size(dialect: Dialect, layers: list[Layer], kept: list[list[str]], scores: list[str]) -> None:
+    """`kept` gives what is carried into each of the last layers."""
+    sizes = [len(layer) for layer in layers]
+    if dialect.shape == "rowid":
+        early = len(layers) - len(kept)
+        sizes = [sum(sizes[:early]), *(size + len(old) for size, old in zip(sizes[early:], kept, strict=True))]
+    if max(sizes, default=0) > dialect.most_columns:
+        raise ex.Unsupported(f"it needs more working columns than {dialect.label} allows")
+    # Every working column goes into the prediction, and the limit counts an expression together with those it names.
+    expressions = chain(scores, (sql for layer in layers for _, sql in layer))
+    if dialect.most_terms and sum(len(_TERM.findall(sql)) for sql in expressions) > dialect.most_terms:
+        raise ex.Unsupported(f"{dialect.label} allows only {dialect.most_terms:,} names and numbers in an expression")
+
+
+def _stages(source: str, layers: list[Layer], carried: list[list[str]], fence: str = "") -> str:
+    """A subquery `s` in which each layer is selected from the one before, together with what is `carried` on."""
+    stages = []
+    for number, (layer, old) in enumerate(zip(layers, carried, strict=True), 1):
+        selected = _listed([", ".join(old), *(f"{sql} AS {name}" for name, sql in layer)], 2)
+        stages.append(f"xl_step{number} AS (SELECT\n    {selected}\n  FROM {source} AS t{fence})")
+        source = f"xl_step{number}"
+    return f"(\n  WITH {_listed(stages, 1)}\n  SELECT * FROM {source}\n) AS s"
+
+
+def _joined(dialect: Dialect, source: str, layers: list[Layer]) -> str:
+    """A FROM clause that joins each layer to the table's row."""
     joins = []
-    for number, (layer, selected) in enumerate(zip(layers, named, strict=True), 1):
-        listed = _listed(selected, 2)
+    for number, layer in enumerate(layers, 1):
+        listed = _listed([f"{sql} AS {name}" for name, sql in layer], 2)
         if dialect.shape == "view":
             names = ", ".join(name for name, _ in layer)
             joins.append(f"LATERAL VIEW INLINE(ARRAY(STRUCT(\n    {listed}\n))) xl_step{number} AS {names}")
         elif dialect.shape == "apply":
-            joins.append(f"CROSS APPLY (SELECT\n    {listed}\n) AS xl_step{number}")
+            # Rather than CROSS APPLY, which lets SQL Server copy each expression into all those that use it.
+            joins.append(f"OUTER APPLY (SELECT\n    {listed}\n) AS xl_step{number}")
         else:
             joins.append(f"CROSS JOIN LATERAL (SELECT\n    {listed}\n  OFFSET 0) AS xl_step{number}")
-    return "t.*", "\n".join([f"FROM {source} AS t", *joins])
+    return "\n".join([f"FROM {source} AS t", *joins])
 
 
 def _still_needed(layers: list[list[ex.Step]], outputs: list[ex.Expr]) -> list[list[ex.Step]]:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,9 @@ from lxml import etree
 from python_calamine import CalamineError, PasswordError
 
 from xlmine.data.area import Area
-from xlmine.data.table import Grid, Reading, Table, TextOrigin
+from xlmine.data.block import Block
+from xlmine.data.header import MAX_TITLE_ROWS, find_header
+from xlmine.data.table import Appearance, Grid, Reading, Table, TextOrigin
 from xlmine.data.tabulating import tabulate
 from xlmine.errors import XlmineError, find, near
 from xlmine.workbook.file.formats.other import OtherFile
@@ -44,11 +47,11 @@ class ClosedFile:
         self.name = self.path.name
         self._sheets: dict[str, SparseSheet] = {}
         self._tables: list[ExcelTable] | None = None
-        self._text: TextFile | None = None
+        self.text: TextFile | None = None
         self._read: Table | None = None
-        with self._explaining():
+        with self.explaining():
             self._file = self._open()
-        self.is_text = self._text is not None
+        self.is_text = self.text is not None
 
     def sheet_names(self) -> list[str]:
         return list(self._file.sheet_names)
@@ -59,7 +62,7 @@ class ClosedFile:
 
     def tables(self) -> list[ExcelTable]:
         if self._tables is None:
-            with self._explaining():
+            with self.explaining():
                 self._tables = self._file.tables()
         return list(self._tables)
 
@@ -70,23 +73,37 @@ class ClosedFile:
         sheet = find("sheet", sheet, self.sheet_names(), f'in "{self.name}"')
         # Taken out meanwhile, so that a read which fails or is cancelled starts afresh.
         cells = self._sheets.pop(sheet, None) or SparseSheet(sheet, self._file.patches(sheet))
-        with self._explaining(), _without_collecting():
+        with self.explaining(), _without_collecting():
             grid = cells.grid(area)
         self._sheets[sheet] = cells
-        if self._text is None:
-            return grid
-        return replace(grid, text=TextOrigin(self._text.separator, np.array(self._text.lengths), self._remember))
+        if self.text is None:
+            return replace(grid, appearance=partial(self._appearance, sheet))
+        text = self.text
+        origin = TextOrigin(text.separator, np.array(text.lengths), self._remember, text.spaced, text.oversize)
+        return replace(grid, text=origin)
 
     def typed_cells(self, sheet: str) -> Grid:
-        """As `cells`, but with a text file's numbers and dates as its table was last read."""
+        """As `cells`, for a copy: a text file has its numbers and dates as its table was last read.
+
+        The grid's number formats are those of the table's rows, whatever area is asked for.
+        """
         grid = self.cells(sheet)
-        if self.is_text and self._read is None:
+        if not self.is_text:
+            return replace(grid, appearance=lambda area: self._appearance(sheet, replace(area, top=_body_top(grid))))
+        if self._read is None:
             with suppress(XlmineError):
                 tabulate(grid, sheet, Reading())
+        formats = {}
         if table := self._read:
             for name, column in zip(table.frame.columns, table.column_numbers, strict=True):
                 grid.rows[table.row_numbers - 1 - grid.top, column - grid.left] = table.cells[name]
-        return grid
+                if name in table.formats:
+                    formats[column] = table.formats[name]
+        return replace(grid, appearance=lambda _: Appearance(formats=formats))
+
+    def _appearance(self, sheet: str, area: Area) -> Appearance:
+        with self.explaining():
+            return self._file.appearance(sheet, area)
 
     def _remember(self, table: Table) -> None:
         self._read = table
@@ -116,8 +133,8 @@ class ClosedFile:
             )
         from xlmine.workbook.file.formats.text import TextFile
 
-        self._text = TextFile(self.path)
-        return self._text
+        self.text = TextFile(self.path)
+        return self.text
 
     def _open_zip(self) -> XlsxFile | OtherFile:
         with zipfile.ZipFile(self.path) as archive:
@@ -141,7 +158,8 @@ class ClosedFile:
         return XlsxFile(self.path)
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
+        """Turns whatever goes wrong in reading the file into a message."""
         try:
             yield
         except PasswordError:
@@ -163,6 +181,12 @@ class ClosedFile:
                 f'"{self.name}" is damaged or cut short ({problem}). Open it in Excel, save it under a new name, and '
                 "use that."
             ) from None
+
+
+def _body_top(grid: Grid) -> int:
+    """The sheet's first row under its header."""
+    block = Block.of(replace(grid, rows=grid.rows[: 2 * MAX_TITLE_ROWS]))
+    return int(block.rows[min(find_header(block).end, len(block) - 1)]) if len(block) else grid.top
 
 
 @contextmanager

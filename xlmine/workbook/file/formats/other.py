@@ -1,5 +1,6 @@
 """An .xls, .xlsb or .ods file. calamine allocates a sheet's whole extent, so that is looked at first."""
 
+import io
 import struct
 import zipfile
 from collections.abc import Iterator
@@ -11,8 +12,10 @@ from lxml import etree
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from xlmine import progress
-from xlmine.data.area import cell_name
+from xlmine.data.area import Area, cell_name
+from xlmine.data.table import Appearance
 from xlmine.errors import XlmineError
+from xlmine.workbook.file.formats.appearance import OPEN_DOCUMENT, ods_appearance, xls_appearance, xlsb_appearance
 from xlmine.workbook.file.formats.sparse import Patch
 from xlmine.workbook.interface import ExcelTable
 
@@ -20,16 +23,14 @@ MAX_EMPTY_CELLS = 10_000_000
 """How many more cells a sheet of an .xlsb or .ods file may span than it could fill."""
 _CELLS_AT_ONCE = 200_000
 _DIMENSION_RECORD = b"\x94\x01\x10"
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class OtherFile:
     def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            if file.read(2) == b"PK":
-                _check_extents(path)
-            file.seek(0)
-            self._book = CalamineWorkbook.from_filelike(file)
+        self._content = path.read_bytes()
+        if self._content.startswith(b"PK"):
+            _check_extents(path)
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(self._content))
         self.sheet_names = self._book.sheet_names
         self.hidden = {each.name for each in self._book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
         self.defined_names: dict[str, str] = {}
@@ -37,11 +38,22 @@ class OtherFile:
     def tables(self) -> list[ExcelTable]:
         return []
 
+    def appearance(self, sheet: str, area: Area) -> Appearance:
+        """calamine gives only the values."""
+        worksheets = [each.name for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        if sheet not in worksheets:
+            return Appearance()
+        if not self._content.startswith(b"PK"):
+            return progress.interruptible(xls_appearance, self._content, worksheets.index(sheet), area)
+        with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
+            read = ods_appearance if "content.xml" in archive.namelist() else xlsb_appearance
+            return progress.interruptible(read, archive, sheet)
+
     def patches(self, sheet: str) -> Iterator[Patch]:
         if self._book.sheets_metadata[self.sheet_names.index(sheet)].typ != SheetTypeEnum.WorkSheet:
             return
         progress.report(f"Reading {sheet}")
-        cells = self._book.get_sheet_by_name(sheet)
+        cells = progress.interruptible(self._book.get_sheet_by_name, sheet)
         if cells.start is None or cells.end is None:
             return
         # The rows come from the sheet's first, but the columns from the first that is filled.
@@ -76,14 +88,15 @@ def _binary_corner(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
 def _open_document_corners(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
     """The corner of each sheet's filled cells, as it grows. Empty rows and cells are stored as counts."""
     rows = right = 0
-    for _, element in etree.iterparse(stream, tag=(f"{_TABLE}table-row", f"{_TABLE}table"), resolve_entities=False):
-        if element.tag == f"{_TABLE}table":
+    tags = f"{OPEN_DOCUMENT}table-row", f"{OPEN_DOCUMENT}table"
+    for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False):
+        if element.tag == f"{OPEN_DOCUMENT}table":
             rows = right = 0
         else:
-            rows += int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            rows += int(element.get(f"{OPEN_DOCUMENT}number-rows-repeated", 1))
             columns = filled = 0
             for cell in element:
-                columns += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                columns += int(cell.get(f"{OPEN_DOCUMENT}number-columns-repeated", 1))
                 if len(cell) or any(key.endswith("}value-type") for key in cell.attrib):
                     filled = columns
             if filled:

@@ -3,107 +3,188 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, islice, tee
 from pathlib import Path
+from typing import IO, TextIO
 
 import chardet
 import numpy as np
 import pandas as pd
 
 from xlmine import progress
-from xlmine.data.area import MAX_COLUMNS, MAX_ROWS
+from xlmine.data.area import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Area
 from xlmine.data.block import as_array
+from xlmine.data.header import MAX_TITLE_ROWS
+from xlmine.data.table import Appearance
 from xlmine.errors import XlmineError
+from xlmine.workbook.file.formats.quotes import runaway_quote
 from xlmine.workbook.file.formats.sparse import Patch
 from xlmine.workbook.interface import ExcelTable
 
 MAX_TEXT_BYTES = 2**30
+SAMPLE_ROWS, SAMPLE_CELLS = 250_000, 10_000_000
+"""The most that is drawn from a file that is larger than a sheet."""
 SHEET = "Data"
 _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1250", "cp1251", "cp1252", "cp1253",
     "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "gb18030", "big5hkscs", "mac-roman",
 )  # fmt: skip
 """What Windows, Excel and a Mac save text in."""
-_SEPARATORS = "\t;,|"
+_SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)')
-_SAMPLE_ROWS = 200
+_DECODED_BYTES = 2**26
+"""How much of a file decides its encoding."""
+_SAMPLE_CHARACTERS = 2**15
 _CELLS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Lot:
+    """Rows that follow each other in the file."""
+
+    rows: list[list[str]]
+    top: int
+    """How many rows come before them."""
+    done: float
+    """The share of the file that has been read."""
 
 
 class TextFile:
     def __init__(self, path: Path) -> None:
-        self._name = path.name
+        self._path, self._name, self._size = path, path.name, path.stat().st_size
         self.sheet_names = [SHEET]
         self.defined_names: dict[str, str] = {}
         self.lengths: list[int] = []
-        """How many values each row has, as far as they have been read."""
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise XlmineError(
-                f'"{path.name}" is larger than the limit of {MAX_TEXT_BYTES // 2**30} GB. Use a part of it.'
-            )
+        """How many values each row of the sheet has, as far as they have been read."""
         progress.report(f"Reading {path.name}")
-        self._data = data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(_DECODED_BYTES)
+        # A file that is held in memory need not stay open, so other programs can save it meanwhile.
+        self._held = data if len(data) == self._size else None
         self._encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if self._encoding is None:
             raise XlmineError(
                 f'"{path.name}" is neither a workbook nor text in a known encoding. Save the table as .xlsx or as '
                 "CSV UTF-8."
             )
-        start = self._decoded(io.BytesIO(data)).read(2**20)
-        if start.lstrip()[:1] in ("<", "{") and re.match(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*")', start, re.I):
+        with self._open() as file:
+            start = file.readlines(_SAMPLE_CHARACTERS)
+        if re.match(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"(?!ImportId))', "".join(start), re.I):
             raise XlmineError(f'"{path.name}" holds a web page, XML or JSON, not rows of values. Save it as CSV.')
-        self._declared = declared = _DECLARED.match(start)
-        self.separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _regularity(start, each))
-
-    def _decoded(self, source: io.BytesIO) -> io.TextIOWrapper:
-        return io.TextIOWrapper(source, self._encoding, newline="")
+        self._declared = declared = _DECLARED.match("".join(start))
+        self.separator = declared[1] if declared else _separator(start)
+        values = reversed([value for line in start for value in line.rstrip("\r\n").split(self.separator)])
+        self.spaced = {value.lstrip(" "): value for value in values}
+        """For a header such as "Age, Income", whose second name a database may take with its space."""
+        self._width = max((line.count(self.separator) + 1 for line in start), default=1)
 
     def tables(self) -> list[ExcelTable]:
         return []
 
+    def appearance(self, sheet: str, area: Area) -> Appearance:
+        return Appearance()
+
+    @cached_property
+    def oversize(self) -> int:
+        """How many rows the file has, if they are more than a sheet or the limits allow; otherwise 0."""
+        if self._size <= MAX_ROWS:
+            return 0
+        most = min(MAX_ROWS, MAX_CELLS // self._width)
+        lines = quotes = 0
+        with self._open() as file:
+            while piece := file.read(2**22):
+                progress.report(f"Counting the rows of {self._name}", self._done(file))
+                lines += piece.count("\n") or piece.count("\r")
+                quotes, ended = quotes or '"' in piece, piece[-1] in "\r\n"
+        rows = lines + (not ended) - bool(self._declared)
+        if rows > most and quotes:
+            # A line break inside quotes starts no row.
+            rows = sum(len(lot.rows) for lot in self.lots())
+        return rows if rows > most or self._size > MAX_TEXT_BYTES else 0
+
     def patches(self, _: str) -> Iterator[Patch]:
-        source = io.BytesIO(self._data)
-        lines = islice(self._decoded(source), bool(self._declared), None)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        self.lengths, rows, width = [], [], 1
-        try:
-            for row in reader:
-                rows.append(row)
-                self.lengths.append(len(row))
-                width = max(width, len(row))
-                if width * len(rows) >= _CELLS_AT_ONCE:
-                    progress.report(f"Reading {self._name}", source.tell() / len(self._data))
-                    yield self._patch(rows, width)
-                    rows, width = [], 1
-        except csv.Error:
-            raise XlmineError(
-                f'Row {len(self.lengths) + 1:,} of "{self._name}" has a quotation mark that is not closed where its '
-                'value ends, or a value too long for a cell. Mend the row: a " inside quotes is written twice.'
-            ) from None
-        yield self._patch(rows, width)
+        """All the rows or, of an oversize file, a random sample that keeps its order and its header."""
+        drawn = self._drawn() if self.oversize else None
+        self.lengths = []
+        for lot in self.lots():
+            progress.report(f"Reading {self._name}", lot.done)
+            rows = lot.rows if drawn is None else list(compress(lot.rows, drawn[lot.top : lot.top + len(lot.rows)]))
+            top = len(self.lengths)
+            self.lengths += map(len, rows)
+            yield Patch.of(as_cells(rows), top, 0)
 
-    def _patch(self, rows: list[list[str]], width: int) -> Patch:
-        for size, most, what in ((len(self.lengths), MAX_ROWS, "rows"), (width, MAX_COLUMNS, "columns")):
-            if size > most:
-                raise XlmineError(
-                    f'"{self._name}" has more than {most:,} {what}, the limit of a sheet. Use a part of it.'
-                )
-        cells = as_array([row if len(row) == width else row + [""] * (width - len(row)) for row in rows])
-        # Equal texts share one object, which halves the memory.
-        codes, texts = pd.factorize(cells.ravel())
-        return Patch.of(np.asarray(texts)[codes].reshape(cells.shape), len(self.lengths) - len(rows), 0)
+    def _drawn(self) -> np.ndarray:
+        """Per row of the file: whether it is in the sample."""
+        size = min(SAMPLE_ROWS, SAMPLE_CELLS // self._width, self.oversize * MAX_TEXT_BYTES // 4 // self._size)
+        drawn = np.zeros(self.oversize, bool)
+        drawn[np.random.default_rng(0).choice(self.oversize, min(size, self.oversize), replace=False)] = True
+        drawn[: MAX_TITLE_ROWS + 1] = True
+        return drawn
+
+    def lots(self) -> Iterator[Lot]:
+        """The whole file, some thousands of rows at a time."""
+        with self._open() as file:
+            lines, same_lines = tee(islice(file, bool(self._declared), None))
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            top, width = 0, self._width
+            while True:
+                rows: list[list[str]] = []
+                lines_before = reader.line_num
+                try:
+                    rows.extend(islice(reader, max(_CELLS_AT_ONCE // width, 1)))
+                except csv.Error:
+                    raise self._open_quote(top + len(rows), ", or a value too long for a cell") from None
+                if not rows:
+                    return
+                lines_read = list(islice(same_lines, reader.line_num - lines_before))
+                if (row := runaway_quote(rows, lines_read, self.separator)) is not None:
+                    raise self._open_quote(top + row)
+                width = max(width, *map(len, rows))
+                if width > MAX_COLUMNS:
+                    raise XlmineError(f'"{self._name}" has more than {MAX_COLUMNS:,} columns, the limit of a sheet.')
+                # One very long row must not make all the others of its lot as long.
+                step = max(2 * _CELLS_AT_ONCE // width, 1)
+                for start in range(0, len(rows), step):
+                    yield Lot(rows[start : start + step], top + start, self._done(file))
+                top += len(rows)
+
+    def _open(self) -> TextIO:
+        source: IO[bytes] = self._path.open("rb") if self._held is None else io.BytesIO(self._held)
+        return io.TextIOWrapper(source, self._encoding, newline="")
+
+    def _done(self, file: TextIO) -> float:
+        return file.buffer.tell() / self._size
+
+    def _open_quote(self, row: int, otherwise: str = "") -> XlmineError:
+        return XlmineError(
+            f'Row {row + 1:,} of "{self._name}" has a quotation mark that is not closed where its value ends'
+            f'{otherwise}. Remove the mark, or close it; a " inside quotes is written twice.'
+        )
 
 
-def _regularity(start: str, separator: str) -> tuple[int, bool]:
-    """How many of the first rows it cuts into the same number of values, with a bonus for cutting all of them.
+def as_cells(rows: list[list[str]], width: int = 1) -> np.ndarray:
+    """Rows x columns, at least `width` of them, in which short rows end in blanks."""
+    width = max(width, max(map(len, rows), default=0))
+    cells = as_array([row if len(row) == width else row + [""] * (width - len(row)) for row in rows])
+    # Equal texts share one object, which halves the memory.
+    codes, texts = pd.factorize(cells.ravel())
+    return np.asarray(texts)[codes].reshape(cells.shape)
 
-    `csv.Sniffer` is misled by titles and by decimal commas.
-    """
-    lengths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
-        lengths.update(len(row) for row in islice(reader, _SAMPLE_ROWS) if len(row) > 1)
-    return max(lengths.values(), default=0) + lengths.total(), separator == "," and not lengths
+
+def _separator(lines: list[str]) -> str:
+    """CleverCSV decides. It takes half a second to load, which is spared where there is nothing to choose between."""
+    filled = [line for line in lines if line.strip()]
+    present = [each for each in _SEPARATORS if any(each in line for line in filled)]
+    on_every_line = [each for each in present if all(each in line for line in filled)]
+    for candidates in (present, on_every_line):
+        if len(candidates) == 1:
+            return candidates[0]
+    if not present:
+        return ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(filled), delimiters=present, method="consistency")
+    return (dialect and dialect.delimiter) or present[0]

@@ -18,7 +18,9 @@ from python_calamine import CalamineWorkbook
 
 from xlmine import progress
 from xlmine.data.area import Area, column_number
+from xlmine.data.table import Appearance
 from xlmine.errors import XlmineError
+from xlmine.workbook.file.formats.appearance import SheetMarks, xlsx_formats
 from xlmine.workbook.file.formats.sparse import Patch
 from xlmine.workbook.file.graft.package import Package, relationships_part
 from xlmine.workbook.interface import ExcelTable
@@ -48,6 +50,7 @@ class XlsxFile:
             for tab in root.iterfind("{*}sheets/{*}sheet")
         }
         self.sheet_names = list(self._sheets)
+        self._marks: dict[str, SheetMarks] = {}
         names = root.iterfind("{*}definedNames/{*}definedName")
         self.defined_names = {name.get("name"): name.text or "" for name in names if name.get("localSheetId") is None}
         if not self._sheets or None in self._sheets or None in self.defined_names:
@@ -73,7 +76,8 @@ class XlsxFile:
         weight = sum(map(len, self._shared.values()))
         size = max(_LOT, min(10 * weight, 20 * _LOT), weight // 2)
         done = above = 0
-        for prefix, rows in _lots(self._package.original(part), size, sheet):
+        self._marks[sheet] = marks = SheetMarks()
+        for prefix, rows in _lots(marks.watch(self._package.original(part)), size, sheet):
             progress.report(f"Reading {sheet}", done / self._sizes.get(part.lower(), math.inf))
             done += len(rows)
             if not _ADDRESSED.search(rows):
@@ -81,7 +85,21 @@ class XlsxFile:
                 rows = rows.replace(b"<%srow" % prefix, b'<%srow r="%d"' % (prefix, above + 1), 1)
                 above += count
             for compact in _compact(rows, prefix):
-                yield replace(self._parse(sheet, compact), unsaved=_unsaved(compact, prefix))
+                yield replace(progress.interruptible(self._parse, sheet, compact), unsaved=_unsaved(compact, prefix))
+
+    def appearance(self, sheet: str, area: Area) -> Appearance:
+        kind, part = self._sheets[sheet]
+        if kind != "worksheet":
+            return Appearance()
+        marks = self._marks.get(sheet)
+        if not (marks and marks.complete):
+            # Merged cells are listed after the last row.
+            marks = SheetMarks()
+            for _ in marks.watch(self._package.original(part)):
+                progress.checkpoint()
+        styles = self._shared.get(self._package.find(self._part, "styles") or "")
+        formats = xlsx_formats(self._package.original(part), styles, area) if styles else {}
+        return Appearance(marks.rows, marks.columns, marks.merged, formats)
 
     @cached_property
     def _shared(self) -> dict[str, bytes]:

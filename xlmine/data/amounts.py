@@ -1,0 +1,57 @@
+"""Numbers that come with a unit (12 kg) or as a bound (100+, <5)."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_LETTER = r"[^\W\d_]"
+_AMOUNT = re.compile(
+    r"(?P<bound>[<>≤≥]=? ?)?(?P<number>[-−+]?[$£€]?(?!0\d)[.,]?\d(?:[\d.,' ]*\d)?(?: ?%)?)(?P<plus> ?\+)? ?"
+    rf"(?P<unit>(?:{_LETTER}|[°℃℉″′\"]|/(?={_LETTER}))(?:{_LETTER}|[ ./·°^-]|(?<=[a-z^])[23]\b|(?<=/)100){{0,24}})?"
+)
+_NO_UNIT = frozenset({"st", "nd", "rd", "th", "am", "pm"})
+_TOLD_APART_BY_CASE = re.compile(r"[mM](?:Wh?|V|Hz|Pa|J)|[kKMGT][bB](?:ps|/s)?")
+_MAGNITUDES = frozenset({"k", "m", "mn", "b", "bn", "thousand", "million", "billion", "lakh", "crore"})
+"""950 beside 12k is not 950k."""
+
+
+class Amount(NamedTuple):
+    number: str
+    unit: str
+    """In the form that `unit_key` gives, or "" for none."""
+    bounded: bool
+
+
+def split_amount(cell: object) -> Amount | None:
+    found = _AMOUNT.fullmatch(cell) if isinstance(cell, str) else None
+    if not found or (unit := unit_key(found["unit"] or "")) in _NO_UNIT:
+        return None
+    return Amount(found["number"], unit, bool(found["bound"] or found["plus"]))
+
+
+def unit_key(unit: str) -> str:
+    """One spelling for "kg", "Kg" and "kgs.", and for "year" and "years"."""
+    if _TOLD_APART_BY_CASE.fullmatch(unit):
+        return unit
+    words = unit.lower().rstrip(". ").split()
+    return " ".join(re.sub(r"(?<=ch)es$|(?<=\w[^s])s$", "", word) for word in words)
+
+
+def count_units(amounts: Sequence[Amount | None], rows: Sequence[int]) -> Counter[str]:
+    """How many rows have each unit, given how many `rows` hold each of the amounts."""
+    units: Counter[str] = Counter()
+    for amount, count in zip(amounts, rows, strict=True):
+        if amount and amount.unit:
+            units[amount.unit] += count
+    return units
+
+
+def shared_unit(units: Counter[str], bare: int) -> str:
+    """The commonest unit, unless more rows are `bare` numbers, which may be in another."""
+    if not units:
+        return ""
+    [(unit, count)] = units.most_common(1)
+    if count < bare or (bare and unit in _MAGNITUDES):
+        return ""
+    return unit

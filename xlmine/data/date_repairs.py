@@ -1,0 +1,62 @@
+"""Two faults that show only in a whole column of dates: a century that jumps, and dates that Excel half converted."""
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data import dates
+
+_LATEST_YEAR = 2060
+"""A series of two-digit years that would end after this is taken to be a century earlier."""
+_FEWEST_SWAPPED = 4
+
+
+def first_year_for(serials: np.ndarray) -> int:
+    """The first of the hundred years that keep these dates together. They were read with Excel's hundred years.
+
+    The dates get the middle of the hundred, so that later and earlier ones of the same series are read rightly too.
+    """
+    years = np.unique(pd.DatetimeIndex(dates.to_moments(serials)).year)
+    first, last = int(years[0]), int(years[-1])
+    gaps = np.diff(years)
+    # Excel cuts the circle of years between `last` and `first`. A much wider gap is the better place.
+    if len(gaps) and gaps.max() > 2 * (first + 100 - last):
+        widest = int(gaps.argmax())
+        first, last = int(years[widest + 1]), int(years[widest]) + 100
+        if last > _LATEST_YEAR:
+            first, last = first - 100, last - 100
+    return first - (99 - (last - first)) // 2
+
+
+def unswapped(serials: np.ndarray, as_text: np.ndarray) -> np.ndarray | None:
+    """The true dates, if Excel made dates of some of a column's text with day and month swapped; otherwise None.
+
+    Opening 01/03/2024 and 13/03/2024, a month-first Excel makes 3 January of the one and leaves the other as text.
+    So every converted date has a day up to 12, and no date left `as_text` has. A day-first Excel does the mirror.
+    """
+    converted = ~as_text & ~np.isnan(serials)
+    if not (converted.any() and as_text.any()):
+        return None
+    moments, texts = (pd.DatetimeIndex(dates.to_moments(serials[rows])) for rows in (converted, as_text))
+    if moments.day.max() > 12 or texts.day.min() <= 12:
+        return None
+    days = pd.to_datetime({"year": moments.year, "month": moments.day, "day": moments.month}, errors="coerce")
+    swapped = serials.copy()
+    swapped[converted] = dates.rounded(dates.to_serials(days.to_numpy()) + serials[converted] % 1)
+    changed = len(np.unique(serials[converted & (swapped != serials)] // 1))
+    if not changed or np.isnan(swapped[converted]).any():
+        return None
+    as_they_are, if_swapped = (_days_outside(each[converted], serials[as_text]) for each in (serials, swapped))
+    if as_they_are != if_swapped:
+        return swapped if changed > 1 and 2 * if_swapped < as_they_are else None
+    # Over whole years either fits. The days then tell, unless they are all one or the rows are in order as they are.
+    in_order = 2 * _wandering(serials) < _wandering(swapped)
+    return swapped if changed >= _FEWEST_SWAPPED and moments.day.nunique() > 1 and not in_order else None
+
+
+def _days_outside(serials: np.ndarray, sure: np.ndarray) -> float:
+    """How far in all the dates lie beyond the span of the `sure` ones, allowing a month on each side."""
+    return float(np.maximum(np.maximum(sure.min() - serials, serials - sure.max()) - 31, 0).sum())
+
+
+def _wandering(serials: np.ndarray) -> float:
+    return float(np.abs(np.diff(serials[~np.isnan(serials)])).sum())

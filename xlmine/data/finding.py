@@ -1,0 +1,142 @@
+"""Which of a grid's cells are the table, and what is said of those that are not."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, islice
+
+import numpy as np
+
+from xlmine.data.area import Area, cell_name, column_letters
+from xlmine.data.block import Block
+from xlmine.data.body import table_columns, table_rows
+from xlmine.data.header import Header, find_header, first_data_row, header_key
+from xlmine.data.labels import column_names
+from xlmine.data.table import Grid
+from xlmine.errors import XlmineError, listing
+from xlmine.notices import Notice, Remedy, Severity
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class FoundTable:
+    body: Block
+    """Only the rows and columns of data."""
+    names: list[str]
+    header_cells: Sequence[object]
+    header_row: int | None
+    """On the sheet; the last, if the header has several."""
+    warnings: list[Notice]
+
+    @property
+    def area(self) -> Area:
+        rows, columns = self.body.rows, self.body.columns
+        top = int(rows[0]) if self.header_row is None else self.header_row
+        return Area(top, int(columns[0]), int(rows[-1]), int(columns[-1]))
+
+
+def find_table(block: Block, grid: Grid, has_header: bool, wanted: Sequence[str]) -> FoundTable | None:
+    """The table among the cells, if it has any rows."""
+    if not has_header:
+        body, texts, warnings = block.take(slice(first_data_row(block), None)), [""] * len(block.columns), []
+    else:
+        header = find_header(block, wanted)
+        body = block.take(slice(header.end, None))
+        if not len(body):
+            return None
+        warnings = list(_header_doubts(block, header, wanted))
+        inside = table_columns(body, header.texts, wanted)
+        if grid.text:
+            width = grid.text.lengths[block.rows[header.row]]
+            warnings += ragged_rows(body, grid.text.lengths[body.rows], width, grid.text.separator)
+            inside |= body.columns >= width
+        warnings += _cells_beside(body, inside)
+        body, texts = body.take(columns=inside), list(compress(header.texts, inside))
+    body = body.take(body.filled.any(axis=1))
+    kept, other = table_rows(body, texts) if len(body) else (np.zeros(0, bool), None)
+    if not kept.any():
+        return None
+    warnings += rows_left_out(body, kept, other)
+    body = body.take(kept)
+    used = body.filled.any(axis=0) | np.array([bool(text) for text in texts])
+    body, texts = body.take(columns=used), list(compress(texts, used))
+    names = column_names(texts, body.columns.tolist())
+    if not has_header:
+        return FoundTable(body, names, texts, None, warnings)
+    cells = block.cells[header.row, np.isin(block.columns, body.columns)].tolist()
+    return FoundTable(body, names, cells, int(block.rows[header.end - 1]), [*warnings, *_renamed(texts, names, body)])
+
+
+def framed_table(block: Block, frame: Area, has_header: bool) -> FoundTable | None:
+    """An Excel table, whose `frame` says exactly where it is."""
+    body = block.take(block.rows >= frame.top + has_header)
+    cells = block.cells[0] if len(body) < len(block) else [""] * len(block.columns)
+    names = column_names(cells, body.columns.tolist())
+    return FoundTable(body, names, cells, frame.top if has_header else None, []) if len(body) else None
+
+
+def _header_doubts(block: Block, header: Header, wanted: Sequence[str]) -> Iterator[Notice]:
+    row = block.rows[header.row] + 1
+    if header.doubtful:
+        texts = listing(filter(None, header.texts), 4)
+        problem = f"The table seems to have no header: row {row} ({texts}) looks like data"
+        example = column_names([""], [int(block.columns[-1])])[0]
+        remedy = Remedy(f'for columns named by their letters, such as "{example}", say that it has none', "header")
+        if wanted and set(map(header_key, wanted)).isdisjoint(map(header_key, header.texts)):
+            raise XlmineError(f'{problem}, and there is no column "{wanted[0]}".', remedy, code="no-header")
+        yield Notice("no-header", f"{problem}, but is taken as the header.", remedy)
+    if header.others:
+        others = " and ".join(str(block.rows[line] + 1) for line in header.others)
+        sentence = f"The header has more than one row. The names are from row {row}, and row {others} is not data."
+        yield Notice("header-rows", sentence, severity=Severity.NOTE)
+
+
+def ragged_rows(body: Block, lengths: np.ndarray, width: int, separator: str) -> Iterator[Notice]:
+    """In a text file, a row of another length than the header's `width` has its values under the wrong names."""
+    long = np.flatnonzero(body.filled[:, body.columns >= width].any(axis=1))
+    if len(long) and len(np.unique(lengths)) <= 3:
+        raise XlmineError(
+            f"Row {body.rows[long[0]] + 1:,} of the file has {lengths[long[0]]} values, but the header has {width}. "
+            f'Put quotes around any value that holds a "{separator}", or name every column.'
+        )
+    short = body.rows[(lengths < width) & (lengths > 1)] + 1
+    if 0 < len(short) < len(body) / 2:
+        more = f" and {len(short) - 1:,} more" if len(short) > 1 else ""
+        yield Notice(
+            "short-rows",
+            f"Row {short[0]:,} of the file{more}: fewer values than the header has names. The missing ones count as "
+            "blank; check that the file is whole.",
+        )
+
+
+def some(items: Iterable[str]) -> str:
+    """The first few, for a message."""
+    first = list(islice(items, _SHOWN + 1))
+    return ", ".join(first[:_SHOWN]) + (" and more" if len(first) > _SHOWN else "")
+
+
+def _cells_beside(body: Block, inside: np.ndarray) -> Iterator[Notice]:
+    if not inside.all() and len(beside := np.argwhere(body.filled & ~inside)):
+        cells = some(cell_name(body.rows[row], body.columns[column]) for row, column in beside[: _SHOWN + 1])
+        remedy = Remedy("to take them in, give the range", "range")
+        yield Notice("cells-beside", f"Cells beside the table are left out: {cells}.", remedy, severity=Severity.NOTE)
+
+
+def rows_left_out(body: Block, kept: np.ndarray, other: int | None) -> Iterator[Notice]:
+    """Takes what `table_rows` gives."""
+    if len(dropped := body.rows[:other][~kept[:other]] + 1):
+        rows = f"{'row' if len(dropped) == 1 else 'rows'} {some(map(str, dropped))}"
+        yield Notice("not-data", f"Left out as totals, notes or a repeated header: {rows}.", severity=Severity.NOTE)
+    if other is not None:
+        remedy = Remedy("to read it, give its range", "range")
+        yield Notice("another-table", f"Another table starts in row {body.rows[other] + 1}.", remedy)
+
+
+def _renamed(texts: Sequence[str], names: Sequence[str], body: Block) -> Iterator[Notice]:
+    changes = [
+        f'column {column_letters(column)} is "{name}"'
+        for text, name, column in zip(texts, names, body.columns.tolist(), strict=True)
+        if name != text
+    ]
+    if changes:
+        yield Notice("renamed", f"Empty or repeated headers are given names: {some(changes)}.", severity=Severity.NOTE)

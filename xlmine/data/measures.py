@@ -1,0 +1,254 @@
+"""A column's cells as numbers or as dates, and the notation that they are written in."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from xlmine.data import amounts, date_repairs, dates, numbers
+from xlmine.data.columns import NOTATIONS, SWAPPED_FORM, Column, Kind
+from xlmine.data.labels import says_nothing, tidy
+
+_ALL_DIGITS_ALIKE = str.maketrans("012345678", "9" * 9)
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+class Parts(NamedTuple):
+    """A column, with each value that is not already a number listed once, so that it is read once."""
+
+    numbers: np.ndarray
+    """Per row: its number, or NaN."""
+    codes: np.ndarray
+    """Per row: its place among `others`, or -1."""
+    others: list[Any]
+    """Text is tidied."""
+    untidied: list[Any]
+    """The `others` as they were."""
+
+    def counts(self) -> np.ndarray:
+        """How many rows hold each of `others`."""
+        return tally(self.codes, len(self.others))
+
+
+@dataclass(frozen=True)
+class Habit:
+    """What is known beforehand of how a column's text spells numbers or dates. The first three are notations or ""."""
+
+    stated: str = ""
+    """By the user. It always holds."""
+    learned: str = ""
+    """From training, or from the table's other columns. It holds unless the column plainly has the other."""
+    likely: str = ""
+    """A guess from the file's style, for want of any evidence."""
+    trained: Column | None = None
+    """The model's column that this one is to feed. Its unit and its century hold."""
+
+    def feeding(self, column: Column) -> Self:
+        return replace(self, learned=column.notation or self.learned, trained=column)
+
+
+@dataclass(eq=False)
+class Measures:
+    """Numbers or dates, and what was found out in reading them. `Column` explains the fields that it shares."""
+
+    kind: Kind
+    values: np.ndarray
+    """Per row; NaN for blanks and strays."""
+    strays: np.ndarray
+    """Per row: a filled cell that is not of this kind."""
+    notation: str = ""
+    proven: bool = False
+    """Some cell can be read in that notation only, and none in the other only."""
+    doubtful: int | None = None
+    """The row of a cell that reads both ways, where nothing settles which is meant."""
+    unit: str = ""
+    units: Counter[str] = field(default_factory=Counter)
+    """How many rows have each unit. Those with another than `unit` are strays."""
+    forms: tuple[str, ...] = ()
+    first_year: int = 0
+    bounded: Sequence[int] = ()
+    """The rows that hold a bound, such as 100+."""
+    other_century: Sequence[int] = ()
+    """The rows whose two-digit year is not read as Excel would."""
+    swapped: Sequence[int] = ()
+    """The rows whose day and month were put back."""
+
+
+def tally(codes: np.ndarray, size: int) -> np.ndarray:
+    """How many rows have each code, leaving out the blanks."""
+    return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
+
+
+def read_numbers(parts: Parts, habit: Habit) -> Measures:
+    others, counts = parts.others, parts.counts()
+    both = _readings(numbers.number_readings, others)
+    unread = np.flatnonzero(np.isnan(both).all(axis=1)).tolist()
+    split = [amounts.split_amount(others[index]) for index in unread]
+    units = amounts.count_units(split, counts[unread].tolist())
+    bare = np.count_nonzero(~np.isnan(parts.numbers)) + counts.sum() - counts[unread].sum() if units else 0
+    unit = habit.trained.unit if habit.trained else amounts.shared_unit(units, int(bare))
+    bounded = []
+    for index, amount in zip(unread, split, strict=True):
+        if amount and amount.unit in ("", unit):
+            both[index] = numbers.number_readings(amount.number)
+            if amount.bounded:
+                bounded.append(index)
+    if habit.trained and unread:
+        _read_truth_values(parts, both)
+    found, read = _settled("numeric", parts, parts.numbers, both, habit)
+    found.unit, found.units = unit, units
+    found.bounded = _rows_holding(parts, bounded)
+    examples = _one_of_each_shape(parts, read)
+    found.forms = _distinct(numbers.form_of(tidy(text), _is_padded_oddly(text)) for text in examples)
+    return found
+
+
+def read_dates(parts: Parts, habit: Habit) -> Measures:
+    both = _date_readings(parts.others, dates.EXCEL_FIRST_YEAR)
+    first_year, moved = 0, []
+    if short := _with_short_years(parts, ~np.isnan(both).all(axis=1)):
+        as_excel = np.fmax(*both[short].T)
+        first_year = (habit.trained and habit.trained.first_year) or date_repairs.first_year_for(as_excel)
+        both[short] = _date_readings([parts.others[index] for index in short], first_year)
+        moved = np.array(short)[np.fmax(*both[short].T) != as_excel].tolist()
+    found, read = _settled("date", parts, dates.from_numbers(parts.numbers), both, habit)
+    found.values, found.first_year = dates.rounded(found.values), first_year
+    found.other_century = _rows_holding(parts, moved)
+    examples = _one_of_each_shape(parts, read)
+    forms = [dates.form_of(tidy(text)) or ("ymd" if _is_padded_oddly(text) else "") for text in examples]
+    if not np.isnan(parts.numbers).all():
+        forms.append(dates.PACKED_FORM if np.nanmax(parts.numbers) >= 1e7 else dates.SERIAL_FORM)
+    if found.proven or (habit.stated and parts.others):
+        year_last = np.append(read & (both[:, 0] != both[:, 1]), False)[parts.codes]
+        if (true_dates := date_repairs.unswapped(found.values, year_last)) is not None:
+            found.swapped = np.flatnonzero(np.abs(true_dates - found.values) >= 1).tolist()
+            found.values = true_dates
+            forms.append(SWAPPED_FORM)
+    found.forms = _distinct(forms)
+    return found
+
+
+def _readings(reader: Callable[[Any], tuple[float, float]], cells: Sequence[Any]) -> np.ndarray:
+    """Cells x 2: what each means in either of its kind's `NOTATIONS`, or NaN."""
+    return np.fromiter(chain.from_iterable(map(reader, cells)), float, 2 * len(cells)).reshape(-1, 2)
+
+
+def _date_readings(cells: Sequence[Any], first_year: int) -> np.ndarray:
+    both = _readings(partial(dates.date_readings, first_year=first_year), cells)
+    unread = np.flatnonzero(np.isnan(both).all(axis=1))
+    as_numbers = _readings(numbers.number_readings, [cells[index] for index in unread.tolist()])[:, 0]
+    both[unread] = dates.from_numbers(as_numbers)[:, None]
+    return both
+
+
+def _read_truth_values(parts: Parts, both: np.ndarray) -> None:
+    """An input that was 1 or 0 in training may arrive as TRUE or FALSE."""
+    unread = np.flatnonzero(np.isnan(both).all(axis=1)).tolist()
+    words = {index: str(parts.others[index]).lower() for index in unread if not says_nothing(parts.others[index])}
+    rest = np.concatenate([parts.numbers, both[:, 0]])
+    if set(words.values()) <= _TRUTHS.keys() and np.isin(rest[~np.isnan(rest)], (0, 1)).all():
+        for index, word in words.items():
+            both[index] = _TRUTHS[word]
+
+
+def _settled(
+    kind: Kind, parts: Parts, values: np.ndarray, both: np.ndarray, habit: Habit
+) -> tuple[Measures, np.ndarray]:
+    """The rows' `values`, completed from `both` in the notation that fits; and which of the others could be read."""
+    filled = ~np.isnan(parts.numbers)
+    notation, proven, doubtful, read = "", False, None, np.zeros(0, bool)
+    if parts.others:
+        notation, proven, unsure = _choose_notation(both, parts.others, kind, habit)
+        chosen, fallback = both.T[::-1] if notation == NOTATIONS[kind][1] else both.T
+        meant = np.where(np.isnan(chosen), fallback, chosen)
+        read = ~np.isnan(meant)
+        said = np.append(read, False)
+        said[[index for index in np.flatnonzero(~read).tolist() if not says_nothing(parts.others[index])]] = True
+        values = np.where(parts.codes < 0, values, meant[parts.codes])
+        filled |= said[parts.codes]
+        doubtful = None if unsure is None else int(np.argmax(parts.codes == unsure))
+    if (infinite := np.isinf(values)).any():
+        values = np.where(infinite, np.nan, values)
+    return Measures(kind, values, filled & np.isnan(values), notation, proven, doubtful), read
+
+
+def _choose_notation(both: np.ndarray, cells: Sequence[Any], kind: str, habit: Habit) -> tuple[str, bool, int | None]:
+    """The notation, whether the cells prove it, and which cell is in doubt if nothing settles it."""
+    if habit.stated:
+        return habit.stated, False, None
+    known = ~np.isnan(both)
+    # For each notation, the cells that only it can read.
+    votes = (known & ~known[:, ::-1]).sum(axis=0)
+    favourite = NOTATIONS[kind][int(votes.argmax())]
+    ambiguous = np.flatnonzero(known.all(axis=1) & (both[:, 0] != both[:, 1])).tolist()
+    if np.count_nonzero(votes) == 1:
+        return favourite, True, None
+    if votes.any():
+        return habit.learned or favourite, False, ambiguous[0] if ambiguous else None
+    if habit.learned or not ambiguous:
+        return habit.learned, False, None
+    if kind == "date":
+        notation, sure = _guess_date_order([cells[index] for index in ambiguous], habit.likely)
+    else:
+        notation, sure = _guess_decimal_mark(cells[ambiguous[0]], both, ambiguous, habit.likely)
+    return notation, False, None if sure else ambiguous[0]
+
+
+def _guess_date_order(texts: Sequence[str], likely: str) -> tuple[str, bool]:
+    """The order of dates that all read both ways, and whether it is safe enough to need no warning."""
+    if "." in texts[0][:3]:
+        return "dmy", True
+    firsts_of_months = len(texts) > 2 and all(text[:2] in ("01", "1/", "1-") for text in texts)
+    return "dmy" if firsts_of_months else likely or "mdy", False
+
+
+def _guess_decimal_mark(example: str, both: np.ndarray, ambiguous: list[int], likely: str) -> tuple[str, bool]:
+    """The mark of numbers such as 1,234 or 1.234, and whether it is safe enough to need no warning."""
+    mark, other = ",." if "," in example else ".,"
+    # A writer who leaves 950 bare would not pad 1.200 with zeros, so there the mark separates thousands.
+    padded = bool((np.round(np.abs(both[ambiguous]).max(axis=1)) % 10 == 0).any())
+    grouping = padded and bool((both[:, 0] == both[:, 1]).any())
+    if likely == ",":
+        return other if grouping else mark, False
+    return ".", mark == "." or grouping
+
+
+def _shapes(texts: list[str]) -> list[str]:
+    """With every digit a 9. A column has few shapes, so what depends only on the shape is worked out few times."""
+    shapes = "\0".join(texts).translate(_ALL_DIGITS_ALIKE).split("\0")
+    return shapes if len(shapes) == len(texts) else [text.translate(_ALL_DIGITS_ALIKE) for text in texts]
+
+
+def _texts_among(cells: list[Any], wanted: np.ndarray) -> tuple[list[int], list[str]]:
+    places = [index for index in np.flatnonzero(wanted).tolist() if isinstance(cells[index], str)]
+    return places, [cells[index] for index in places]
+
+
+def _one_of_each_shape(parts: Parts, read: np.ndarray) -> Iterable[str]:
+    texts = _texts_among(parts.untidied, read)[1]
+    return dict(zip(_shapes(texts), texts, strict=True)).values()
+
+
+def _with_short_years(parts: Parts, read: np.ndarray) -> list[int]:
+    places, texts = _texts_among(parts.others, read)
+    shapes = _shapes(texts)
+    short = {shape for shape, text in dict(zip(shapes, texts, strict=True)).items() if dates.has_short_year(text)}
+    return [index for index, shape in zip(places, shapes, strict=True) if shape in short] if short else []
+
+
+def _is_padded_oddly(text: str) -> bool:
+    """With spaces or invisible characters that a database does not pass over."""
+    return bool(re.search(r"[^ -~]", text)) and text != tidy(text)
+
+
+def _rows_holding(parts: Parts, others: list[int]) -> list[int]:
+    return np.flatnonzero(np.isin(parts.codes, others)).tolist() if others else []
+
+
+def _distinct(forms: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(forms) - {""}))
