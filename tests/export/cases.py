@@ -47,7 +47,13 @@ MODELS = {
     "id3": ("id3", 2, {"max_depth": 3}),
     "boosted": ("c50", 3, {"trials": 3}),
     "forest": ("forest", 2, {"trees": 30, "max_depth": 4}),
-    "naive-bayes": ("naive-bayes", 3, {}),
+    "calibrated forest": ("forest", 2, {"trees": 4, "max_depth": 4, "calibrate": True}),
+    "gradient-boosting": ("gradient-boosting", 2, {"rounds": 30}),
+    "gradient-boosting of three": ("gradient-boosting", 3, {"rounds": 4, "cutoff": 0.3}),
+    "additive": ("additive", 2, {"rising": "Age"}),
+    "additive of three": ("additive", 3, {}),
+    "scorecard": ("scorecard", 2, {}),
+    "naive-bayes": ("naive-bayes", 3, {"calibrate": False}),
     "unsmoothed": ("naive-bayes", 3, {"laplace": 0, "rows": 25}),
     "gaussian": ("naive-bayes", 2, {"numeric": "gaussian", "cutoff": 0.3}),
     "kernel": ("naive-bayes", 2, {"numeric": "kernel", "rows": 60}),
@@ -65,7 +71,7 @@ MODELS = {
     ),
     "components": ("logistic", 2, {"pca": 2, "select": 3, "select_by": "gini", "rare": "7%", "balance": "oversample"}),
 }
-ENSEMBLES = ("boosted", "forest")
+ENSEMBLES = ("boosted", "forest", "calibrated forest", "gradient-boosting", "gradient-boosting of three")
 SINGLE = [name for name in MODELS if name not in ENSEMBLES]
 
 
@@ -109,7 +115,13 @@ def edges(fitted, index):
 def _edges(predictor, index):
     if hasattr(predictor, "nodes"):
         return predictor.nodes[index].bins.edges.tolist() if isinstance(predictor.nodes[index], Table) else []
+    if predictor.kind == "additive":
+        return predictor.effects[index].knots.tolist()
+    if predictor.kind == "scorecard":
+        return [cut for line in predictor.characteristics if line.input == index for cut in line.classing.cuts.tolist()]
     trees = getattr(predictor, "trees", [predictor] if hasattr(predictor, "splits") else [])
+    if predictor.kind == "boosted-trees":
+        trees = [tree for of_score in trees for tree in of_score]
     return sorted({cut for tree in trees for s in tree.splits if s and s.column == index for cut in s.cuts})
 
 
@@ -130,6 +142,8 @@ def cases(name, size=60):
             value, turn = typed.at[row, column], random.integers(4)
             if value is None:
                 typed.at[row, column] = [None, " ", "a" if column not in NUMBERS else "lots", "*"][turn]
+                if turn > 1 and column not in NUMBERS:
+                    clean.at[row, column] = "a new category"
             elif column in NUMBERS:
                 typed.at[row, column] = [value, value, repr(value), f" {value!r} "][turn]
             elif value == "1":

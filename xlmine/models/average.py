@@ -1,6 +1,6 @@
 """A weighted average of other predictors' probabilities or estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -48,6 +48,14 @@ class Average(Predictor):
 
     def used(self, count: int) -> list[int]:
         return sorted({each.inputs[index] for each in self.members for index in each.predictor.used(len(each.inputs))})
+
+    def narrowed(self, kept: list[int]) -> Self:
+        members = []
+        for member in self.members:
+            own = member.predictor.used(len(member.inputs))
+            inputs = tuple(kept.index(member.inputs[index]) for index in own)
+            members.append(replace(member, inputs=inputs, predictor=member.predictor.narrowed(own)))
+        return replace(self, members=tuple(members))
 
     def notes(self) -> list[Notice]:
         return list(dict.fromkeys(note for member in self.members for note in member.predictor.notes()))

@@ -61,12 +61,12 @@ class Classifier(Model):
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """The predicted class of each row, on the frame's index."""
-        codes = self.decide(self.probabilities(self.read(frame)))
+        codes = self.decide(self._answers_for(frame))
         return pd.Series(pd.Index(self.class_values).take(codes), index=frame.index, name=self.target.name)
 
     def predict_proba(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each row's probabilities, with a column per class."""
-        return pd.DataFrame(self.probabilities(self.read(frame)), index=frame.index, columns=list(self.class_values))
+        return pd.DataFrame(self._answers_for(frame), index=frame.index, columns=list(self.class_values))
 
     def check(self) -> None:
         size = len(self.classes)

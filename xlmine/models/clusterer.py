@@ -29,7 +29,9 @@ class Clusterer(Model):
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """The label of each row's cluster, on the frame's index."""
-        return pd.Series(pd.Index(self.labels).take(self.assign(self.read(frame))), index=frame.index, name="Cluster")
+        return pd.Series(
+            pd.Index(self.labels).take(self.decide(self._answers_for(frame))), index=frame.index, name="Cluster"
+        )
 
     def check(self) -> None:
         saved.require(self.part(KMeans), "it finds no clusters")

@@ -68,6 +68,14 @@ class Predictor(saved.Tagged, ABC):
         """Which of its `count` inputs can change an answer."""
         return list(range(count))
 
+    def narrowed(self, kept: list[int]) -> Self:
+        """The same predictor for rows that have only the `kept` inputs. Override it along with `used`."""
+        return self
+
+    def contributions(self, rows: Rows, toward: np.ndarray) -> np.ndarray | None:
+        """Rows x inputs: how far each value moves its row to the output in `toward`, where the structure tells."""
+        return None
+
     def importance(self) -> np.ndarray | None:
         """How much each input matters, where the model's own structure tells."""
         return None
@@ -90,6 +98,13 @@ class Predictor(saved.Tagged, ABC):
     @classmethod
     def from_dict(cls, data: saved.Json, loading: "Loading") -> Self:
         return saved.read(cls, data, columns=loading.columns)
+
+
+def contrasts(scores: int) -> np.ndarray:
+    """Scores x scores: row k weighs score k against the mean of the others. Of two classes, that is its log odds."""
+    if scores == 1:
+        return np.ones((1, 1))
+    return (scores * np.eye(scores) - 1) / (scores - 1)
 
 
 @dataclass(frozen=True)
@@ -128,6 +143,8 @@ class Learner:
     """Every part that one of its models may have."""
     spss: str = "XS"
     """The letters with which SPSS Modeler begins the score columns of such a model."""
+    most_classes: int | None = None
+    """It refuses a target with more."""
     overconfident: bool = False
     """Its probabilities are often too sure, so training tests whether they need calibrating."""
 

@@ -53,7 +53,7 @@ class Estimator(Model):
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """The estimate for each row, on the frame's index. For a target of dates it is a date."""
-        estimates = pd.Series(self.estimates(self.read(frame)), index=frame.index, name=self.target.name)
+        estimates = pd.Series(self._answers_for(frame)[:, 0], index=frame.index, name=self.target.name)
         if self.target.kind != "date":
             return estimates
         seconds = (estimates.where(estimates.abs() <= _LAST_DAY) * 86_400).round()

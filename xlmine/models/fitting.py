@@ -7,11 +7,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from xlmine.data.rows import Examples
+from xlmine.models.calibration import softmax
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.stats.folds import stratified_sample
 
 ABSENT = -1000.0
 """The score of a class that had no training rows. Its probability comes out as 0."""
+_NEUTRAL_ROWS = 2_000
 
 
 @contextmanager
@@ -56,3 +58,16 @@ def for_all_classes(
     scored = present[len(present) - len(intercepts) :]
     full[:, scored], offsets[scored] = weights, intercepts
     return full, offsets
+
+
+def neutral_scores(others: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The effect of a category that is no evidence, given the scores that the other inputs give (rows x classes).
+
+    With it, the rows' probabilities add up to their classes' counts. An average of log odds would not do that.
+    """
+    others = others[:: 1 + len(others) // _NEUTRAL_ROWS]
+    wanted, effect = np.bincount(y, minlength=others.shape[1]) / len(y), np.zeros(others.shape[1])
+    for _ in range(10):
+        effect += np.log((wanted + 1e-12) / (softmax(others + effect).mean(axis=0) + 1e-12))
+    # Of two classes the first always scores 0.
+    return effect - effect[0] if len(effect) == 2 else effect

@@ -24,7 +24,7 @@ class Slope:
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup:
+class LevelEffects:
     """A category adds its row of `levels` to the scores; a blank adds `blank`, and a new category `new`."""
 
     levels: np.ndarray
@@ -42,7 +42,7 @@ class Linear(saved.Tagged):
     intercepts: saved.Floats
 
     @cached_property
-    def effects(self) -> list[Slope | Lookup]:
+    def effects(self) -> list[Slope | LevelEffects]:
         """Per input, in its own units."""
         return [_effect(t, self.weights[span]) for t, span in zip(self.design.terms, self.design.spans, strict=True)]
 
@@ -73,9 +73,9 @@ def check_weights(weights: np.ndarray, *shape: int | None) -> None:
     saved.shaped(weights, shape, -LARGEST, LARGEST)
 
 
-def _effect(term: Scaled | OneHot, weights: np.ndarray) -> Slope | Lookup:
+def _effect(term: Scaled | OneHot, weights: np.ndarray) -> Slope | LevelEffects:
     if isinstance(term, Scaled):
         blank = weights[1] if term.flagged else np.zeros_like(weights[0])
         return Slope(term.centre, weights[0] / term.scale, blank, term.limits)
     table = term.by_code(weights)
-    return Lookup(table[:-2], table[-2], table[-1])
+    return LevelEffects(table[:-2], table[-2], table[-1])

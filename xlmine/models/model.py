@@ -16,6 +16,7 @@ from xlmine.data.rows import Rows
 from xlmine.errors import counted
 from xlmine.models.baseline import Spread
 from xlmine.models.contract import Loading, Part, Predictor
+from xlmine.models.lineage import for_frame
 from xlmine.prepare.pipeline import Pipeline
 
 T = TypeVar("T")
@@ -76,11 +77,7 @@ class Model(ABC):
     @property
     def used_inputs(self) -> list[int]:
         """The positions of the inputs that can change an answer."""
-        origins = [self.pipeline.origins[index] for index in self.predictor.used(len(self.features))]
-        if None in origins:
-            # A step made that column, perhaps from many.
-            return list(range(len(self.inputs)))
-        return sorted({origin for origin in origins if origin is not None})
+        return self.pipeline.narrowed(self.inputs, self.predictor.used(len(self.features)))[1]
 
     @property
     def parts(self) -> frozenset[Part]:
@@ -109,11 +106,16 @@ class Model(ABC):
     def read(self, frame: pd.DataFrame) -> Rows:
         return encode(frame, self.inputs).rows
 
+    def _answers_for(self, frame: pd.DataFrame) -> np.ndarray:
+        """The frame may hold raw rows, or the columns that xlmine derived from them."""
+        model = for_frame(self, frame)
+        return model.answers(model.read(frame))
+
     def outputs(self, rows: Rows) -> np.ndarray:
         """Rows x labels: what the predictor gives."""
         for index, levels in enumerate(self.absent):
             if len(levels):
-                values, new_code = rows.values[index], np.int32(len(rows.columns[index].levels))
+                values, new_code = rows.values[index], np.int32(rows.columns[index].new_code)
                 rows = rows.with_values(index, np.where(np.isin(values, levels), new_code, values))
         return self.predictor.predict(self.pipeline.apply(rows))
 

@@ -1,15 +1,23 @@
-"""Why a row got its score: the rule for a tree, and otherwise the strongest evidence for and against."""
+"""Why a row got its score: a tree's rule, the points lost on a scorecard, or the strongest evidence for and against."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from xlmine import progress
 from xlmine.data.rows import Rows
+from xlmine.models.additive.model import Additive
+from xlmine.models.additive.scorecard import Scorecard
+from xlmine.models.contract import Part
 from xlmine.models.model import Model
-from xlmine.models.trees.conditions import conditions, flag_values, rule_text
+from xlmine.models.trees.conditions import EVERY_ROW, conditions, flag_values, rule_text
 from xlmine.models.trees.tree import Tree
+from xlmine.prepare.pipeline import Pipeline
 
 NO_EVIDENCE = "No input makes much difference"
-_MOST_FOR, _MOST_AGAINST = 3, 2
+NOTHING_LOST = "It has the most points on every line"
+_MOST_FOR, _MOST_AGAINST, _MOST_LOST = 3, 2, 4
 _LISTED_CATEGORIES = 6
 _FAINT = 0.02
 """Evidence weaker than this share of the row's strongest goes unsaid."""
@@ -19,43 +27,57 @@ _TINY = 1e-300
 def reasons(model: Model, rows: Rows) -> list[str]:
     if tree := model.part(Tree):
         return _rules(tree, model.pipeline.apply(rows), flag_values(model))
+    if card := model.part(Scorecard):
+        return _points_lost(card, model.pipeline.apply(rows))
+    model, rows = _after_derivations(model, rows)
     pulls, leads = evidence(model, rows)
-    floor = np.maximum(_FAINT * np.abs(pulls).max(axis=1, keepdims=True), 1e-9)
-    order = np.argsort(-pulls, axis=1, kind="stable")
-    facts = np.column_stack([_facts(rows, index) for index in range(len(rows.columns))])
-    sides = []
-    for sign, picked in ((1, order[:, :_MOST_FOR]), (-1, order[:, ::-1][:, :_MOST_AGAINST])):
-        strong = sign * np.take_along_axis(pulls, picked, 1) > floor
-        named = np.where(strong, np.take_along_axis(facts, picked, 1), "")
-        sides.append(["; ".join(filter(None, row)) for row in named.tolist()])
-    against = "Lowered by" if model.gives_amount else "Against"
-    return [
-        ". ".join(filter(None, [pro and f"{lead}: {pro}", con and f"{against}: {con}"])) or NO_EVIDENCE
-        if pro or model.gives_amount or not con
-        else f"{lead}: nothing in particular. {against}: {con}"
-        for lead, pro, con in zip(leads, *sides, strict=True)
-    ]
+    # Only an additive model's effects are exact, and only an amount's are in a unit that means something.
+    figures = _signed(pulls) if model.gives_amount and model.part(Additive) else None
+    floor = np.maximum(_FAINT * np.abs(pulls).max(axis=1, keepdims=True, initial=0), 1e-9)
+    facts = _facts(rows)
+    pros, cons = (
+        _strongest(facts, sign * pulls, floor, most, figures) for sign, most in ((1, _MOST_FOR), (-1, _MOST_AGAINST))
+    )
+    return [_sentence(*sides, model.gives_amount) for sides in zip(leads, pros, cons, strict=True)]
 
 
-def evidence(model: Model, rows: Rows) -> tuple[np.ndarray, list[str]]:
-    """Rows x inputs: how far knowing each value moves the answer, compared with a blank in its place.
+def evidence(model: Model, rows: Rows, toward: int | None = None) -> tuple[np.ndarray, list[str]]:
+    """Rows x inputs: how far each value moves its row toward its own answer, or to the output `toward`.
 
-    For a classifier that is the change in the predicted class's log odds, which for Naive Bayes is the logarithm of
-    the value's likelihood ratio. Also the words that introduce each row's evidence.
+    A model whose structure tells this is asked. Any other scores the rows again with each input unknown, and for a
+    classifier the change is in the class's log odds. Also returns the words that introduce each row's evidence.
     """
-    chosen = model.decide(model.answers(rows))
+    chosen = model.decide(model.answers(rows)) if toward is None else np.full(len(rows), toward)
     leads = ["Raised by"] if model.gives_amount else [f"For {label}" for label in model.labels]
-    known = _strength(model, rows, chosen)
-    blanks = Rows.blanks(rows.columns, len(rows))
-    pulls = np.empty((len(rows), len(rows.columns)))
-    for index, blank in enumerate(blanks.values):
-        with progress.stage("Finding the reasons", index, len(rows.columns)):
-            pulls[:, index] = known - _strength(model, rows.with_values(index, blank), chosen)
+    pulls = np.zeros((len(rows), len(rows.columns)))
+    if (told := model.predictor.contributions(model.pipeline.apply(rows), chosen)) is not None:
+        for feature, sources in enumerate(model.pipeline.sources(model.inputs)):
+            pulls[:, sorted(sources)] += told[:, [feature]] / len(sources)
+    else:
+        known = _strength(model, rows, chosen)
+        for index in model.used_inputs:
+            with progress.stage("Finding the reasons", index, len(rows.columns)):
+                unknown = rows.with_values(index, np.full_like(rows.values[index], _unknown(model, index)))
+                pulls[:, index] = known - _strength(model, unknown, chosen)
     return pulls, [leads[code] for code in chosen.tolist()]
 
 
-def cluster_labels(model: Model) -> tuple[str, ...]:
-    return model.labels
+def _unknown(model: Model, index: int) -> float:
+    """A value of this input that is no evidence: a blank, unless the model may have learned from blanks."""
+    column = model.inputs[index]
+    if not model.baseline or not model.baseline[index].counts[0] or Part.TABLES in model.parts:
+        return np.nan if column.is_numeric else -1
+    cuts = model.baseline[index].cuts
+    return (np.median(cuts) if len(cuts) else np.nan) if column.is_numeric else column.new_code
+
+
+def _after_derivations(model: Model, rows: Rows) -> tuple[Model, Rows]:
+    """The model and rows from where it has made the columns that it learned from, such as a date's weekday."""
+    count, steps = model.pipeline.derivations, model.pipeline.steps
+    if not count:
+        return model, rows
+    rows = Pipeline.of(model.inputs, steps[:count]).apply(rows)
+    return replace(model, inputs=rows.columns, baseline=(), pipeline=Pipeline.of(rows.columns, steps[count:])), rows
 
 
 def _strength(model: Model, rows: Rows, chosen: np.ndarray) -> np.ndarray:
@@ -68,26 +90,74 @@ def _strength(model: Model, rows: Rows, chosen: np.ndarray) -> np.ndarray:
     return np.log(outputs[picked] + _TINY) - np.log(np.where(picked, 0, outputs).sum(axis=1) + _TINY)
 
 
-def _facts(rows: Rows, index: int) -> np.ndarray:
-    column = rows.columns[index]
-    distinct, position = np.unique(rows.values[index], return_inverse=True)
-    return np.array([f"{column.name} = {column.show(value)}" for value in distinct.tolist()], object)[position]
+def _facts(rows: Rows) -> np.ndarray:
+    """Rows x columns, of texts such as "Age = 31"."""
+    facts = np.empty((len(rows), len(rows.columns)), object)
+    for index, column in enumerate(rows.columns):
+        distinct, position = np.unique(rows.values[index], return_inverse=True)
+        texts = [f"{column.name} = {column.show(value)}" for value in distinct.tolist()]
+        facts[:, index] = np.array(texts, object)[position]
+    return facts
+
+
+def _signed(pulls: np.ndarray) -> tuple[np.ndarray, str]:
+    """The figures, and a format that gives the larger ones about three digits."""
+    largest = float(np.abs(pulls).max(initial=0)) or 1.0
+    return pulls, f"+,.{int(np.clip(2 - np.floor(np.log10(largest)), 0, 12))}f"
+
+
+def _strongest(
+    facts: np.ndarray, pulls: np.ndarray, floor: np.ndarray | float, most: int, figures: tuple[np.ndarray, str] | None
+) -> list[str]:
+    """Each row's `most` facts whose pulls are greatest and above the floor. `figures` are numbers and their format."""
+    picked = np.argsort(-pulls, axis=1, kind="stable")[:, :most]
+    named = np.take_along_axis(facts, picked, 1)
+    if figures:
+        numbers, pattern = figures
+        named = named + np.frompyfunc(f" ({{:{pattern}}})".format, 1, 1)(np.take_along_axis(numbers, picked, 1))
+    named = np.where(np.take_along_axis(pulls, picked, 1) > floor, named, "")
+    return ["; ".join(filter(None, row)) for row in named.tolist()]
+
+
+def _sentence(lead: str, pro: str, con: str, of_amount: bool) -> str:
+    if not con:
+        return f"{lead}: {pro}" if pro else NO_EVIDENCE
+    if of_amount:
+        return f"{lead}: {pro}. Lowered by: {con}" if pro else f"Lowered by: {con}"
+    return f"{lead}: {pro or 'nothing in particular'}. Against: {con}"
+
+
+def _points_lost(card: Scorecard, rows: Rows) -> list[str]:
+    """As lenders give their reasons: the lines on which a row is furthest below the most points that it could get."""
+    lost = np.zeros((len(rows), len(rows.columns)), int)
+    for line in card.characteristics:
+        lost[:, line.input] = line.points.max() - line.points_of(rows)
+    texts = _strongest(_facts(rows), lost, 0, _MOST_LOST, (lost, "d"))
+    return [f"Points lost: {text}" if text else NOTHING_LOST for text in texts]
 
 
 def _rules(tree: Tree, rows: Rows, occurring: dict[int, np.ndarray]) -> list[str]:
-    """Each row's leaf's rule, saying "or blank" only of the inputs that are blank in that row."""
-    leaves = tree.route(rows)
-    tested = sorted({split.column for split in tree.splits if split})
+    """Each row's rule, saying "or blank" only of the inputs that are blank in that row."""
+    nodes, tested = tree.route(rows), tree.used(len(rows.columns))
     blanks = np.array([rows.blank(index) for index in tested], bool).reshape(len(tested), len(rows)).T
-    merged = {leaf: conditions(tree, leaf) for leaf in np.unique(leaves).tolist()}
-    plain = {leaf: rule_text(found, (), _LISTED_CATEGORIES, occurring) for leaf, found in merged.items()}
-    texts = [plain[leaf] for leaf in leaves.tolist()]
-    worded: dict[tuple[int, bytes], str] = {}
+
+    def worded(node: int, blank_inputs: Sequence[int]) -> str:
+        rule = rule_text(conditions(tree, node), blank_inputs, _LISTED_CATEGORIES, occurring)
+        if not (split := tree.splits[node]):
+            return rule
+        stop = f"{tree.columns[split.column].name} is a new category"
+        return stop if rule == EVERY_ROW else f"{rule} and {stop}"
+
+    plain = {node: worded(node, ()) for node in np.unique(nodes).tolist()}
+    texts = [plain[node] for node in nodes.tolist()]
+    with_blanks: dict[tuple[int, bytes], str] = {}
     for row in np.flatnonzero(blanks.any(axis=1)).tolist():
-        key = (int(leaves[row]), blanks[row].tobytes())
-        if key not in worded:
-            worded[key] = rule_text(
-                merged[key[0]], np.compress(blanks[row], tested).tolist(), _LISTED_CATEGORIES, occurring
-            )
-        texts[row] = worded[key]
+        key = (int(nodes[row]), blanks[row].tobytes())
+        if key not in with_blanks:
+            with_blanks[key] = worded(key[0], np.compress(blanks[row], tested).tolist())
+        texts[row] = with_blanks[key]
     return texts
+
+
+def cluster_labels(model: Model) -> tuple[str, ...]:
+    return model.labels

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from xlmine.data.columns import Column
+from xlmine.export.expressions import effects
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.expression import Expr
 from xlmine.export.expressions.networks import NetworkForm
 from xlmine.export.expressions.steps import prepared
 from xlmine.models import linear
+from xlmine.models.additive.model import Additive
+from xlmine.models.additive.scorecard import Scorecard
 from xlmine.models.average import Average
 from xlmine.models.bayes.network import Network
 from xlmine.models.calibration import FLOOR
@@ -19,6 +22,7 @@ from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Predictor
 from xlmine.models.kmeans import KMeans
 from xlmine.models.model import Model
+from xlmine.models.trees.boosting import BoostedTrees
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
 from xlmine.prepare.design import Scaled
@@ -39,16 +43,33 @@ class Sums:
 
 
 @dataclass(frozen=True, eq=False)
+class CardLines:
+    """A scorecard's `total` is its start plus the points of each feature that is on the card."""
+
+    start: int
+    points: dict[int, Expr]
+    total: Expr
+
+
+Workings = NetworkForm | Sums | CardLines | None
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     model: Model
     features: list[Expr]
     """What the predictor sees."""
-    workings: Expr | NetworkForm | Sums | None
-    """How the answer comes about: a single tree's leaf, a network's likelihoods, or a linear model's sums."""
+    workings: Expr | Workings
+    """How the answer comes about: a single tree's leaf, a network's likelihoods, or what is added up."""
     prediction: Expr
     confidence: Expr | None = None
     """For a clustering, the distance."""
     probabilities: Sequence[Expr] = ()
+
+    @property
+    def points(self) -> Expr | None:
+        """A scorecard's score."""
+        return self.workings.total if isinstance(self.workings, CardLines) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +79,11 @@ class Context:
     features: list[Expr]
     columns: Sequence[Column]
     """What it sees: each column's value, and the column."""
-    labels: Sequence[str]
+    labels: tuple[str, ...]
     """One per output. A single one stands for an estimate."""
 
 
-Outputs = tuple[list[Expr], NetworkForm | Sums | None]
+Outputs = tuple[list[Expr], Workings]
 """What a predictor's `predict` gives, and its workings."""
 
 
@@ -181,39 +202,50 @@ def _average(average: Average, context: Context) -> Outputs:
     return ex.totals("Average for", context.labels, shares), None
 
 
+def _boosted(boosted: BoostedTrees, context: Context) -> Outputs:
+    scores = []
+    for label, start, trees in zip(context.labels, boosted.starts, boosted.trees, strict=True):
+        terms: list[Expr | float] = [start]
+        for number, tree in enumerate(trees, 1):
+            leaf, nodes = _leaf(tree, context.features, f"Leaf of tree {number}")
+            terms.append(ex.Lookup(ex.Table(f"Tree {number} for {label}", tree.values[nodes]), leaf))
+        scores.append(ex.step(f"Score of {label}", ex.total(f"Score of {label}", terms)))
+    return _linked(scores, context.labels), None
+
+
 def _linear(weights: linear.Linear, context: Context) -> Outputs:
-    effects: list[list[Expr]] = []
-    for effect, value, column in zip(weights.effects, context.features, context.columns, strict=True):
-        if isinstance(effect, linear.Slope):
-            gap = centred(effect, value)
-            effects.append(
-                [
-                    ex.unless_blank(value, gap * slope, blank) if slope or blank else ex.Number(0.0)
-                    for slope, blank in zip(effect.slope, effect.blank, strict=True)
-                ]
-            )
-        else:
-            values = np.vstack([effect.blank, effect.levels, effect.new])
-            table = ex.Table(f"Effect of {column.name}", values, context.labels, ex.category_labels(column))
-            effects.append(_looked_up(table, value))
-    return _added_up(Sums(weights.intercepts, effects), context.labels)
+    inputs = zip(weights.effects, context.features, context.columns, strict=True)
+    return _added_up(
+        Sums(weights.intercepts, [effects.of_term(*each, context.labels) for each in inputs]), context.labels
+    )
 
 
-def centred(effect: linear.Slope, value: Expr) -> Expr:
-    """What the slope multiplies, for a value that is not blank."""
-    if effect.limits:
-        value = ex.call("min", ex.call("max", value, effect.limits[0]), effect.limits[1])
-    return value - effect.centre
+def _additive(additive: Additive, context: Context) -> Outputs:
+    inputs = zip(additive.effects, context.features, context.columns, strict=True)
+    return _added_up(
+        Sums(additive.starts, [effects.of_curve(*each, context.labels) for each in inputs]), context.labels
+    )
 
 
-def _looked_up(table: ex.Table, position: Expr) -> list[Expr]:
-    """Each column of the table at this position. A column of zeros needs no lookup."""
-    return [ex.Lookup(table, position, k) if each.any() else ex.Number(0.0) for k, each in enumerate(table.values.T)]
+def _scorecard(card: Scorecard, context: Context) -> Outputs:
+    points = {
+        line.input: effects.of_characteristic(line, context.features[line.input], context.columns[line.input])
+        for line in card.characteristics
+    }
+    total = ex.step("Points", ex.total("Points", [float(card.start), *points.values()]))
+    scores: list[Expr] = [ex.Number(0.0), ex.Number(0.0)]
+    scores[1 - card.bad] = ex.step("Log odds", (total - card.even_score) / card.factor)
+    return _softmax(scores, context.labels), CardLines(card.start, points, total)
 
 
 def _added_up(sums: Sums, labels: Sequence[str]) -> Outputs:
     scores = ex.totals("Score of", labels, [sums.intercepts, *sums.effects])
-    return _softmax(scores, labels) if len(labels) > 1 else scores, sums
+    return _linked(scores, labels), sums
+
+
+def _linked(scores: list[Expr], labels: Sequence[str]) -> list[Expr]:
+    """Classes' scores give probabilities, and a single score is the estimate."""
+    return _softmax(scores, labels) if len(labels) > 1 else scores
 
 
 _FORMS: dict[type, Callable[[Any, Context], Outputs]] = {
@@ -222,6 +254,9 @@ _FORMS: dict[type, Callable[[Any, Context], Outputs]] = {
     Network: _network,
     Average: _average,
     linear.Linear: _linear,
+    BoostedTrees: _boosted,
+    Additive: _additive,
+    Scorecard: _scorecard,
 }
 """The expressions for each part that a predictor may have."""
 

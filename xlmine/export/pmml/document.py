@@ -5,6 +5,7 @@ score differently (an unsmoothed or linked network, densities, calibration) has 
 """
 
 import math
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -12,11 +13,13 @@ from lxml import etree
 
 from xlmine.data.columns import BLANK, NEW, Column
 from xlmine.export.expressions import expression as ex
+from xlmine.export.expressions.effects import centred
 from xlmine.export.expressions.networks import NetworkForm
-from xlmine.export.expressions.program import Program, centred, decision
+from xlmine.export.expressions.program import Program, decision
 from xlmine.export.pmml.fields import E, Element, Fields, discretize, number
 from xlmine.models import linear
 from xlmine.models.classifier import Classifier
+from xlmine.models.trees.boosting import BoostedTrees
 from xlmine.models.trees.conditions import branch_condition
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
@@ -67,6 +70,8 @@ class _Writer:
                 segments = [E.Segment(E("True"), self._tree(tree), weight=number(weight)) for tree, weight in pairs]
                 voting = E.Segmentation(*segments, multipleModelMethod="weightedAverage")
                 return E.MiningModel(self._schema(), voting, functionName=self.function)
+            if boosted := self.model.part(BoostedTrees):
+                return self._boosted(boosted)
             if weights := self.model.part(linear.Linear):
                 return self._regression(weights)
             if isinstance(workings, NetworkForm) and not (
@@ -74,6 +79,30 @@ class _Writer:
             ):
                 return self._naive_bayes(workings)
         return self._worked_out()
+
+    def _boosted(self, boosted: BoostedTrees) -> Element:
+        """The sum of the trees or, for classes, a chain: a sum for each class, and then their softmax."""
+
+        def summed(start: float, trees: Sequence[Tree], schema: Element) -> Element:
+            first = E.TreeModel(
+                self._schema(targeted=False), E.Node(E("True"), score=number(start)), functionName="regression"
+            )
+            parts = [first, *(self._tree(tree, of_scores=True) for tree in trees)]
+            return E.MiningModel(schema, _segmentation(parts, "sum"), functionName="regression")
+
+        if not self.classifier:
+            return summed(boosted.starts[0], boosted.trees[0], self._schema())
+        sums, tables, names = [], [], []
+        for label, start, trees in zip(self.classifier.classes, boosted.starts, boosted.trees, strict=True):
+            names.append(name := self.fields.free(f"Score of {label}"))
+            sums.append(summed(start, trees, self._schema(targeted=False)))
+            score = E.OutputField(name=name, feature="predictedValue", isFinalResult="false", **_types(True))
+            sums[-1].insert(1, E.Output(score))
+            term = E.NumericPredictor(name=name, coefficient="1")
+            tables.append(E.RegressionTable(term, intercept="0", targetCategory=label))
+        schema = E.MiningSchema(*(E.MiningField(name=name) for name in names), self._schema()[-1])
+        last = E.RegressionModel(schema, *tables, functionName=self.function, normalizationMethod="softmax")
+        return E.MiningModel(self._schema(), _segmentation([*sums, last], "modelChain"), functionName=self.function)
 
     def _worked_out(self) -> Element:
         """A model that only hands on what the derived fields work out."""
@@ -90,9 +119,11 @@ class _Writer:
         ]
         return E.RegressionModel(self._schema(), *tables, functionName=self.function, normalizationMethod="simplemax")
 
-    def _schema(self) -> Element:
+    def _schema(self, targeted: bool = True) -> Element:
         inputs = [E.MiningField(name=column.name, invalidValueTreatment="asMissing") for column in self.model.inputs]
-        return E.MiningSchema(*inputs, E.MiningField(name=self.target, usageType="target"))
+        if targeted:
+            inputs.append(E.MiningField(name=self.target, usageType="target"))
+        return E.MiningSchema(*inputs)
 
     def _output(self) -> Element:
         model, name = self.classifier, self.fields.free(self.names.prediction)
@@ -102,6 +133,11 @@ class _Writer:
             E.OutputField(name=header, feature="probability", value=label, **_types(True))
             for header, label in zip(names, labels, strict=True)
         ]
+        if points := self.program.points:
+            total = E.FieldRef(field=self.fields.numeric(points))
+            shares.append(
+                E.OutputField(total, name=self.fields.free("Points"), feature="transformedValue", **_types(True))
+            )
         if not model or model.part(Tree) or (model.costs is None and model.cutoff is None):
             return E.Output(E.OutputField(name=name, feature="predictedValue", **_types(not model)), *shares)
         # PMML itself only knows the likeliest class, so the decision is worked out from the probabilities.
@@ -123,9 +159,12 @@ class _Writer:
             return self.fields.numeric(value, column.name)
         return self.fields.labelled(value, column, blank, new)
 
-    def _tree(self, original: Tree) -> Element:
-        """The branch that takes blanks comes last and takes whatever the others do not."""
-        model = self.classifier
+    def _tree(self, original: Tree, of_scores: bool = False) -> Element:
+        """The branch that takes blanks comes last and takes whatever the others do not.
+
+        A tree `of_scores` gives numbers, whatever the model predicts.
+        """
+        model = None if of_scores else self.classifier
         tree, origins = original.widened
         values = original.values[origins]
         if model and model.calibration:
@@ -145,7 +184,12 @@ class _Writer:
                 children = list(tree.children(node))
                 children.append(children.pop(split.blank))
                 nodes[node].extend(nodes[child] for child in children)
-        return E.TreeModel(self._schema(), nodes[0], functionName=self.function, missingValueStrategy="none")
+        return E.TreeModel(
+            self._schema(not of_scores),
+            nodes[0],
+            functionName="classification" if model else "regression",
+            missingValueStrategy="none",
+        )
 
     def _predicate(self, tree: Tree, node: int) -> Element:
         if not node or (condition := branch_condition(tree, node)).blank:
@@ -221,6 +265,10 @@ class _Writer:
         return E.NaiveBayesModel(
             self._schema(), E.BayesInputs(*inputs), output, functionName=self.function, threshold="0"
         )
+
+
+def _segmentation(models: list[Element], method: str) -> Element:
+    return E.Segmentation(*(E.Segment(E("True"), model) for model in models), multipleModelMethod=method)
 
 
 def _unused_label(label: str, column: Column) -> str:

@@ -1,6 +1,6 @@
 """The one network type: Naive Bayes, TAN and K2 differ only in their links."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -82,6 +82,14 @@ class Network(Predictor):
 
     def used(self, count: int) -> list[int]:
         return [index for index, node in enumerate(self.nodes) if node.parents or index in self.linked]
+
+    def narrowed(self, kept: list[int]) -> Self:
+        position = {index: at for at, index in enumerate(kept)} | {TARGET: TARGET}
+        nodes = [self.nodes[index] for index in kept]
+        nodes = [
+            replace(n, parents=tuple(position[p] for p in n.parents)) if isinstance(n, Table) else n for n in nodes
+        ]
+        return replace(self, nodes=tuple(nodes), strengths=tuple(self.strengths[index] for index in kept))
 
     def notes(self) -> list[Notice]:
         if not any(isinstance(node, Kernel) for node in self.nodes):

@@ -1,8 +1,8 @@
 """Many trees that vote: a random forest, or boosted trees."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,8 +11,8 @@ import numpy as np
 from xlmine import saved
 from xlmine.data.rows import Rows
 from xlmine.models.contract import Loading, Part, Predictor
-from xlmine.models.trees.routing import Router
-from xlmine.models.trees.tree import Tree, has_new_categories
+from xlmine.models.trees.summing import TreeSum
+from xlmine.models.trees.tree import Tree
 from xlmine.notices import Notice, Remedy
 
 MAX_CHARACTERS = 16_000_000
@@ -42,6 +42,12 @@ class TreeEnsemble(Predictor):
     def used(self, count: int) -> list[int]:
         return sorted({index for tree in self.trees for index in tree.used(count)})
 
+    def narrowed(self, kept: list[int]) -> Self:
+        return replace(self, trees=tuple(tree.narrowed(kept) for tree in self.trees))
+
+    def contributions(self, rows: Rows, toward: np.ndarray) -> np.ndarray:
+        return self._sum.contributions(rows, toward)
+
     def importance(self) -> np.ndarray:
         gained = self.weights @ np.array([tree.importance() for tree in self.trees])
         return gained / (gained.sum() or 1.0)
@@ -65,37 +71,10 @@ class TreeEnsemble(Predictor):
         return cls(trees, saved.read(saved.Floats, data["weights"]))
 
     @cached_property
-    def _sum(self) -> "TreeSum":
+    def _sum(self) -> TreeSum:
         return TreeSum(
             self.trees, [weight * tree.values for tree, weight in zip(self.trees, self.weights, strict=True)]
         )
-
-
-@dataclass(frozen=True, eq=False)
-class TreeSum:
-    """Adds up what many trees give each row."""
-
-    trees: Sequence[Tree]
-    values: Sequence[np.ndarray]
-    """Per tree: nodes x outputs."""
-
-    def of(self, rows: Rows) -> np.ndarray:
-        """Rows x outputs."""
-        router, values = self._widened if has_new_categories(rows) else self._plain
-        sums = np.empty((len(rows), values.shape[1]))
-        for part, leaves in router.leaves(rows):
-            sums[part] = values[leaves].sum(axis=0)
-        return sums
-
-    @cached_property
-    def _plain(self) -> tuple[Router, np.ndarray]:
-        return Router([tree.splits for tree in self.trees]), np.concatenate(self.values)
-
-    @cached_property
-    def _widened(self) -> tuple[Router, np.ndarray]:
-        widened = [tree.widened for tree in self.trees]
-        values = [own[each.origins] for own, each in zip(self.values, widened, strict=True)]
-        return Router([each.tree.splits for each in widened]), np.concatenate(values)
 
 
 def within_size(trees: Iterable[Tree], votes: Iterable[float], remarks: list[Notice]) -> TreeEnsemble:

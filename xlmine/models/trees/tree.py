@@ -14,8 +14,8 @@ from xlmine.data.columns import NEW, Column
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import counted
 from xlmine.models.contract import Loading, Part, Predictor
-from xlmine.models.trees.routing import Router
 from xlmine.models.trees.split import Split
+from xlmine.models.trees.summing import TreeSum
 from xlmine.notices import Notice
 from xlmine.stats.information import contingency
 
@@ -134,14 +134,9 @@ class Tree(Predictor):
 
     def route(self, rows: Rows) -> np.ndarray:
         """The node that answers for each row: a leaf or, for a new category, the first node that asks about it."""
-        if has_new_categories(rows):
-            return self.widened.origins[self.widened.tree._leaves_reached(rows)]
-        return self._leaves_reached(rows)
-
-    def _leaves_reached(self, rows: Rows) -> np.ndarray:
         reached = np.zeros(len(rows), np.intp)
-        for part, leaves in self._router.leaves(rows):
-            reached[part] = leaves[0]
+        for part, nodes in self._sum.answering(rows):
+            reached[part] = nodes[0]
         return reached
 
     @cached_property
@@ -154,7 +149,7 @@ class Tree(Predictor):
                 nodes += [(child, self.splits[child]) for child in self.children(origin)]
                 if split.groups:
                     nodes.append((origin, None))
-                    split = split._replace(groups=(*split.groups, (len(self.columns[split.column].levels),)))
+                    split = split._replace(groups=(*split.groups, (self.columns[split.column].new_code,)))
             splits.append(split)
         origins = np.array([origin for origin, _ in nodes])
         columns = tuple(c if c.is_numeric else replace(c, levels=(*c.levels, NEW)) for c in self.columns)
@@ -167,6 +162,9 @@ class Tree(Predictor):
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.values[self.route(rows)]
+
+    def contributions(self, rows: Rows, toward: np.ndarray) -> np.ndarray:
+        return self._sum.contributions(rows, toward)
 
     def summed_up(self, own: np.ndarray) -> np.ndarray:
         """Each node's `own` quantity plus that of every node under it."""
@@ -203,6 +201,11 @@ class Tree(Predictor):
 
     def used(self, count: int) -> list[int]:
         return sorted({split.column for split in self.splits if split})
+
+    def narrowed(self, kept: list[int]) -> Self:
+        position = {index: at for at, index in enumerate(kept)}
+        splits = tuple(split and split._replace(column=position[split.column]) for split in self.splits)
+        return replace(self, columns=tuple(self.columns[index] for index in kept), splits=splits)
 
     def to_dict(self) -> saved.Json:
         leaf = self.widths == 0
@@ -259,10 +262,5 @@ class Tree(Predictor):
         return replace(self, sizes=sizes, totals=totals)
 
     @cached_property
-    def _router(self) -> Router:
-        return Router([self.splits])
-
-
-def has_new_categories(rows: Rows) -> bool:
-    pairs = zip(rows.columns, rows.values, strict=True)
-    return any(not column.is_numeric and values.max(initial=-1) >= len(column.levels) for column, values in pairs)
+    def _sum(self) -> TreeSum:
+        return TreeSum([self], [self.values])

@@ -1,0 +1,173 @@
+"""One input's effect while it is being fitted.
+
+An effect has a normal prior, whose variances say how large and how wiggly it may be. A step takes each row's gradient
+and curvature of the log likelihood, moves the effect to its likeliest values, and reports the `Evidence` from which the
+variances are estimated again (MacKay's method). So each input gets as much smoothing as its data call for, and no rows
+have to be held out.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from xlmine.data.columns import Column
+from xlmine.models.additive.model import LARGEST_KNOT, between
+
+LEVEL, TREND, BEND = range(3)
+"""The kinds of variance: of one category's or a blank's effect, of a curve's overall slope, and of its bends."""
+KINDS = 3
+_KNOTS = 20
+_TAILS = (0.002, 0.01, 0.025)
+"""Quantiles at each end that get knots too, since a skewed number does much of its work there."""
+
+
+class Evidence(NamedTuple):
+    """Per kind of variance."""
+
+    freedom: np.ndarray
+    """How many of the parameters the data determine."""
+    squares: np.ndarray
+    """The sum of their squares."""
+
+
+class Smoother(ABC):
+    """Its effects are arrays with a value per knot or level, and lastly one for a blank."""
+
+    size: int
+
+    @abstractmethod
+    def at_rows(self, effect: np.ndarray) -> np.ndarray:
+        """The effect on each training row."""
+
+    @abstractmethod
+    def step(
+        self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
+    ) -> tuple[np.ndarray, Evidence]:
+        """The new effect. It is right up to a constant, which the model's start makes up."""
+
+
+class Table(Smoother):
+    """Categories: each has its own effect, shrunk toward 0 the more, the fewer rows it has."""
+
+    def __init__(self, column: Column, codes: np.ndarray) -> None:
+        self.size = len(column.levels) + 1
+        self.slots = codes.astype(np.intp) % self.size
+
+    def at_rows(self, effect: np.ndarray) -> np.ndarray:
+        return effect[self.slots]
+
+    def step(
+        self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
+    ) -> tuple[np.ndarray, Evidence]:
+        weight = np.bincount(self.slots, curvature, self.size)
+        pull = np.bincount(self.slots, gradient, self.size) + weight * effect
+        precision = weight + 1 / variances[LEVEL]
+        trust = weight / precision
+        # The constant is the categories' mean, with each weighed by how far its own rows can be trusted.
+        constant = (pull / precision).sum() / trust.sum()
+        new = (pull - weight * constant) / precision
+        evidence = Evidence(np.zeros(KINDS), np.zeros(KINDS))
+        evidence.freedom[LEVEL], evidence.squares[LEVEL] = trust.sum() - trust @ trust / trust.sum(), new @ new
+        return new, evidence
+
+
+class Curve(Smoother):
+    """Numbers and ordered categories: a line through knots, which is a trend plus a random walk.
+
+    The parameters are the rises from each knot to the next, and then the blank's effect.
+    """
+
+    def __init__(self, values: np.ndarray, direction: int = 0) -> None:
+        """`direction` is 1 if the curve may only rise, and -1 if it may only fall."""
+        blank = np.isnan(values)
+        known = np.sort(np.clip(values[~blank], -LARGEST_KNOT, LARGEST_KNOT)) if not blank.all() else np.zeros(1)
+        self.knots, self.direction, self.has_blanks = _knots(known), direction, bool(blank.any())
+        count = len(self.knots)
+        self.size = count + 1
+        # A row is (1 - share) of its left knot and `share` of the next. A blank is all of the slot after the knots.
+        left, self.share = between(self.knots, values)
+        self.left = np.where(blank, count, left)
+        self.right = np.minimum(self.left + 1, count)
+
+        # How far apart neighbouring knots are, as shares of the whole: by value, and by the rows between them.
+        by_value = np.diff(self.knots) / (np.ptp(self.knots) or 1.0)
+        ranks = np.searchsorted(known, self.knots) + np.searchsorted(known, self.knots, "right")
+        by_rank = np.diff(ranks) / (np.ptp(ranks) or 1.0)
+        # Parameters x components, each with a prior of its own: two trends, a bend at each rise, and the blank.
+        rises = np.column_stack(
+            [_unit(by_value, self.knots, known), by_rank, np.diag(np.sqrt((by_value + by_rank) / 2))]
+        )
+        self.components = np.zeros((count, count + 2))
+        self.components[:-1, :-1], self.components[-1, -1] = rises, 1.0
+        self.kinds = np.array([TREND, TREND, *[BEND] * (count - 1), LEVEL])
+        # Effects x parameters: a knot's effect is the sum of the rises before it. A blank's is measured from the
+        # curve's mean.
+        self.summing = np.tril(np.ones((self.size, count)), -1)
+        self.summing[-1] = np.append(1 - (ranks[1:] + ranks[:-1]) / 4 / len(known), 1.0)
+        self.basis = self.summing @ self.components
+
+    def at_rows(self, effect: np.ndarray) -> np.ndarray:
+        return effect[self.left] + self.share * (effect[self.right] - effect[self.left])
+
+    def step(
+        self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
+    ) -> tuple[np.ndarray, Evidence]:
+        weight, pull = self._normal_equations(gradient, curvature)
+        pull += weight @ effect
+        # Taking out what a constant would explain frees the step from the model's start.
+        totals = weight.sum(axis=0)
+        pull -= totals * pull.sum() / totals.sum()
+        weight -= np.outer(totals, totals) / totals.sum()
+
+        prior = variances[self.kinds]
+        covariance = np.linalg.inv(self.basis.T @ weight @ self.basis + np.diag(1 / prior))
+        components = covariance @ (self.basis.T @ pull)
+        freedom = np.maximum(1 - np.diag(covariance) / prior, 0)
+        evidence = Evidence(np.bincount(self.kinds, freedom, KINDS), np.bincount(self.kinds, components**2, KINDS))
+        if self.direction and len(self.knots) > 1:
+            return self._monotone(weight, pull, prior), evidence
+        return self.basis @ components, evidence
+
+    def _normal_equations(self, gradient: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' curvature (effects x effects) and gradient (effects), summed by knot."""
+
+        def by_left(amounts: np.ndarray) -> np.ndarray:
+            return np.bincount(self.left, amounts, self.size)
+
+        shared = curvature * self.share
+        whole, first, second = by_left(curvature), by_left(shared), by_left(shared * self.share)
+        across, passed = (first - second)[:-1], by_left(gradient * self.share)
+        weight = np.diag(whole - 2 * first + second + np.roll(second, 1)) + np.diag(across, 1) + np.diag(across, -1)
+        return weight, by_left(gradient) - passed + np.roll(passed, 1)
+
+    def _monotone(self, weight: np.ndarray, pull: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """The likeliest effect whose rises all have the wanted sign."""
+        from scipy.optimize import lsq_linear
+
+        precision = self.summing.T @ weight @ self.summing + np.linalg.inv(self.components * prior @ self.components.T)
+        root = np.linalg.cholesky(precision)
+        low, high = np.full(len(root), -np.inf), np.full(len(root), np.inf)
+        (low if self.direction > 0 else high)[:-1] = 0
+        found = lsq_linear(root.T, np.linalg.solve(root, self.summing.T @ pull), (low, high), "bvls").x
+        return self.summing @ np.clip(found, low, high)
+
+
+def _knots(known: np.ndarray) -> np.ndarray:
+    """Every value if there are few. Otherwise quantiles, and the neighbours of any value that many rows share."""
+    distinct, counts = np.unique(known, return_counts=True)
+    if len(distinct) <= _KNOTS:
+        return distinct
+    common = counts > len(known) / 10
+    others = np.repeat(distinct[~common], counts[~common])
+    shares = [*np.linspace(0, 1, _KNOTS - 2 * len(_TAILS))[1:-1], *_TAILS, *(1 - tail for tail in _TAILS)]
+    beside = np.convolve(common, np.ones(3), "same") > 0
+    # The outermost quantiles end the curve, so that one wild value cannot stretch it.
+    low, high = np.quantile(known, [_TAILS[0], 1 - _TAILS[0]], method="inverted_cdf")
+    return np.unique(np.clip([*np.quantile(others, shares, method="inverted_cdf"), *distinct[beside]], low, high))
+
+
+def _unit(by_value: np.ndarray, knots: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A straight line's rises, scaled so that it varies over the rows as much as a line in their ranks does."""
+    along = (np.clip(known, knots[0], knots[-1]) - knots[0]) / (np.ptp(knots) or 1.0)
+    return by_value / max(along.std() * 12**0.5, 0.2)
