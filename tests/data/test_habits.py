@@ -248,6 +248,7 @@ def dressed_books(tmp_path_factory):
 def test_what_is_merged_or_hidden(dressed_books, extension):
     table = table_in(path := dressed_books(extension))
     assert table.frame["Region"].tolist() == ["North"] * 6 + ["South"] * 6 and table.frame["Note"].count() == 2
+    assert table.merged_columns == {"Region"}
     assert (table.hidden_columns, table.hidden_rows) == ({"Pay"}, [0, 1, 11])
     assert table.formats == ({} if extension == "ods" else {"Pay": "#,##0.00"})
     [warning] = table.warnings

@@ -82,6 +82,7 @@ def test_an_ambiguous_decimal_mark_is_said_and_can_be_settled():
     series, [warning] = column_of(["1,234", "5,678"])
     assert series.tolist() == [1234, 5678] and "--decimal ," in with_flags(warning)
     assert column_of(["1,234", "5,678"], decimal=",")[0].tolist() == [1.234, 5.678]
+    assert column_of(["$1,234", "$5,678"])[1] == []
     assert column_of(["950", "1,200"])[1] == column_of(["1.234", "5.678"])[1] == []
 
 

@@ -213,6 +213,8 @@ def _guess_decimal_mark(example: str, both: np.ndarray, ambiguous: list[int], li
     # A writer who leaves 950 bare would not pad 1.200 with zeros, so there the mark separates thousands.
     padded = bool((np.round(np.abs(both[ambiguous]).max(axis=1)) % 10 == 0).any())
     grouping = padded and bool((both[:, 0] == both[:, 1]).any())
+    if mark == "," and re.search("[$£]", example):
+        return ".", True
     if likely == ",":
         return other if grouping else mark, False
     return ".", mark == "." or grouping

@@ -92,6 +92,8 @@ class Table:
     warnings: list[Notice]
     formats: Mapping[str, str] = field(default_factory=dict)
     """Column name -> the number format under which its `cells` look as they did, where they need one."""
+    merged_columns: frozenset[str] = frozenset()
+    """Those in which `cells` repeats a merged cell's value, where the sheet has it only in the first cell."""
     hidden_columns: frozenset[str] = frozenset()
     hidden_rows: Sequence[int] = ()
     """The positions in the frame of the rows that the sheet hides."""

@@ -42,12 +42,14 @@ def tabulate(
     needed = {positions[name] for name in typing.like or positions}
     _refuse_unsaved([at for at in grid.unsaved if at[1] in needed and area.top <= at[0] <= area.bottom], sheet)
     appearance = grid.appearance(replace(area, top=int(body.rows[0])))
-    cells = dict(zip(found.names, _unmerged_columns(body, appearance.merged), strict=True))
+    columns = body.cells.T.copy()
+    merged = frozenset(found.names[column] for column in _fill_merged(columns, body, appearance.merged))
+    cells = dict(zip(found.names, columns, strict=True))
     typed, doubts = type_columns(cells, typing)
     spaced: Mapping[Any, str] = grid.text.spaced if grid.text else {}
     note_headers(typed, [spaced.get(cell, cell) for cell in found.header_cells])
     warnings = [*found.warnings, *_far_cells(grid), *doubts]
-    table = Table(typed, sheet, area, body.rows + 1, tuple(positions.values()), cells, warnings)
+    table = Table(typed, sheet, area, body.rows + 1, tuple(positions.values()), cells, warnings, merged_columns=merged)
     if grid.text:
         texts = TextColumns(cells, typed)
         table = replace(table, cells=texts, formats=texts.formats, warnings=[*warnings, *texts.cut_short(typing.place)])
@@ -127,9 +129,9 @@ def _far_cells(grid: Grid) -> Iterator[Notice]:
         yield Notice("far-cells", sentence, severity=Severity.NOTE)
 
 
-def _unmerged_columns(body: Block, merged: Sequence[Area]) -> np.ndarray:
-    """Columns x rows, with a merged cell's value in every cell that it covers."""
-    columns = body.cells.T.copy()
+def _fill_merged(columns: np.ndarray, body: Block, merged: Sequence[Area]) -> set[int]:
+    """Give every cell of a merged one its value, in the body's `columns` x rows. Returns the columns that have any."""
+    changed: set[int] = set()
     for area in merged:
         top, bottom = np.searchsorted(body.rows, [area.top, area.bottom + 1])
         left, right = np.searchsorted(body.columns, [area.left, area.right + 1])
@@ -137,7 +139,8 @@ def _unmerged_columns(body: Block, merged: Sequence[Area]) -> np.ndarray:
         # One that runs across the whole table is a heading, not a value of every column.
         if starts_inside and (right - left < len(columns) or len(columns) == 1):
             columns[left:right, top:bottom] = columns[left, top]
-    return columns
+            changed.update(range(left if bottom - top > 1 else left + 1, right))
+    return changed
 
 
 def _as_shown(table: Table, appearance: Appearance) -> Table:
