@@ -8,15 +8,22 @@ from xlmine.cli import common
 from xlmine.cli.common import Job, table_command, text
 
 SpssNames = Annotated[bool, Option("--spss-names", help="Name the score columns as SPSS Modeler does.")]
+ModelFile = Annotated[str | None, text("--from", "BOOK", "Take the model from this workbook or exported JSON file.")]
+Matches = Annotated[
+    list[str] | None,
+    text("--match", "INPUT=COL", "The column that feeds an input, or none to take it as blank; repeatable."),
+]
+
+
+def matching(matches: list[str] | None) -> dict[str, str]:
+    return common.pairs(matches, "--match", '"Age=Age in years"')
 
 
 @table_command
 def score(
     job: Job,
     model: common.ModelName = None,
-    model_file: Annotated[
-        str | None, text("--from", "BOOK", "Take the model from this workbook or exported JSON file.")
-    ] = None,
+    model_file: ModelFile = None,
     form: Annotated[
         str, text("--as", "FORM", "values (the default), formulas, or functions (which need the add-in).")
     ] = "values",
@@ -34,10 +41,7 @@ def score(
         str | None,
         text("--cutoff", "P|profit", "Predict the class of interest from this probability, or the Profit sheet's."),
     ] = None,
-    matches: Annotated[
-        list[str] | None,
-        text("--match", "INPUT=COL", "The column that feeds an input, or none to take it as blank; repeatable."),
-    ] = None,
+    matches: Matches = None,
     reason: Annotated[bool, Option("--reason", help="Add a column that says why each row got its score.")] = False,
     notes: Annotated[bool, Option("--notes", help="Add a column on blank, new and out-of-range inputs.")] = False,
     outputs: Annotated[
@@ -68,7 +72,7 @@ def score(
         reading=job.reading,
         model=model,
         model_file=model_file,
-        matching=common.pairs(matches, "--match", '"Age=Age in years"'),
+        matching=matching(matches),
         outputs=None if outputs is None else [key for key in outputs.split(",") if key.strip()],
         extras=tuple(key for key, asked in (("reason", reason), ("notes", notes)) if asked),
         top=top,

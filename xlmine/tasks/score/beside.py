@@ -148,7 +148,7 @@ def _emptied_gaps(table: Table, earlier: Mapping[int, Earlier]) -> Iterator[Bloc
 def _earlier_sheet(run: Run, edited: Sequence[Earlier]) -> Sheet:
     table, body = run.table, _body(run.table)
     at = dict(zip((table.row_numbers - 1).tolist(), count(), strict=False))
-    keys = repeated(table, identifiers(table, run), np.arange(len(table.frame)))
+    keys = repeated(table, identifiers(table, run.matches), np.arange(len(table.frame)))
     keys = [replace(key, values=[key.values[at[row]] if row in at else None for row in body]) for key in keys]
     old = [Field(str(each.header or "Score"), each.cells) for each in edited]
     fields = renamed([Field(headers.ROW, np.array(body) + 1, "0"), *keys, *old], [])

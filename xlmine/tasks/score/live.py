@@ -85,7 +85,7 @@ def _add_functions(
         )
     add_functions(formulas, columns, arguments, tables if getattr(book, "spills", False) else None)
     if not book.live:
-        out.names[UNENTERED] = Area.cell(0, 0).on(run.table.sheet)
+        out.names[UNENTERED] = book.defined_names()[stored.entry.defined_name]
         sentence = "Worksheet functions need Excel for Windows with the xlmine add-in. Anywhere else they show #NAME?."
         out.warnings.append(Notice("needs-add-in", sentence, AS_FORMULAS))
     figure = ("probabilities", model.ranked_by or 0) if model.has_probabilities else ("prediction", 0)

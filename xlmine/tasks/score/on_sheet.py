@@ -14,6 +14,7 @@ from xlmine.reports.score import action_list, formula_scores, scores
 from xlmine.reports.score.formula_scores import Formulas, literal
 from xlmine.reports.score.scores import Heading
 from xlmine.scoring import headers
+from xlmine.scoring.matching import Matches
 from xlmine.sheets import theme
 from xlmine.sheets.layout import LEFT, Field
 from xlmine.sheets.sheet import Formula
@@ -69,16 +70,16 @@ def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
 
 def on_action_list(run: Run, findings: Outcome) -> Written:
     table = run.table
-    shown = [name for name in identifiers(table, run) if name not in table.hidden_columns]
+    shown = [name for name in identifiers(table, run.matches) if name not in table.hidden_columns]
     secret = {name for name, column in run.matches.items() if column in table.hidden_columns}
     heading = _heading(run, findings, " ".join(findings.lines))
     sheet = action_list.build(heading, table, shown, run.rows, run.scores, run.columns(), secret)
     return Written([sheet])
 
 
-def identifiers(table: Table, run: Run) -> list[str]:
+def identifiers(table: Table, matches: Matches) -> list[str]:
     """The columns that say who or what a row is, such as a customer number, a name or a telephone number."""
-    inputs = set(run.matches.values())
+    inputs = set(matches.values())
     return [n for n in table.frame if n not in inputs and is_key(table.frame[n])]
 
 
@@ -130,7 +131,7 @@ def _repeated(run: Run, out: Written) -> list[str]:
     if request.value:
         kept.add(find("column", request.value, names))
     if request.repeat != "none":
-        kept.update(identifiers(table, run))
+        kept.update(identifiers(table, run.matches))
     if request.repeat == "auto" and len(kept) < len(names):
         sentence = f"Above {MAX_REPEATED:,} rows only key columns are repeated."
         out.lines.append(Notice("keys-only", sentence, Remedy("you can ask for all", "repeat", "all")))
