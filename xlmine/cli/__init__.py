@@ -42,7 +42,7 @@ def application(only: str | None = None) -> typer.Typer:
     app.callback()(_xlmine)
     for name, module in COMMANDS.items():
         if only == name or only not in COMMANDS:
-            app.command(name)(getattr(import_module(f"xlmine.cli.{module}"), name))
+            app.command(name)(getattr(import_module(f"xlmine.cli.{module}"), name.replace("-", "_")))
     return app
 
 

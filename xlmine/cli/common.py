@@ -72,7 +72,10 @@ class Job:
         from xlmine.data.table import Reading
 
         kinds = pairs(self.given["kind"], "--kind", "Region=categorical", last=True)
-        return Reading(not self.given["no_header"], kinds, self.given["date_order"], self.given["decimal"])
+        given, where = self.given, tuple(self.given["where"] or ())
+        return Reading(
+            not given["no_header"], kinds, given["date_order"], given["decimal"], visible=given["visible"], where=where
+        )
 
 
 def _book_arguments(
@@ -95,6 +98,10 @@ def _table_arguments(
     ] = None,
     date_order: Annotated[str | None, text("--date-order", "dmy|mdy", "How dates written as text are meant.")] = None,
     decimal: Annotated[str | None, text("--decimal", ".|,", "The decimal mark of numbers written as text.")] = None,
+    where: Annotated[
+        list[str] | None, text("--where", "COL>=VALUE", "Use only the rows that meet this condition; repeatable.")
+    ] = None,
+    visible: Annotated[bool, Option("--visible", help="Leave out hidden and filtered rows.")] = False,
 ) -> None: ...
 
 

@@ -4,8 +4,10 @@ from xlmine.notices import Notice, Remedy
 
 FLAGS = {
     "binned": "--write-binned",
+    "changes": "--change",
     "columns": "--column",
     "form": "--as",
+    "header": "--no-header",
     "items": "--item",
     "kinds": "--kind",
     "matching": "--match",

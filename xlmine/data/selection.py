@@ -10,10 +10,11 @@ from xlmine.data.columns import Column
 from xlmine.data.encoding import learn
 from xlmine.data.frames import named, typed
 from xlmine.data.kinds import kind_of
-from xlmine.data.labels import label
+from xlmine.data.labels import PLACEHOLDERS, label
+from xlmine.data.measures import tally
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.usable_columns import COUNTER, reason, unfit_reason, why_unfit
-from xlmine.data.values import PLACEHOLDERS, Cells, tally
+from xlmine.data.values import Cells
 from xlmine.errors import XlmineError, counted, find, fold, listing
 from xlmine.notices import Notice, Remedy
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from xlmine.data.columns import Column
 from xlmine.data.encoding import learn
-from xlmine.data.frames import is_score
 from xlmine.data.identifiers import is_identifier
-from xlmine.data.values import tally
+from xlmine.data.measures import tally
 from xlmine.notices import Notice, Severity
 
 MAX_CATEGORIES = 1_000
@@ -43,8 +42,6 @@ def is_key(series: pd.Series) -> bool:
 
 def why_unfit(series: pd.Series, column: Column, values: np.ndarray) -> Notice | None:
     """As `unfit_reason`, for a column that has been learned already."""
-    if is_score(series):
-        return reason("score", "Score: xlmine wrote this column, so it would give the answer away")
     if column.is_numeric:
         low, high = np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
         distinct = 0 if np.isnan(low) else 1 + (low < high)

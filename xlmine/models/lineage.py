@@ -80,7 +80,7 @@ def entered(model: M, frame: pd.DataFrame) -> M:
         if not header and not origin.raw.keys() <= present:
             # Without a record, a component or a bin is known by its name.
             header = others.get(fold(origin.column.name))
-        return Origin(replace(origin.column, name=header), rescaled=origin.rescaled) if header else None
+        return Origin(replace(origin.column, name=header, header=""), rescaled=origin.rescaled) if header else None
 
     return _entered_at(model, own_column)
 
@@ -92,7 +92,7 @@ def for_prepared(model: M) -> M:
         start = origin.before_cleaning.made_by
         if start and isinstance(start.step, Bin | DatePart | Gap | Scale):
             return None
-        return Origin(origin.column, rescaled=origin.rescaled) if origin.made_by else None
+        return Origin(replace(origin.column, header=""), rescaled=origin.rescaled) if origin.made_by else None
 
     if not model.pipeline.derivations:
         return model

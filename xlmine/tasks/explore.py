@@ -65,7 +65,8 @@ def explore(book: Workbook, request: ExploreRequest) -> Outcome:
     for obstacle in request.obstacles():
         raise XlmineError(obstacle)
     wanted = [*request.columns, *request.edges, *filter(None, [request.target])]
-    table = read(book, request.source, request.reading, wanted)
+    check = None if request.columns else _check_width
+    table = read(book, request.source, request.reading, wanted, check_names=check, sample=True)
     edges = {_find(table, name): text for name, text in request.edges.items()}
     names = list(dict.fromkeys([*(_find(table, name) for name in request.columns or table.frame.columns), *edges]))
     _check_width(names)
