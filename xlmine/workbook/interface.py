@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from xlmine.data.area import Area, cell_name
 from xlmine.errors import XlmineError
+from xlmine.notices import Notice
 from xlmine.sheets.render_target import NewSheet
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Contents:
     objects: int
     """How many charts, pictures, shapes and comments it has."""
     unformatted: bool
-    """Some filled cell has, or may have, the workbook's default format, which xlmine never uses."""
+    """Some filled cell has the default font, or there is a comment or a shape: xlmine makes none. True if unknown."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ class Changes:
     """
     visible: Mapping[str, bool] = field(default_factory=dict)
     """Sheet -> whether it has a tab. One without is "very hidden": Excel's Unhide does not list it."""
+    notes: Sequence[Notice] = ()
+    """What the user should be told once the changes are made. They join the workbook's `notes`."""
 
     def __add__(self, later: "Changes") -> "Changes":
         """Both as one change. Where they touch the same sheet or name, the later wins."""
@@ -111,6 +114,7 @@ class Changes:
             [*self.texts, *later.texts],
             {**self.renames, **later.renames},
             {**self.visible, **later.visible},
+            [*self.notes, *later.notes],
         )
 
     @property
@@ -138,6 +142,8 @@ class Readable(Protocol):
 class Workbook(Readable, Protocol):
     live: bool
     """Open in Excel."""
+    notes: list[Notice]
+    """What the user should know about the changes made so far."""
 
     def selection(self) -> Source:
         """The table or range that the user is in, as far as can be told."""

@@ -1,73 +1,80 @@
 """The Models sheet: a linked index of a workbook's models, with the models themselves in hidden columns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any
 
 from xlmine.data.area import Area
+from xlmine.reports.models.entry import Entry
 from xlmine.sheets import layout, theme
 from xlmine.sheets.sheet import Link, Sheet
 
 ROLE = "Models"
-_HEADERS = ("Model", "Sheets", "Predicts", "Algorithm", "Rows", "Trained", "Source", "Name in formulas")
+_HEADERS = ("Model", "Sheets", "Predicts", "Algorithm", "Rows", "Trained", "Tested", "Source", "Name in formulas")
+_HISTORY_HEADERS = ("Model", "Version", "Predicts", "Algorithm", "Rows", "Trained", "Tested", "Latest check")
 _FORMATS = {"Rows": theme.COUNT, "Trained": theme.DATE_TIME}
 _LAST = layout.LEFT + len(_HEADERS) - 1
-_MAX_WIDTH = 36
+_MAX_WIDTH = 38
+_GAP = 12
+"""Columns between the index and the hidden ones, so that a note typed beside a model is not among them."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    defined_name: str
-    """What formulas call it."""
-    task: str
-    algorithm: str
-    target: str | None
-    rows: int
-    trained: datetime | None
-    """By the clock of the computer that trained it."""
-    sheets: Mapping[str, str]
-    """Role -> sheet name."""
-    source: str | None = None
-    color: str = theme.BLUE
-    """That of its tabs."""
-    problem: str | None = None
-    """Why nothing is known of it but its name."""
-
-
-def build(entries: Sequence[Entry], stored: Sequence[Sequence[Any]]) -> tuple[Sheet, dict[str, str], list[Area]]:
-    """The sheet, where its links lead, and the cells of each `stored` column."""
+def build(entries: Sequence[Entry]) -> tuple[Sheet, dict[str, str]]:
+    """The part of the sheet that is seen, and where its links lead."""
     sentence = (
         "The models stored in this workbook; click a sheet's name to go there. Hidden columns hold the models "
-        "themselves, so keep this sheet. It is written afresh at each change, and keeps nothing that you type on it."
+        "themselves, so keep this sheet."
     )
     sheet = layout.new_sheet(ROLE, "Models", sentence, _LAST)
-    for column, header in enumerate(_HEADERS, layout.LEFT):
-        align = "right" if header in _FORMATS else "left"
-        sheet.put(layout.TOP, column, header, theme.HEADER.but(align=align, indent=1))
-        sheet.widen(column, layout.text_width(header, bold=True) + 4)
-    sheet.freeze = (layout.TOP + 1, 0)
-    row = layout.TOP + 1
+    row = _put_headers(sheet, layout.TOP, _HEADERS)
     for entry in entries:
-        row = _put_entry(sheet, row, entry)
-    # Below the index as well as beside it, so that deleting a row of the index harms no model.
-    areas = []
-    for column, cells in enumerate(stored, _LAST + 2):
+        links = [Link(name, name) for name in entry.sheets.values()]
+        facts = (_predicts(entry), entry.algorithm, entry.rows or None, entry.trained, str(entry.promise or ""))
+        columns = [links, *([fact] for fact in (*facts, entry.source, entry.defined_name))]
+        row = _put_entry(sheet, row, entry, _HEADERS, columns)
+    if changed := [entry for entry in entries if entry.history or entry.check]:
+        row = _put_headers(sheet, layout.section(sheet, row + 1, "History"), _HISTORY_HEADERS)
+        for entry in changed:
+            versions = [("In use", entry), *((version.state, version) for version in entry.history)]
+            lines = [
+                (state, _predicts(entry), each.algorithm, each.rows, each.trained, str(each.promise or ""), each.check)
+                for state, each in versions
+            ]
+            row = _put_entry(sheet, row, entry, _HISTORY_HEADERS, list(zip(*lines, strict=True)), ruled=True)
+    return sheet, {name: name for entry in entries for name in entry.sheets.values()}
+
+
+def put_hidden(sheet: Sheet, columns: Sequence[Sequence[Any]]) -> list[Area]:
+    """Add the stored columns, and return the cells of each.
+
+    They lie below the index as well as beside it, so that deleting a row of the index harms no model.
+    """
+    top, areas = max(row for row, _ in sheet.cells) + 2, []
+    for column, cells in enumerate(columns, _LAST + _GAP + 1):
         sheet.hidden_columns.add(column)
-        areas.append(Area(row + 1, column, row + max(len(cells), 1), column))
-        for index, value in enumerate(cells, row + 1):
-            sheet.put(index, column, value, theme.PLAIN.but(align="fill"))
-    return sheet, {name: name for entry in entries for name in entry.sheets.values()}, areas
+        areas.append(Area(top, column, top + max(len(cells), 1) - 1, column))
+        for row, value in enumerate(cells, top):
+            sheet.put(row, column, value, theme.PLAIN.but(align="fill"))
+    return areas
 
 
-def _put_entry(sheet: Sheet, top: int, entry: Entry) -> int:
-    links = [Link(name, name) for name in entry.sheets.values()]
-    predicts = "Cannot be read" if entry.problem else entry.target or "Clusters"
-    facts = (predicts, entry.algorithm, entry.rows or None, entry.trained, entry.source, entry.defined_name)
-    height = max(len(links), 1)
-    columns: list[Sequence[Any]] = [[entry.name], links, *([fact] for fact in facts)]
-    for column, (header, values) in enumerate(zip(_HEADERS, columns, strict=True), layout.LEFT):
+def _predicts(entry: Entry) -> str:
+    return "Cannot be read" if entry.problem else entry.target or "Clusters"
+
+
+def _put_headers(sheet: Sheet, row: int, headers: Sequence[str]) -> int:
+    for column, header in enumerate(headers, layout.LEFT):
+        align = "right" if header in _FORMATS else "left"
+        sheet.put(row, column, header, theme.HEADER.but(align=align, indent=1))
+        sheet.widen(column, layout.text_width(header, bold=True) + 4)
+    return row + 1
+
+
+def _put_entry(
+    sheet: Sheet, top: int, entry: Entry, headers: Sequence[str], columns: Sequence[Sequence[Any]], ruled: bool = False
+) -> int:
+    """One model's rows: its name, then `columns`, which may differ in length. Returns the next row."""
+    height = max(map(len, columns))
+    for column, (header, values) in enumerate(zip(headers, [[entry.name], *columns], strict=True), layout.LEFT):
         for index in range(height):
             value = values[index] if index < len(values) else None
             style = (theme.LINK if isinstance(value, Link) else theme.PLAIN).but(
@@ -75,8 +82,10 @@ def _put_entry(sheet: Sheet, top: int, entry: Entry) -> int:
                 align="right" if header in _FORMATS else "left",
                 indent=1,
                 wrap=isinstance(value, str),
-                bottom=theme.GREY if index == height - 1 else None,
+                bottom=theme.RULE if ruled and column > layout.LEFT else None,
             )
+            if index == height - 1:
+                style = style.but(bottom=theme.GREY)
             if column == layout.LEFT:
                 style = style.but(bold=True, fill=theme.tint(entry.color, 0.18))
             sheet.put(top + index, column, value, style)

@@ -10,6 +10,7 @@ from xlmine.sheets import layout, theme
 from xlmine.sheets.render import render
 from xlmine.sheets.sheet import Block, Sheet
 from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.graft.formulas import renaming
 from xlmine.workbook.interface import Changes, NewSheet
 from xlmine.workbook.store.names import free_sheet_name
 
@@ -28,7 +29,12 @@ def copy_as_xlsx(source: ClosedFile, changes: Changes, file: IO[bytes]) -> Chang
         for old, new in names.items()
     ]
     render(copies, file)
-    return replace(changes, cells=[replace(new, sheet=names.get(new.sheet, new.sheet)) for new in changes.cells])
+    mend = renaming(names)
+    return replace(
+        changes,
+        cells=[replace(new, sheet=names.get(new.sheet, new.sheet)) for new in changes.cells],
+        names={name: reference and mend(reference) for name, reference in changes.names.items()},
+    )
 
 
 def _sheet(name: str, grid: Grid) -> Sheet:

@@ -55,7 +55,6 @@ class FileWorkbook:
         self._open(Path(path))
         self.written = False
         self.notes: list[Notice] = []
-        """What the user should know about the file that was written."""
         self._read = [self.path]
         self._target: Output | None = None
         """None while the output has its default name, which is checked only once there is something to write."""
@@ -137,7 +136,7 @@ class FileWorkbook:
             self._refuse_if_changed()
             notes = self._write(changes, file, in_place=target.path == self.path)
             self._refuse_if_changed()
-        self.notes += [*notes, *target.notes]
+        self.notes += [*changes.notes, *notes, *target.notes]
         self.written = True
         self._open(target.path)
         self._target = Rewrite(self.path, self._version)

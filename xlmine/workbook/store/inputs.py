@@ -12,15 +12,15 @@ from xlmine.sheets.sheet import Formula, Input, Sheet
 from xlmine.workbook.interface import Readable
 
 
-def defaults(sheet: Sheet) -> dict[str, list[Any]]:
+def defaults(sheet: Sheet) -> dict[str, tuple[int, int, Any]]:
     """Each input's row, column and first value."""
     return {
-        each.key: [int(each.row), int(each.column), _comparable(_at(sheet, each.row, each.column))]
+        each.key: (int(each.row), int(each.column), _comparable(_at(sheet, each.row, each.column)))
         for each in sheet.inputs
     }
 
 
-def edited(book: Readable, sheet: str, recorded: Mapping[str, list[Any]]) -> dict[str, Any]:
+def edited(book: Readable, sheet: str, recorded: Mapping[str, tuple[int, int, Any]]) -> dict[str, Any]:
     """Key -> value, for the inputs that no longer hold what xlmine put there."""
     if not recorded:
         return {}
@@ -42,6 +42,12 @@ def with_edits(sheet: Sheet, edits: Mapping[str, Any]) -> Sheet:
         for value in _allowed(sheet, each, edits[each.key]) if each.key in edits else ():
             cells[each.row, each.column] = (value, cells.get((each.row, each.column), (None, theme.INPUT))[1])
     return replace(sheet, cells=cells)
+
+
+def all_allowed(sheet: Sheet, edits: Mapping[str, Any]) -> bool:
+    """Whether `with_edits` keeps everything that was typed. A cell that was only cleared holds nothing to keep."""
+    cells = {each.key: each for each in sheet.inputs}
+    return all(value is None or (key in cells and _allowed(sheet, cells[key], value)) for key, value in edits.items())
 
 
 def _allowed(sheet: Sheet, cell: Input, value: Any) -> list[Any]:

@@ -1,30 +1,38 @@
-"""The models that a workbook holds, and the sheets that belong to each."""
+"""The models that a workbook holds, with the sheets and the earlier versions of each."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
 from typing import Any
 
-from xlmine.data.area import Area
+from xlmine.data.area import Area, quote_sheet
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, find, fold
 from xlmine.models.model import Model
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.models import index as model_index
-from xlmine.reports.models.index import Entry
-from xlmine.sheets import layout, theme
+from xlmine.reports.models.entry import Entry, PastVersion
+from xlmine.sheets import theme
 from xlmine.sheets.sheet import Sheet
-from xlmine.workbook.interface import Changes, NewSheet, NewText, Readable
-from xlmine.workbook.store import inputs as store_inputs
-from xlmine.workbook.store import names
-from xlmine.workbook.store.cells import MAX_CELLS, parse_model, to_cells
+from xlmine.workbook.interface import Changes, NewSheet, Readable
+from xlmine.workbook.store import edits, names
+from xlmine.workbook.store.cells import parse_model, to_cells
+from xlmine.workbook.store.learned import LearnedRows
 from xlmine.workbook.store.provenance import Provenance
-from xlmine.workbook.store.record import NewerError, Record
+from xlmine.workbook.store.record import NewerError, Record, TablePointer
+from xlmine.workbook.store.slots import Slot, read_columns, read_slots, stored_areas
+from xlmine.workbook.store.tabs import CORNER, Tabs
 
 __all__ = ["Entry", "Store", "Stored", "parse_model"]
 
-_CORNER = Area.cell(0, 0)
+KEPT_VERSIONS = 3
+"""How many earlier versions of a model can be restored."""
+_LISTED_VERSIONS = 12
+_SCORING = "scoring"
+"""The part of a recipe that belongs to a model's name, and passes from each version to the next."""
 
 
 @dataclass(frozen=True)
@@ -32,30 +40,21 @@ class Stored:
     entry: Entry
     model: Model
     recipe: dict[str, Any]
-    note: str | None = None
-    """Says which model was taken, when the user named none and there are several."""
-
-
-@dataclass
-class _Slot:
     record: Record
-    model_cells: list[Any] = field(default_factory=list)
-    record_cells: list[Any] = field(default_factory=list)
-    problem: XlmineError | None = None
-    """Why its record cannot be read. Its cells are then carried along as they are."""
-    aliases: list[str] = field(default_factory=list)
-    """Other names that the user has given to the model's cells."""
+    note: Notice | None = None
+    """Says which model was taken, when the user named none and there are several."""
 
 
 class Store:
     """It serves one task: each method's changes take account of the earlier ones, and are applied together."""
 
     def __init__(self, book: Readable) -> None:
-        self._book = book
-        self._sheets = list(book.sheet_names())
-        self._defined = dict(book.defined_names())
-        self._marked = names.marked_sheets(self._defined, self._sheets)
-        self._slots = self._read_slots()
+        self._book, self._tabs = book, Tabs(book)
+        self._areas = stored_areas(self._tabs.defined, self._tabs.marked)
+        self._columns = read_columns(book, self._areas, self._tabs.marked)
+        self._slots = read_slots(self._columns, self._tabs.defined)
+        self._index_as_written = next((slot.record.index for slot in self._slots.values() if slot.record.index), None)
+        self._index_checked = False
 
     def entries(self) -> list[Entry]:
         """In the order of the Models sheet."""
@@ -76,42 +75,49 @@ class Store:
             model = parse_model(slot.model_cells)
         except XlmineError as error:
             raise XlmineError(f'Model "{slot.record.name}" in "{self._book.name}" cannot be used. {error}') from None
-        guessed = name is None and len(self._slots) > 1
-        note = f'Used "{slot.record.name}", the newest of {len(self._slots)} models. You can name another (--model).'
-        return Stored(self._entry(slot), model, slot.record.recipe, note if guessed else None)
+        note = None
+        if name is None and len(self._slots) > 1:
+            sentence = f'Used "{slot.record.name}", the newest of {len(self._slots)} models.'
+            note = Notice("newest-model", sentence, Remedy("you can name another", "model"), severity=Severity.NOTE)
+        return Stored(self._entry(slot), model, slot.record.recipe, slot.record, note)
 
     def recipe(self, name: str) -> dict[str, Any]:
         """How a model was made. It can be read even where the model itself is damaged."""
         return self._slots[self._find(name)].record.recipe
 
     def free_name(self, base: str) -> str:
-        candidates = (base + f" {number}" * (number > 1) for number in count(1))
-        return next(name for name in candidates if not self.has(name))
+        return next(name for name in _numbered(base) if not self.has(name))
 
-    def default_name(self, base: str, table: Table) -> str:
-        """`base`, or that with a number: the first that is free or belongs to a model of this same table."""
-        candidates = (f"{base} {number}" if number > 1 else base for number in count(1))
-        on_sheet = f"{table.sheet}!"
-        return next(n for n in candidates if not self.has(n) or (self.entry(n).source or "").startswith(on_sheet))
+    def default_name(self, base: str, table: Table, where: Sequence[str] = ()) -> str:
+        """`base`, or that with a number: the name of the model of this same table and rows, or else a free one."""
+        numbered = re.compile(rf"{re.escape(fold(_tidy(base)))}( \d+)?")
+        for record in (slot.record for slot in self._slots.values()):
+            same_rows = set(_conditions(record)) == set(where)
+            if numbered.fullmatch(fold(record.name)) and same_rows and self.is_own_table(record, table):
+                return record.name
+        return self.free_name(base)
+
+    def is_own_table(self, record: Record, table: Table) -> bool:
+        """Whether this is the table that a model was trained on, wherever that has moved since."""
+        pointer = record.tables.get("source")
+        place = names.pointed_at(self._tabs.defined.get(pointer.name)) if pointer else None
+        if place is None or place[0] not in self._book.sheet_names():
+            place = _place_of(record.recipe.get("address"))
+        if place is None or fold(place[0]) != fold(table.sheet):
+            return False
+        return place[1] is None or _overlap(place[1], table.area)
 
     def defined_name(self, name: str) -> str:
         """What formulas call this model, or will once it is saved. A name whose cells are gone is free again."""
         if key := self._key(name):
             return self._slots[key].record.defined_name
-        taken = [each for each, reference in self._defined.items() if "#REF!" not in reference]
+        taken = [each for each, reference in self._tabs.defined.items() if "#REF!" not in reference]
         taken += [slot.record.defined_name for slot in self._slots.values()]
         return names.formula_name(name, [*taken, *(table.name for table in self._book.tables())])
 
     def edited_inputs(self, name: str) -> dict[str, dict[str, Any]]:
         """Role -> input key -> what the user has put there, on the sheets of this model if it exists."""
-        if not (key := self._key(name)):
-            return {}
-        record, existing = self._slots[key].record, self._book.sheet_names()
-        return {
-            role: store_inputs.edited(self._book, sheet, record.sheets[role]["inputs"])
-            for role, sheet in self._owned(record).items()
-            if sheet in existing
-        }
+        return self._tabs.typed_inputs(self._slots[key].record) if (key := self._key(name)) else {}
 
     def save(
         self,
@@ -122,44 +128,79 @@ class Store:
         trained: datetime | None = None,
         provenance: Provenance | None = None,
     ) -> Changes:
-        """Store a model with its sheets, in place of any of that name."""
+        """Store a model with its sheets. Any of that name becomes its previous version."""
         name, cells = _checked(name), to_cells(model.to_json())
         if not (key := self._key(name)):
-            record = Record(name, self.defined_name(name), self._free_number(sheets))
-            self._slots[key := names.token()] = _Slot(record)
-        slot = self._slots[key]
+            number = self._tabs.free_number(sheets, {slot.record.number for slot in self._slots.values()})
+            record = Record(name, self.defined_name(name), number)
+            self._slots[key := names.token()] = Slot(record)
         self._refuse_newer()
-        target = getattr(model, "target", None)
-        slot.model_cells, slot.problem = cells, None
-        slot.record = replace(
-            slot.record,
-            name=name,
-            task=model.task,
-            algorithm=model.algorithm,
-            target=target and target.name,
-            rows=int(model.trained_on),
-            trained=(trained or datetime.now()).astimezone().isoformat(timespec="seconds"),
-            sequence=max(each.record.sequence for each in self._slots.values()) + 1,
-            recipe={**{k: v for k, v in slot.record.recipe.items() if k == "scoring"}, **recipe},
+        slot, target = self._slots[key], getattr(model, "target", None)
+        old = slot.record
+        new = Record(
+            name,
+            old.defined_name,
+            old.number,
+            model.task,
+            model.algorithm,
+            target and target.name,
+            int(model.trained_on),
+            (trained or datetime.now()).astimezone().replace(microsecond=0),
+            max(each.record.sequence for each in self._slots.values()) + 1,
+            dict(recipe),
         )
-        dropped = self._drop(slot.record, set(slot.record.sheets) - {sheet.role for sheet in sheets})
-        return self._with_index(dropped + self._own(slot.record, sheets))
+        _pass_on(old, new)
+        changes = self._tabs.succeed(old, new, sheets)
+        if provenance:
+            new.promise = provenance.promise
+            new.learned = target and LearnedRows.of(provenance.table.frame, model.inputs, target)
+            changes += self._point(new, "source", provenance.table) + self._point(new, "test", provenance.test)
+        if old.trained:
+            new.history.insert(0, self._keep_version(old, slot.model_cells))
+            changes += self._forget_versions(new, KEPT_VERSIONS)
+        slot.record, slot.model_cells, slot.problem = new, cells, None
+        return self._with_index(changes)
 
-    def attach(self, model_name: str, sheets: Sequence[Sheet]) -> Changes:
-        """More sheets for a model, in place of any with the same roles."""
-        return self._with_index(self._own(self._sound(model_name), sheets))
+    def restore(self, name: str | None) -> Changes:
+        """Bring back a model's previous version with its sheets. The one in use is given up."""
+        slot = self._slots[self._find(name)]
+        current = self._sound(slot.record.name)
+        version = next((each for each in current.history if each.key), None)
+        if version is None or version.key is None:
+            raise XlmineError(
+                f'"{current.name}" has no earlier version to restore. One is kept each time a model is trained again, '
+                f"up to {KEPT_VERSIONS}.",
+                code="nothing-to-restore",
+            )
+        model_cells = self._columns.get(names.PAST_MODEL + version.key, [])
+        try:
+            parse_model(model_cells)
+            earlier = Record.from_cells(self._columns.get(names.PAST_ABOUT + version.key, []))
+        except XlmineError as error:
+            raise XlmineError(f'The previous version of "{current.name}" cannot be restored. {error}') from None
+        changes = self._tabs.restore(current, earlier)
+        earlier.name, earlier.defined_name, earlier.sequence = current.name, current.defined_name, current.sequence
+        _pass_on(current, earlier)
+        earlier.history = [replace(_as_past(current), undone=True), *(v for v in earlier.history if v is not version)]
+        slot.record, slot.model_cells = earlier, model_cells
+        return self._with_index(changes + _unpoint(current) + self._drop_columns(version.key))
 
     def add(self, sheets: Sequence[Sheet]) -> Changes:
         """Results that belong to no model, under the first number that is free for them all."""
-        number = next(number for number in count(1) if self._fits(sheets, number))
-        links = {sheet.role: self._claim(sheet.role, number) for sheet in sheets}
-        markers = {self._mark(links[sheet.role], sheet.is_data): _CORNER.on(links[sheet.role]) for sheet in sheets}
+        number = self._tabs.free_number(sheets)
+        links = {sheet.role: self._tabs.claim(sheet.role, number) for sheet in sheets}
+        markers = {self._tabs.mark(links[each.role], each.is_data): CORNER.on(links[each.role]) for each in sheets}
         added = [NewSheet(links[sheet.role], sheet, theme.GREY, links) for sheet in sheets]
-        return Changes(added, names=self._stale() | markers, activate=added[0].name if added else None)
+        return Changes(added, names=self._tabs.stale() | markers, activate=added[0].name if added else None)
 
     def remember(self, name: str, key: str, value: Any, table: Table | None = None) -> Changes:
+        """Keep a task's request with a model, and follow the `table` that it was for."""
         record = self._sound(name)
         record.recipe = {**record.recipe, key: value}
+        return self._with_index(self._point(record, key, table))
+
+    def note_check(self, name: str, finding: str) -> Changes:
+        self._sound(name).check = finding
         return self._with_index(Changes())
 
     def rename(self, name: str, new_name: str) -> Changes:
@@ -167,59 +208,20 @@ class Store:
         record, new_name = self._sound(name), _checked(new_name)
         if (other := self._key(new_name)) and self._slots[other].record is not record:
             raise XlmineError(f'There is already a model "{new_name}". Choose another name, or delete that one first.')
-        titles = []
-        for sheet in self._owned(record).values():
-            title = store_inputs.grid_value(self._book.cells(sheet, Area.cell(0, layout.LEFT)), 0, layout.LEFT)
-            if isinstance(title, str) and (
-                mentions := list(re.finditer(rf"(?<!\w){re.escape(record.name)}(?!\w)", title))
-            ):
-                start, end = mentions[-1].span()
-                titles.append(NewText(sheet, 0, layout.LEFT, title[:start] + new_name + title[end:]))
+        changes = self._tabs.retitle(record, new_name)
         record.name = new_name
-        return self._with_index(Changes(texts=titles))
+        return self._with_index(changes)
 
     def delete(self, name: str) -> Changes:
+        """With its earlier versions."""
         key = self._find(name)
         self._refuse_newer()
         slot = self._slots.pop(key)
         own = [names.ABOUT + key, names.MODEL + key, slot.record.defined_name, *slot.aliases]
         for each in own:
-            self._defined.pop(each, None)
-        return self._with_index(self._drop(slot.record, list(slot.record.sheets)) + Changes(names=dict.fromkeys(own)))
-
-    def _read_slots(self) -> dict[str, _Slot]:
-        stored = (names.ABOUT, names.MODEL)
-        places = {name: names.pointed_at(self._defined[name]) for name in self._marked if name.startswith(stored)}
-        areas = {name: place[1] for name, place in places.items() if place and place[1]}
-        columns: dict[str, list[Any]] = {}
-        for sheet in {self._marked[name] for name in areas}:
-            here = {name: area for name, area in areas.items() if self._marked[name] == sheet}
-            rows = {name: range(area.top, area.bottom + 1)[: 2 * MAX_CELLS] for name, area in here.items()}
-            lefts = [area.left for area in here.values()]
-            top, bottom = min(each[0] for each in rows.values()), max(each[-1] for each in rows.values())
-            grid = self._book.cells(sheet, Area(top, min(lefts), bottom, max(lefts)))
-            for name, area in here.items():
-                columns[name] = [store_inputs.grid_value(grid, row, area.left) for row in rows[name]]
-        ordered = sorted(places, key=lambda name: areas.get(name, _CORNER).left)
-        keys = dict.fromkeys(name.rpartition("_")[2] for name in ordered)
-        return {key: self._read_slot(key, columns) for key in keys}
-
-    def _read_slot(self, key: str, columns: dict[str, list[Any]]) -> _Slot:
-        place = names.pointed_at(self._defined.get(names.MODEL + key))
-        visible = {name: each for name, each in self._defined.items() if not name.startswith(names.PREFIX)}
-        aliases = [name for name, each in visible.items() if place and place[1] and names.pointed_at(each) == place]
-        cells, problem = columns.get(names.ABOUT + key, []), None
-        try:
-            record = Record.from_cells(cells)
-        except XlmineError as error:
-            called = aliases[0] if aliases else f"Damaged_{key}_model"
-            record, problem = Record(called.removesuffix("_model").replace("_", " ").strip(), called), error
-        if record.defined_name not in aliases:
-            # The user has renamed it in the Name Manager, or deleted it and perhaps used the name for something else.
-            in_use = [name for name, each in visible.items() if "#REF!" not in each]
-            if aliases or record.defined_name in in_use:
-                record.defined_name = aliases[0] if aliases else names.formula_name(record.name, in_use)
-        return _Slot(record, columns.get(names.MODEL + key, []), cells, problem, aliases)
+            self._tabs.defined.pop(each, None)
+        changes = self._tabs.delete(slot.record) + self._forget_versions(slot.record, 0) + _unpoint(slot.record)
+        return self._with_index(changes + Changes(names=dict.fromkeys(own)))
 
     def _key(self, name: str) -> str | None:
         return next((key for key, slot in self._slots.items() if fold(slot.record.name) == fold(_tidy(name))), None)
@@ -248,7 +250,7 @@ class Store:
             if isinstance(slot.problem, NewerError):
                 raise slot.problem
 
-    def _entry(self, slot: _Slot) -> Entry:
+    def _entry(self, slot: Slot) -> Entry:
         record, source = slot.record, slot.record.recipe.get("address")
         return Entry(
             record.name,
@@ -257,89 +259,117 @@ class Store:
             record.algorithm,
             record.target,
             record.rows,
-            datetime.fromisoformat(record.trained).replace(tzinfo=None) if record.trained else None,
-            self._owned(record),
+            record.trained and record.trained.replace(tzinfo=None),
+            self._tabs.owned(record),
             source if isinstance(source, str) else None,
             theme.series_color(record.number - 1),
             str(slot.problem) if slot.problem else None,
+            record.promise,
+            record.check,
+            [replace(version, trained=version.trained.replace(tzinfo=None)) for version in record.history],
         )
 
-    def _owned(self, record: Record) -> dict[str, str]:
-        markers = {role: sheet["marker"] for role, sheet in record.sheets.items()}
-        ours = (names.REPORT, names.DATA)
-        return {role: self._marked[m] for role, m in markers.items() if m in self._marked and m.startswith(ours)}
+    def _point(self, record: Record, role: str, table: Table | None) -> Changes:
+        old = record.tables.pop(role, None)
+        defined: dict[str, str | None] = {old.name: None} if old else {}
+        if table is not None:
+            record.tables[role] = TablePointer(names.SOURCE + names.token(), list(table.frame.columns))
+            defined[record.tables[role].name] = table.area.on(table.sheet)
+        return Changes(names=defined)
 
-    def _fits(self, sheets: Sequence[Sheet], number: int) -> bool:
-        taken = {name.casefold() for name in self._sheets}
-        return not any(names.numbered(sheet.role, number).casefold() in taken for sheet in sheets)
+    def _keep_version(self, record: Record, model_cells: list[Any]) -> PastVersion:
+        key = names.token()
+        self._columns[names.PAST_ABOUT + key] = replace(record, history=[], index=None).to_cells()
+        self._columns[names.PAST_MODEL + key] = model_cells
+        return replace(_as_past(record), key=key)
 
-    def _free_number(self, sheets: Sequence[Sheet]) -> int:
-        used = {slot.record.number for slot in self._slots.values()}
-        return next(number for number in count(1) if number not in used and self._fits(sheets, number))
+    def _forget_versions(self, record: Record, kept: int) -> Changes:
+        """Let go of all but the latest `kept` earlier versions. The history still lists them."""
+        changes = Changes()
+        for position in [at for at, version in enumerate(record.history) if version.key][kept:]:
+            key = record.history[position].key or ""
+            record.history[position] = replace(record.history[position], key=None)
+            with suppress(XlmineError):
+                earlier = Record.from_cells(self._columns.get(names.PAST_ABOUT + key, []))
+                changes += self._tabs.delete(earlier) + _unpoint(earlier)
+            changes += self._drop_columns(key)
+        record.history = [each for at, each in enumerate(record.history) if each.key or at < _LISTED_VERSIONS]
+        return changes
 
-    def _claim(self, role: str, number: int) -> str:
-        self._sheets.append(names.free_sheet_name(role, self._sheets, number))
-        return self._sheets[-1]
-
-    def _mark(self, sheet: str, is_data: bool) -> str:
-        marker = (names.DATA if is_data else names.REPORT) + names.token()
-        self._marked[marker] = sheet
-        return marker
-
-    def _stale(self) -> dict[str, str | None]:
-        """The removal of bookkeeping for sheets that the user has deleted."""
-        return dict.fromkeys(names.broken(self._defined, self._sheets))
-
-    def _own(self, record: Record, sheets: Sequence[Sheet]) -> Changes:
-        edits, links = self.edited_inputs(record.name), self._owned(record)
-        defined: dict[str, str | None] = {}
-        for sheet in sheets:
-            old = record.sheets.get(sheet.role, {"names": []})
-            if sheet.role not in links:
-                links[sheet.role] = self._claim(sheet.role, record.number)
-                old = {"marker": self._mark(links[sheet.role], sheet.is_data), "names": []}
-            defined |= {
-                name: None for name in self._still_on(links[sheet.role], old["names"]) if name not in sheet.names
-            }
-            defined[old["marker"]] = _CORNER.on(links[sheet.role])
-            record.sheets[sheet.role] = old | {"names": list(sheet.names), "inputs": store_inputs.defaults(sheet)}
-        color = theme.series_color(record.number - 1)
-        added = [
-            NewSheet(links[sheet.role], store_inputs.with_edits(sheet, edits.get(sheet.role, {})), color, links)
-            for sheet in sheets
-        ]
-        return Changes(added, names=defined, activate=added[0].name if added else None)
-
-    def _still_on(self, sheet: str, defined: Iterable[str]) -> list[str]:
-        return [name for name in defined if (names.pointed_at(self._defined.get(name)) or [None])[0] == sheet]
-
-    def _drop(self, record: Record, roles: Iterable[str]) -> Changes:
-        owned, removed, undefined = self._owned(record), [], []
-        for role in roles:
-            old = record.sheets.pop(role)
-            if role in owned:
-                removed.append(self._marked.pop(old["marker"]))
-                undefined += [old["marker"], *self._still_on(owned[role], old["names"])]
-        return Changes(remove=removed, names=dict.fromkeys(undefined))
+    def _drop_columns(self, key: str) -> Changes:
+        dropped = [names.PAST_ABOUT + key, names.PAST_MODEL + key]
+        for name in dropped:
+            self._columns.pop(name, None)
+        return Changes(names=dict.fromkeys(dropped))
 
     def _with_index(self, changes: Changes) -> Changes:
         """`changes`, and the Models sheet as it is after them."""
         self._refuse_newer()
+        tabs, kept = self._tabs, Changes()
+        past = {name: cells for name, cells in self._columns.items() if name.startswith(names.PAST)}
+        if names.INDEX in tabs.marked and not self._index_checked:
+            stored = [area for name, area in self._areas.items() if area]
+            kept = tabs.keep_index_if_edited(tabs.marked[names.INDEX], self._index_as_written, stored)
+        self._index_checked = True
         if not self._slots:
-            gone = [self._marked.pop(names.INDEX)] if names.INDEX in self._marked else []
-            return changes + Changes(remove=gone, names=self._stale() | {names.INDEX: None})
-        if names.INDEX not in self._marked:
-            self._marked[names.INDEX] = self._claim(model_index.ROLE, 1)
-        name = self._marked[names.INDEX]
-        columns = []
-        for slot in self._slots.values():
-            columns += [slot.record_cells if slot.problem else slot.record.to_cells(), slot.model_cells]
-        sheet, links, areas = model_index.build(self.entries(), columns)
-        defined = self._stale() | {names.INDEX: _CORNER.on(name)}
-        for (key, slot), about, model in zip(self._slots.items(), areas[::2], areas[1::2], strict=True):
-            defined[names.ABOUT + key] = about.on(name)
-            defined |= dict.fromkeys([names.MODEL + key, slot.record.defined_name, *slot.aliases], model.on(name))
-        return Changes([NewSheet(name, sheet, theme.NAVY, links, index=True)], names=defined) + changes
+            index = tabs.marked.pop(names.INDEX, None)
+            gone = [index] if index and not kept.renames else []
+            return changes + kept + Changes(remove=gone, names=tabs.stale() | dict.fromkeys([names.INDEX, *past]))
+        if names.INDEX not in tabs.marked:
+            tabs.marked[names.INDEX] = tabs.claim(model_index.ROLE)
+        name = tabs.marked[names.INDEX]
+        sheet, links = model_index.build(self.entries())
+        written, columns = edits.written(sheet), {}
+        for key, slot in self._slots.items():
+            slot.record.index = written
+            columns[names.ABOUT + key] = slot.record_cells if slot.problem else slot.record.to_cells()
+            columns[names.MODEL + key] = slot.model_cells
+        columns |= past
+        areas = zip(columns, model_index.put_hidden(sheet, list(columns.values())), strict=True)
+        defined = tabs.stale() | {names.INDEX: CORNER.on(name)} | {each: area.on(name) for each, area in areas}
+        for key, slot in self._slots.items():
+            defined |= dict.fromkeys([slot.record.defined_name, *slot.aliases], defined[names.MODEL + key])
+        return kept + Changes([NewSheet(name, sheet, theme.NAVY, links, index=True)], names=defined) + changes
+
+
+def _pass_on(old: Record, new: Record) -> None:
+    """Move what belongs to a model's name, and not to one version, to the version that takes over."""
+    new.history = list(old.history)
+    if _SCORING in old.recipe:
+        new.recipe = {_SCORING: old.recipe[_SCORING], **new.recipe}
+        old.recipe = {key: value for key, value in old.recipe.items() if key != _SCORING}
+    if _SCORING in old.tables:
+        new.tables[_SCORING] = old.tables.pop(_SCORING)
+
+
+def _as_past(record: Record) -> PastVersion:
+    assert record.trained
+    return PastVersion(record.trained, record.algorithm, record.rows, record.promise, record.check)
+
+
+def _unpoint(record: Record) -> Changes:
+    return Changes(names={each.name: None for each in record.tables.values() if each.name.startswith(names.SOURCE)})
+
+
+def _conditions(record: Record) -> Sequence[str]:
+    match record.recipe:
+        case {"request": {"reading": {"where": [*conditions]}}}:
+            return list(map(str, conditions))
+    return ()
+
+
+def _place_of(address: Any) -> tuple[str, Area | None] | None:
+    """From `Table.address`, whose sheet is never quoted."""
+    sheet, _, cells = str(address).rpartition("!")
+    return names.pointed_at(f"{quote_sheet(sheet)}!{cells}")
+
+
+def _overlap(one: Area, other: Area) -> bool:
+    return one.top <= other.bottom and other.top <= one.bottom and one.left <= other.right and other.left <= one.right
+
+
+def _numbered(base: str) -> Iterator[str]:
+    return (f"{base} {number}" if number > 1 else base for number in count(1))
 
 
 def _tidy(name: str) -> str:

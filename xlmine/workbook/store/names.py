@@ -22,6 +22,10 @@ DATA = f"{PREFIX}data_"
 SCORES = f"{PREFIX}scores_"
 ABOUT = f"{PREFIX}about_"
 MODEL = f"{PREFIX}model_"
+PAST = f"{PREFIX}past_"
+PAST_ABOUT = f"{PAST}about_"
+PAST_MODEL = f"{PAST}model_"
+_KEPT = f"{PREFIX}kept_"
 LEDGER = f"{PREFIX}ledger"
 """Marks the very hidden sheet that records how derived columns were made."""
 DERIVED = f"{PREFIX}derived_"
@@ -37,6 +41,11 @@ _REFERENCE = re.compile(r"(?:'((?:[^']|'')+)'|([^'!#\[]+))!(.*)", re.DOTALL)
 def token() -> str:
     """Random, so that a name which came along with a sheet from another workbook matches none of this one's."""
     return secrets.token_hex(4)
+
+
+def kept(marker: str) -> str:
+    """What marks a sheet in place of `marker`, once its model has become an earlier version."""
+    return _KEPT + marker.rpartition("_")[2]
 
 
 def pointed_at(reference: str | None) -> tuple[str, Area | None] | None:

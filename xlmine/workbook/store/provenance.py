@@ -2,22 +2,12 @@
 
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 
 from xlmine.data.table import Table
+from xlmine.reports.models.entry import Promise
 
-
-class Promise(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A model's figures on the rows that it was tested on. Those that do not apply are None."""
-
-    rows: int
-    accuracy: float | None = None
-    baseline: float | None = None
-    """The accuracy of always guessing the commonest class."""
-    auc: float | None = None
-    r2: float | None = None
-    mae: float | None = None
+__all__ = ["HeldOut", "Promise", "Provenance"]
 
 
 @dataclass(frozen=True, eq=False)

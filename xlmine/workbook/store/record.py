@@ -1,40 +1,99 @@
-"""What a workbook records about each model besides the model itself."""
+"""What a workbook records about each model besides the model itself.
+
+Version 1 lacks the fields that have defaults, and is otherwise the same.
+"""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
+from msgspec import Meta
 
 from xlmine import saved
+from xlmine.data.area import MAX_COLUMNS, MAX_ROWS, Area
 from xlmine.errors import XlmineError
+from xlmine.reports.models.entry import PastVersion, Promise
 from xlmine.workbook.store.cells import from_cells, to_cells
+from xlmine.workbook.store.learned import LearnedRows
 
-VERSION = 1
+VERSION = 2
+
+_Row = Annotated[int, Meta(ge=0, lt=MAX_ROWS)]
+_Column = Annotated[int, Meta(ge=0, lt=MAX_COLUMNS)]
+_DefinedName = Annotated[str, Meta(pattern=r"\A[\w.\\]{1,255}\Z")]
 
 
 class NewerError(XlmineError):
     pass
 
 
+@dataclass(frozen=True)
+class Written:
+    """Enough of a sheet as xlmine wrote it to tell later whether the user has put anything on it."""
+
+    digest: saved.Count
+    charts: saved.Count
+
+
+@dataclass(frozen=True)
+class Shelved:
+    """Where a sheet of an earlier version was, so that it can be put back."""
+
+    name: str
+    places: dict[_DefinedName, Area]
+    """The cells of its defined names."""
+    visible: bool
+    """It was left in view, because the user had written on it."""
+
+
+@dataclass(frozen=True)
+class OwnedSheet:
+    marker: _DefinedName
+    names: list[str]
+    """The other defined names that point into it."""
+    inputs: dict[str, tuple[_Row, _Column, Any]]
+    """Key -> the cell's row, column and first value."""
+    written: Written | None = None
+    shelved: Shelved | None = None
+
+
+@dataclass(frozen=True)
+class TablePointer:
+    name: _DefinedName
+    """The hidden defined name that follows the table."""
+    columns: list[str]
+    """The headers of its columns."""
+
+
 @dataclass
 class Record:
     name: str
-    defined_name: str
-    number: int = 1
+    defined_name: _DefinedName
+    number: Annotated[int, Meta(ge=1, le=9_999)] = 1
     """Its sheets' number, which also picks their tab colour."""
     task: str = ""
     algorithm: str = ""
     target: str | None = None
-    rows: int = 0
-    trained: str = ""
-    """In ISO 8601, with the offset from UTC."""
-    sequence: int = 0
+    rows: saved.Count = 0
+    trained: datetime | None = None
+    """With the offset from UTC."""
+    sequence: saved.Count = 0
     """The newest model has the highest."""
     recipe: saved.Json = field(default_factory=dict)
-    sheets: dict[str, saved.Json] = field(default_factory=dict)
-    """Role -> its "marker" (a defined name), its other "names", and its "inputs": key -> [row, column, default]."""
+    sheets: dict[str, OwnedSheet] = field(default_factory=dict)
+    """By role."""
+    tables: dict[str, TablePointer] = field(default_factory=dict)
+    """By role: "source", "test", or the key of the recipe under which a task remembered its request."""
+    promise: Promise | None = None
+    learned: LearnedRows | None = None
+    check: str = ""
+    history: list[PastVersion] = field(default_factory=list)
+    """The latest first."""
+    index: Written | None = None
+    """Of the Models sheet, which has no record of its own."""
 
     def to_cells(self) -> list[str]:
         return to_cells(json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"), default=_plain))
@@ -42,30 +101,29 @@ class Record:
     @classmethod
     def from_cells(cls, cells: list[Any]) -> "Record":
         try:
-            data = saved.typed(json.loads(from_cells(cells)), dict)
-            if saved.whole(data["version"], low=1) > VERSION:
+            data = saved.read(dict, json.loads(from_cells(cells)))
+            if saved.read(int, data.get("version")) > VERSION:
                 raise NewerError("The Models sheet was written by a newer version of xlmine. Upgrade xlmine to use it.")
-            record = cls(**{each.name: data[each.name] for each in fields(cls)})
+            record = msgspec.convert(data, cls)
             record._check()
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as problem:
+        except (ValueError, msgspec.ValidationError, RecursionError) as problem:
             raise XlmineError(f"The model's record is damaged ({problem}). Train the model again.") from None
         return record
 
     def _check(self) -> None:
-        saved.texts([self.name, self.defined_name, self.task, self.algorithm, self.target or ""])
-        saved.require(self.defined_name.replace("_", "").isalnum(), "its name is malformed")
-        self.number = saved.whole(self.number, 1, 9_999)
-        self.rows, self.sequence = saved.whole(self.rows), saved.whole(self.sequence)
-        datetime.fromisoformat(self.trained)
-        saved.typed(self.recipe, dict)
+        saved.require(self.trained, "it has no date")
+        saved.require(all((version.key or "0").isalnum() for version in self.history), "a version's key is malformed")
         for sheet in self.sheets.values():
-            saved.texts([sheet["marker"], *saved.typed(sheet["names"], list)])
-            for row, column, _ in sheet["inputs"].values():
-                saved.whole(saved.typed(row, int), high=2**20 - 1)
-                saved.whole(saved.typed(column, int), high=2**14 - 1)
+            for area in sheet.shelved.places.values() if sheet.shelved else ():
+                inside = 0 <= area.top <= area.bottom < MAX_ROWS and 0 <= area.left <= area.right < MAX_COLUMNS
+                saved.require(inside, "a range is off its sheet")
+        if self.learned:
+            self.learned.check()
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return sorted(value) if isinstance(value, set | frozenset) else str(value)

@@ -22,9 +22,11 @@ def contents_of(book: Book, sheet: str) -> Contents:
     objects = 0
     for kind, related in package.related(part).values():
         if kind == "drawing" and package.has(related):
-            objects += len(package.tree(related))
+            objects += len(drawing := package.tree(related))
+            unformatted = unformatted or len(drawing) > len(drawing.findall("*/{*}graphicFrame"))
         elif kind == "comments" and package.has(related):
             objects += len(package.tree(related).findall("{*}commentList/{*}comment"))
+            unformatted = True
         elif kind == "pivotTable":
             objects += 1
     return Contents(formulas, objects, unformatted)
