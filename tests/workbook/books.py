@@ -1,6 +1,7 @@
 """Workbooks and sheets for the tests of writing."""
 
 import io
+import re
 import zipfile
 from functools import cache
 
@@ -101,6 +102,12 @@ def store_in(path, name="First", sheets=None, fitted=None, recipe=None):
     sheets = [report(title=name), report("Rules", title=name)] if sheets is None else sheets
     book.apply(Store(book).save(name, fitted or model(), sheets, recipe or {}))
     return book
+
+
+def tabs(book):
+    """The names of the sheets, less the very hidden ones that hold earlier versions of a model."""
+    names = book.sheetnames if isinstance(book, openpyxl.Workbook) else book.sheet_names()
+    return [name for name in names if not re.fullmatch("xlmine [0-9a-f]{8}", name)]
 
 
 def edit(path, change):

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from tests.support import office
 from tests.support.needs import public_file
 from tests.support.package import changed_parts, check_package, parts_of
-from tests.workbook.books import PATCHED, edit, model, report, rewrite, rich_book, store_in
+from tests.workbook.books import PATCHED, edit, model, report, rewrite, rich_book, store_in, tabs
 from xlmine.errors import XlmineError
 from xlmine.sheets import theme
 from xlmine.sheets.sheet import Block, Sheet
 from xlmine.workbook.file.graft import package
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, NewCells, NewSheet
-from xlmine.workbook.store.models import Store
+from xlmine.workbook.store.models import KEPT_VERSIONS, Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SHEET1 = "xl/worksheets/sheet1.xml"
@@ -67,7 +67,8 @@ def test_grafting_twice_loses_nothing(tmp_path, suffix):
 
 def test_replacing_leaves_no_parts_or_styles_behind(tmp_path):
     path = rich_book(tmp_path / "book.xlsx")
-    store_in(path)
+    for _ in range(KEPT_VERSIONS + 1):
+        store_in(path)
     first = check_package(path)
     store_in(path)
     again = check_package(path)
@@ -193,7 +194,7 @@ def test_workbooks_saved_by_openpyxl_and_libreoffice(tmp_path):
     assert store.load("Second").model.to_json() == model(2.0).to_json()
     assert store.edited_inputs("Second") == {"Summary": {}, "Rules": {}}
     before = FileWorkbook(saved).sheet_names()
-    assert store_in(saved, "Second").sheet_names() == before
+    assert tabs(store_in(saved, "Second")) == before
     apply(saved, cells(0, 2, ["z", 1, 2, 3]))
     assert office.recalculated(saved, {("Summary 2", "C11"): 5})["Summary 2"]["B5"].value == 10
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.package import check_package
-from tests.workbook.books import AWKWARD, edit, model, rename_sheet, report, rich_book, store_in
+from tests.workbook.books import AWKWARD, edit, model, rename_sheet, report, rich_book, store_in, tabs
 from xlmine import catalog
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
@@ -61,9 +61,9 @@ def test_retraining_keeps_tabs_and_the_name_and_changes_the_hash(path):
     edit(path, lambda book: book.create_sheet("Later"))
     old = named_cells(openpyxl.load_workbook(path), "First_model")[0].value
     book = store_in(path, "FIRST", [report("Rules"), report("Summary"), report("Extra")], model(2.0))
-    assert book.sheet_names() == ["Data", "Models", "Summary", "Rules", "Later", "Extra"]
+    assert tabs(book) == ["Data", "Models", "Summary", "Rules", "Later", "Extra"]
     assert named_cells(openpyxl.load_workbook(path), "First_model")[0].value != old
-    assert store_in(path, sheets=[report()]).sheet_names() == ["Data", "Models", "Summary", "Later"]
+    assert tabs(store_in(path, sheets=[report()])) == ["Data", "Models", "Summary", "Later"]
     check_package(path)
 
 
@@ -71,7 +71,7 @@ def test_a_users_sheet_of_the_same_name_is_never_taken(path):
     edit(path, lambda book: [book.create_sheet(name).append(["mine"]) for name in ("SUMMARY", "models")])
     store_in(path)
     book = store_in(path)
-    assert book.sheet_names() == ["Data", "SUMMARY", "models", "Models 2", "Summary 2", "Rules 2"]
+    assert tabs(book) == ["Data", "SUMMARY", "models", "Models 2", "Summary 2", "Rules 2"]
     assert openpyxl.load_workbook(path)["SUMMARY"]["A1"].value == "mine"
 
 
@@ -109,7 +109,7 @@ def test_a_second_model_has_its_own_number_and_colour_and_the_index_links_to_all
 
 def test_joined_changes_and_result_sheets(path):
     book, store = opened(path)
-    changes = store.save("First", model(), [report()], {"a": 1}) + store.attach("First", [report("Calculator")])
+    changes = store.save("First", model(), [report(), report("Calculator")], {"a": 1})
     changes += store.add([report("Scores")]) + store.add([report("Scores"), replace(report("Clean"), is_data=True)])
     book.apply(changes + store.remember("First", "scoring", [2]))
     assert changes.results == ["Summary", "Calculator", "Scores", "Scores 2", "Clean 2"]
@@ -180,7 +180,7 @@ def test_edited_cells_are_noticed_and_harm_no_other_model(path, name, change):
 def test_a_newer_version_is_named_as_the_cause(path, name):
     def upgrade(book):
         cells = named_cells(book, name)
-        text = from_cells(cell.value for cell in cells).replace('"version":1', '"version":99')
+        text = re.sub(r'"version":\d+', '"version":99', from_cells(cell.value for cell in cells))
         for cell, value in zip(cells, to_cells(text), strict=True):
             cell.value = value
 
@@ -269,7 +269,7 @@ def test_any_run_of_changes_under_any_names_leaves_a_sound_workbook(tmp_path, st
         check_package(path)
     book, store = opened(path)
     assert len(store.entries()) == len(held)
-    assert len(book.sheet_names()) == 4 + len(held) + bool(held)
+    assert len(tabs(book)) == 4 + len(held) + bool(held)
     assert all(store.load(name).model.to_json() == model().to_json() for name in held)
 
 

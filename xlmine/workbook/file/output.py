@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from xlmine.workbook.file import privacy, replacing
 
 WRITABLE = (".xlsx", ".xlsm")
 ELSEWHERE = Remedy("write to another file", "output")
+_MAX_WINDOWS_PATH = 259
 _SEAL_STEP = 100
 """In nanoseconds: the finest time that NTFS keeps."""
 _SEALS = 1_000_000
@@ -131,6 +133,13 @@ def is_same_file(one: Path, other: Path) -> bool:
 
 def check_writable(path: Path) -> None:
     """Refuse what would fail, or be undone by another program's next save."""
+    if sys.platform == "win32":
+        longest = max(len(path.name) + len("-old99"), len(".xlmine-00000000.lock"))
+        if len(str(path.absolute().parent)) + 1 + longest > _MAX_WINDOWS_PATH:
+            raise XlmineError(
+                f'The path "{path.absolute()}" is too long for Windows and Excel.',
+                Remedy("choose a shorter name or folder", "output"),
+            )
     if not path.parent.is_dir():
         raise XlmineError(
             f'There is no folder "{path.parent}" to write "{path.name}" into. Make it, or choose another.'

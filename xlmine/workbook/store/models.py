@@ -316,6 +316,7 @@ class Store:
             gone = [index] if index and not kept.renames else []
             return changes + kept + Changes(remove=gone, names=tabs.stale() | dict.fromkeys([names.INDEX, *past]))
         if names.INDEX not in tabs.marked:
+            kept = tabs.delete_orphans()
             tabs.marked[names.INDEX] = tabs.claim(model_index.ROLE)
         name = tabs.marked[names.INDEX]
         sheet, links = model_index.build(self.entries())

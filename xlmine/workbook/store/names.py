@@ -30,7 +30,8 @@ LEDGER = f"{PREFIX}ledger"
 """Marks the very hidden sheet that records how derived columns were made."""
 DERIVED = f"{PREFIX}derived_"
 SOURCE = f"{PREFIX}source_"
-_POINTERS = (SCORES, DERIVED, SOURCE)
+UNENTERED = f"{PREFIX}unentered"
+_POINTERS = (SCORES, DERIVED, SOURCE, UNENTERED)
 """These follow cells on any sheet, and do not say that xlmine made the sheet."""
 
 _MAX_SHEET_NAME = 31

@@ -18,6 +18,7 @@ from xlmine.workbook.store import edits, inputs, names
 from xlmine.workbook.store.record import OwnedSheet, Record, Shelved, Written
 
 CORNER = Area.cell(0, 0)
+_HIDDEN = "xlmine "
 
 
 class Tabs:
@@ -112,6 +113,12 @@ class Tabs:
                 changes += self._give_up(replace(sheet, marker=marker, names=[]), hidden, base=sheet.shelved.name)
         return changes
 
+    def delete_orphans(self) -> Changes:
+        """The shelved sheets of models that went when the user deleted the Models sheet."""
+        kept = {marker: sheet for marker, sheet in self.marked.items() if marker == names.kept(marker)}
+        orphans = {marker: sheet for marker, sheet in kept.items() if sheet.startswith(_HIDDEN)}
+        return Changes(remove=list(orphans.values()), names=dict.fromkeys(orphans))
+
     def retitle(self, record: Record, new_name: str) -> Changes:
         """Put a model's new name in the titles of its sheets."""
         titles = (self._retitle(record, role, sheet, new_name) for role, sheet in self.owned(record).items())
@@ -162,7 +169,7 @@ class Tabs:
         undefined = Changes(names=dict.fromkeys([sheet.marker, *places]))
         if in_view:
             return undefined + self._keep(name, marker)[1]
-        hidden = self.marked[marker] = self.claim(f"xlmine {names.token()}")
+        hidden = self.marked[marker] = self.claim(_HIDDEN + names.token())
         return undefined + Changes(names={marker: CORNER.on(hidden)}, renames={name: hidden}, visible={hidden: False})
 
     def _give_up(
@@ -175,12 +182,16 @@ class Tabs:
             return undefined + self._keep(name, names.REPORT + names.token(), base)[1]
         if not succeeded:
             return undefined + Changes(remove=[name])
-        passing = self.claim(f"xlmine {names.token()}")
+        passing = self.claim(_HIDDEN + names.token())
         return undefined + Changes(remove=[passing], renames={name: passing})
 
     def _keep(self, name: str, marker: str, base: str | None = None) -> tuple[str, Changes]:
-        """Leave a sheet in view as "Summary (old)", under a marker that keeps it from being taken for data."""
+        """Leave a sheet in view as "Summary (old)", under a marker that keeps it from being taken for data.
+
+        `base` is the former name of a sheet that is shelved out of view.
+        """
         kept = self.marked[marker] = self.claim(f"{(base or name)[:22].rstrip()} (old)")
         sentence = f'You had written on the sheet "{base or name}", so it is kept as "{kept}".'
         note = Notice("sheet-kept", sentence, severity=Severity.NOTE)
-        return kept, Changes(names={marker: CORNER.on(kept)}, renames={name: kept}, visible={kept: True}, notes=[note])
+        visible = {kept: True} if base else {}
+        return kept, Changes(names={marker: CORNER.on(kept)}, renames={name: kept}, visible=visible, notes=[note])

@@ -41,8 +41,7 @@ def _transplant(book: Book, changes: Changes, scratch: Scratch, date1904: bool) 
     styles = Styles(package.tree(_styles_part(book, scratch)), parse(scratch.parts["xl/styles.xml"]))
     writer = CellWriter({style: styles.cell_format(index) for style, index in scratch.styles.items()}, date1904)
 
-    # A macro's code name stays with a sheet that is renamed, and passes on from one that is replaced.
-    code_names = {new.name: "" if new.name in changes.renames else book.code_name(new.name) for new in changes.add}
+    code_names = {new.name: book.code_name(new.name) for new in changes.add}
     rename_sheets(book, changes.renames, [new.name for new in changes.add])
     notes = _clear(book, changes)
     # Two selected tabs would form a group, in which typing goes to both. The user's part is not ours to unselect.

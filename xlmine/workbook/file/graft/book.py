@@ -17,6 +17,7 @@ _ORDER = (
 _ID = f"{{{RELATED}}}id"
 _TRUE = ("1", "true")
 _SELECTED = re.compile(rb"""\btabSelected=["'](?:1|true)["']""")
+_CODE_NAME_ATTRIBUTE = re.compile(rb' codeName="[^"]*"')
 _CODE_NAME = re.compile(rb'<(?:\w+:)?sheetPr\b[^>]*?( codeName="[^"]*")')
 
 
@@ -75,10 +76,14 @@ class Book:
         with closing(self.package.original(part)) as pieces:
             return next(pieces, b"").partition(b"sheetData")[0]
 
-    def unselect(self, name: str) -> None:
-        if self.is_selected(name):
+    def strip(self, name: str, code_name: bool) -> None:
+        """Take from a sheet what is to pass to another: being selected and, if asked, its name in macros."""
+        gone = [_SELECTED] if self.is_selected(name) else []
+        if code_name and self.code_name(name):
+            gone.append(_CODE_NAME_ATTRIBUTE)
+        if gone:
             part = self.sheet_parts()[name]
-            self.package.put(part, _unselected(self.package.pieces(part)))
+            self.package.put(part, _without(self.package.pieces(part), gone))
             self._unselected.add(part)
 
     def empty(self, tabs: Iterable[Element]) -> None:
@@ -114,7 +119,9 @@ class Book:
         return etree.SubElement(self._tabs, f"{{{MAIN}}}sheet", {"name": name, "sheetId": str(number)}, declared)
 
     def exchange(self, one: Element, other: Element) -> None:
-        """Let two tabs change places. If the file opened on one, it now opens on the other."""
+        """Swap two tabs. `other` becomes hidden if `one` is, and the tab that the file opens on if `one` was."""
+        if state := one.get("state"):
+            other.set("state", state)
         swapped = {one: other, other: one}
         self._tabs[:] = [swapped.get(tab, tab) for tab in self._tabs]
         self._opened = swapped.get(self._opened, self._opened)
@@ -184,6 +191,9 @@ class Book:
                 view.set("activeSheetId", self.visible()[0].get("sheetId"))
 
 
-def _unselected(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    yield _SELECTED.sub(b"", next(pieces), count=1)
+def _without(pieces: Iterator[bytes], attributes: Iterable[re.Pattern[bytes]]) -> Iterator[bytes]:
+    head, rows, rest = next(pieces).partition(b"sheetData")
+    for attribute in attributes:
+        head = attribute.sub(b"", head, count=1)
+    yield head + rows + rest
     yield from pieces

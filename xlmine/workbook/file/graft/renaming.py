@@ -17,7 +17,7 @@ def rename_sheets(book: Book, renames: Mapping[str, str], added: Sequence[str]) 
     followed = {old: new for old, new in renames.items() if old.casefold() not in taken_over}
     for sheet, part in parts.items():
         if sheet in renames:
-            book.unselect(sheet)
+            book.strip(sheet, code_name=sheet in added)
         if seen := followed | ({sheet: renames[sheet]} if sheet in renames else {}):
             rewrite_formulas(book, formula_parts(book, [part]), renaming(seen))
     for name in book.names():
