@@ -11,7 +11,7 @@ from tests.support.written import write_workbook
 from workbooks.churn import make_churn
 from xlmine import catalog
 from xlmine.data.selection import select
-from xlmine.reports.classify import boundary, coefficients, probability_tables, svm
+from xlmine.reports.classify import coefficients, decision_boundary, probability_tables, svm
 from xlmine.reports.common.trained import Trained
 from xlmine.training.trainer import Trainer, class_of_interest
 
@@ -107,14 +107,16 @@ def plotted(sheet):
 
 
 def test_the_boundary_runs_where_the_prediction_changes(campaign):
-    series = plotted(boundary.build(trained(campaign, "Response", "cart", ["SMS", "Voice"], max_depth=1, prune=False)))
+    series = plotted(
+        decision_boundary.build(trained(campaign, "Response", "cart", ["SMS", "Voice"], max_depth=1, prune=False))
+    )
     assert series["Boundary"][:, 0] == pytest.approx(88.5, abs=0.5)
     assert series["Predicted No"][:, 0].max() < 88.5 < series["Predicted Yes"][:, 0].min()
     assert (len(series["No"]), len(series["Yes"])) == (36, 14)
 
 
 def test_support_vectors_are_marked(campaign):
-    series = plotted(boundary.build(trained(campaign, "Response", "svm", ["SMS", "Voice"])))
+    series = plotted(decision_boundary.build(trained(campaign, "Response", "svm", ["SMS", "Voice"])))
     support = SVC().fit(standard(campaign[["SMS", "Voice"]]), campaign["Response"]).support_
     marked = np.vstack([series["No: support vector"], series["Yes: support vector"]])
     assert sorted(marked.tolist()) == sorted(campaign[["SMS", "Voice"]].iloc[support].to_numpy().tolist())
@@ -124,10 +126,10 @@ def test_support_vectors_are_marked(campaign):
     ("inputs", "expected"), [(["SMS", "Voice"], True), (["SMS", "Gender"], False), (["SMS"], False), (None, False)]
 )
 def test_only_two_numbers_have_a_boundary(campaign, inputs, expected):
-    assert boundary.applies(trained(campaign, "Response", "naive-bayes", inputs).model) is expected
+    assert decision_boundary.two_numbers(trained(campaign, "Response", "naive-bayes", inputs).model.inputs) is expected
 
 
 @pytest.mark.parametrize("other", [[1.0] * 4, [np.nan, 2, np.nan, 3], [1e300, -1e300, 0, 1]])
 def test_awkward_numbers_still_draw(written, other):
     frame = pd.DataFrame({"a": [1, np.nan, 3, np.nan], "b": other, "y": list("pqpq")})
-    assert written(boundary.build(trained(frame, "y", "svm", ["a", "b"])))[0][0] == "Decision Boundary: Model"
+    assert written(decision_boundary.build(trained(frame, "y", "svm", ["a", "b"])))[0][0] == "Decision Boundary: Model"

@@ -28,7 +28,7 @@ FOR_EVERY_MODEL = [
 def bayes(tmp_path_factory):
     """The campaign's Naive Bayes workbook."""
     out = tmp_path_factory.mktemp("bayes") / "out.xlsx"
-    classify(FileWorkbook(CAMPAIGN, out), ClassifyRequest(target="Response", algorithm="naive-bayes"))
+    classify(FileWorkbook(CAMPAIGN, out), ClassifyRequest(target="Response", algorithm="naive-bayes", sheets=["all"]))
     return out
 
 
@@ -49,7 +49,8 @@ def test_the_default_run_reports_the_table_and_writes_the_seven_sheets(run, tmp_
     assert list(facts["excluded"]) == ["Customer ID"]
     assert (facts["validation"], facts["baseline"]) == ("cross-validation", 36 / 50)
     book = written.values(tmp_path / "out.xlsx")
-    assert {*FOR_EVERY_MODEL, "Decision Tree", "Rules", "Customers"} <= set(book.sheetnames)
+    assert facts["sheets"] == [*FOR_EVERY_MODEL[:4], "Decision Tree", "Rules", "Accuracy"]
+    assert {*facts["sheets"], "Customers"} <= set(book.sheetnames)
     assert "use all 50 rows" in written.text(book["Summary"])
     assert written.table(book["Summary"], "Measure")[0]["This model"] == approx(facts["accuracy"])
     matrix = written.table(book["Summary"], "Actual")[:2]
@@ -70,7 +71,7 @@ def test_the_network_lists_the_worked_mutual_information(bayes):
     links = written.table(written.values(bayes)["Dependency Network"], "Rank")
     assert {link["From"] for link in links} == {"Response"}
     expected = {"SMS": 0.2822, "Voice": 0.2012, "Profession": 0.1103, "Gender": 0.0683}
-    assert {link["To"]: link["Strength"] for link in links} == approx(expected, abs=5e-5)
+    assert {link["To"]: link["Shared information"] for link in links} == approx(expected, abs=5e-5)
     assert [link["To"] for link in links] == list(expected)
 
 
@@ -81,7 +82,8 @@ def test_characteristics_and_discrimination_are_stored_for_the_class_of_interest
     assert list(likeliest.values()) == sorted(likeliest.values(), reverse=True)
     sheet = book["Attribute Discrimination"]
     assert by_state(sheet, "Favours Yes")["Profession", "White collar"] == approx(12 / 14 - 16 / 36)
-    assert by_state(sheet, "Favours No")["Profession", "Blue collar"] == approx(20 / 36 - 2 / 14)
+    assert by_state(sheet, "Favours No")["SMS", "21 to 45"] == approx(10 / 36)
+    assert ("Profession", "Blue collar") not in by_state(sheet, "Favours No")
 
 
 def test_the_class_and_links_cells_recalculate(bayes):
@@ -165,7 +167,7 @@ def test_retraining_takes_in_rows_added_since(tmp_path, campaign, source):
         (["--target", "Response", "--set", "max_depth=deep"], "whole number"),
         (["--target", "Response", "--set", "max_depth"], "NAME=VALUE"),
         (["--target", "Response", "--positive", "Yess"], 'Did you mean "Yes"?'),
-        (["--target", "Response", "--holdout", "30"], "between 0 and 1"),
+        (["--target", "Response", "--holdout", "30"], "must be a share"),
         (["--target", "Response", "--holdout", "0.2", "--folds", "5"], "only one"),
         (["--target", "Response", "--sheets", "Rule"], 'Did you mean "Rules"?'),
         (["--target", "Response", "--range", "Customers!A1:F4"], "No"),

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -26,9 +28,8 @@ PEER = sm.OLS.from_formula("Price ~ Area + Age + Town", DATA).fit()
 def linear(tmp_path_factory):
     """A regression of the houses, tested on the later ones."""
     path = workbook(tmp_path_factory.mktemp("linear") / "houses.xlsx", Data=DATA, Later=LATER)
-    estimate(
-        FileWorkbook(path, in_place=True), EstimateRequest(target="Price", source=Source("Data"), test=Source("Later"))
-    )
+    request = EstimateRequest(target="Price", source=Source("Data"), test=Source("Later"), sheets=["all"])
+    estimate(FileWorkbook(path, in_place=True), request)
     return path
 
 
@@ -151,7 +152,7 @@ def test_retraining_keeps_the_settings_and_takes_in_new_rows(run, tmp_path):
 
 
 def test_the_tree_has_a_diagram_and_rules_that_average_their_rows(estimated, tmp_path):
-    facts = estimated(DATA, "--algorithm", "cart", "--inputs", "Town", "--set", "prune=no").json
+    facts = estimated(DATA, "--algorithm", "cart", "--inputs", "Town", "--set", "prune=no", "--sheets", "all").json
     book = written.values(tmp_path / "out.xlsx")
     assert facts["leaves"] == 3 and {"Decision Tree", "Calculator"} <= set(book.sheetnames)
     means = DATA.groupby("Town")["Price"].mean()
@@ -164,12 +165,12 @@ def test_the_tree_has_a_diagram_and_rules_that_average_their_rows(estimated, tmp
 @pytest.mark.parametrize("algorithm", ["knn", "neural-net"])
 def test_models_without_a_formula_get_the_common_sheets(algorithm, estimated):
     facts = estimated(DATA, "--algorithm", algorithm).json
-    assert facts["sheets"] == ["Summary", "Dependency Network", "Attribute Averages", "Accuracy", "Residuals"]
+    assert facts["sheets"] == ["Summary", "Dependency Network", "Attribute Averages", "Accuracy"]
     assert facts["rmse"] < 0.6 * facts["baseline_rmse"]
 
 
 def test_without_a_test_there_are_no_figures_and_residuals_say_so(estimated, tmp_path):
-    facts = estimated(DATA, "--holdout", "0").json
+    facts = estimated(DATA, "--holdout", "0", "--sheets", "all").json
     assert (facts["validation"], facts["rmse"]) == (None, None) and "Accuracy" not in facts["sheets"]
     assert "flatter the model" in written.text(written.values(tmp_path / "out.xlsx")["Residuals"])
 
@@ -196,7 +197,7 @@ def test_coefficients_are_of_the_rows_that_the_steps_kept(estimated, tmp_path):
 def test_warnings_reach_the_user_and_the_summary(change, says, estimated, tmp_path):
     warning, *_ = estimated(DATA.assign(**change), "--sheets", "Summary,Coefficients").json["warnings"]
     book = written.values(tmp_path / "out.xlsx")
-    assert says in warning and warning.removesuffix(" (--ignore).") in written.text(book["Summary"])
+    assert says in warning and re.sub(r" \(--ignore.*", "", warning) in written.text(book["Summary"])
     assert ("Collinear: no coefficient" in written.text(book["Coefficients"])) == ("Sum" in change)
 
 
@@ -207,7 +208,7 @@ def test_warnings_reach_the_user_and_the_summary(change, says, estimated, tmp_pa
         (DATA.assign(Price=5), "Price", [], "in every row"),
         (DATA.head(2), "Price", [], "at least 3 rows"),
         (DATA.assign(Price=DATA["Price"] * 1e100), "Price", [], "another unit"),
-        (DATA, "Price", ["--algorithm", "logistic"], '"linear", "cart", "knn" and "neural-net"'),
+        (DATA, "Price", ["--algorithm", "logistic"], 'Choose from "linear", "cart"'),
         (DATA, "Price", ["--sheets", "Rules"], 'no sheet "Rules" for linear'),
     ],
 )

@@ -11,6 +11,9 @@ from xlmine.cli.common import Job, table_command, text
 def cluster(
     job: Job,
     k: Annotated[str | None, text("--k", "K", "How many clusters. Default: the number that separates best.")] = None,
+    names: Annotated[
+        str | None, text("--names", "A,B", "Names for the clusters, the largest first. Scores then use them.")
+    ] = None,
     settings: common.Settings = None,
     inputs: common.Inputs = None,
     ignore: common.Ignore = None,
@@ -28,5 +31,6 @@ def cluster(
         ignore=ignore or (),
         sheets=roles(sheets),
         name=name,
+        names=names.split(",") if names else (),
     )
     return task.cluster(job.book, request)

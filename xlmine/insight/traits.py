@@ -9,15 +9,18 @@ from xlmine.data.rows import Rows
 from xlmine.prepare.design import fit_scale
 from xlmine.stats.information import contingency, gini, gini_improvement, shares
 
+_SAME, _COMPARED_ROWS = 0.97, 5_000
 _LEAST_VARIANCE = 0.1
 """A rare category's share is taken to vary at least this much, so that a handful of its rows does not stand out."""
 
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """One input. Each array has an entry per cluster."""
+    """One column. Each array but `cells` has an entry per cluster."""
 
     column: Column
+    cells: np.ndarray
+    """Its value in every row."""
     values: np.ndarray
     """A number's mean (NaN if all are blank); for a category, the share of the state in `states`."""
     usual: np.ndarray
@@ -41,6 +44,19 @@ def traits(rows: Rows, clusters: np.ndarray, count: int) -> list[Traits]:
     return sorted(found, key=lambda each: -round(each.separation, 12))
 
 
+def says_the_same(one: Traits, other: Traits, cluster: int) -> bool:
+    """Two columns' traits of a cluster pick out nearly the same rows, as "No internet service" does in several."""
+    step = 1 + len(one.cells) // _COMPARED_ROWS
+    first, second = (
+        each.cells[::step] if each.states is None else (each.cells[::step] == each.states[cluster]).astype(float)
+        for each in (one, other)
+    )
+    known = ~np.isnan(first + second)
+    if not known.any() or not np.ptp(first[known]) or not np.ptp(second[known]):
+        return False
+    return bool(abs(np.corrcoef(first[known], second[known])[0, 1]) >= _SAME)
+
+
 def share_standing(inside: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """How far a category's share in a cluster is from its usual one, in standard deviations."""
     return (inside - usual) / np.sqrt(np.maximum(usual * (1 - usual), _LEAST_VARIANCE))
@@ -52,7 +68,9 @@ def _of_number(column: Column, values: np.ndarray, clusters: np.ndarray, count: 
     standing = np.bincount(clusters, scale.standard(values), count) / np.maximum(sizes, 1)
     means = np.where(sizes > 0, scale.centre + standing * scale.scale, np.nan)
     between = float(sizes @ np.square(standing) / max(sizes.sum(), 1))
-    return Traits(column, means, np.full(count, scale.centre if known.any() else np.nan), None, standing, between)
+    return Traits(
+        column, values, means, np.full(count, scale.centre if known.any() else np.nan), None, standing, between
+    )
 
 
 def _of_category(column: Column, values: np.ndarray, clusters: np.ndarray, count: int) -> Traits:
@@ -61,4 +79,4 @@ def _of_category(column: Column, values: np.ndarray, clusters: np.ndarray, count
     states = (inside - usual).argmax(axis=1)
     inside, usual = inside[np.arange(count), states], usual[states]
     between = float(gini_improvement(table.T) / (gini(table.sum(axis=1)) or 1))
-    return Traits(column, inside, usual, states - 1, share_standing(inside, usual), between, table)
+    return Traits(column, values, inside, usual, states - 1, share_standing(inside, usual), between, table)

@@ -224,7 +224,8 @@ def line_count(text: str, width: float, bold: bool = False, size: float = 11) ->
 
 def column_pixels(sheet: Sheet, first: int, last: int) -> int:
     """The width of columns `first` to `last`, for sizing a chart to them."""
-    return sum(round(sheet.widths.get(column, DEFAULT_WIDTH) * 7) + 5 for column in range(first, last + 1))
+    widths = (sheet.widths.get(column, DEFAULT_WIDTH) for column in range(first, last + 1))
+    return sum(round(width * 12) if width < 1 else round(width * 7) + 5 for width in widths)
 
 
 def rows_under(chart_height: int) -> int:

@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
@@ -29,6 +30,8 @@ from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Input, Link
 from xlmine.sheets.theme import Style
 
 _CELLS_AT_ONCE = 100_000
+_WORTH_A_THREAD = 100_000
+"""Bytes."""
 _ZIP64_CELLS = 15_000_000
 _SHEET_DATA = re.compile(r"<sheetData/>|<sheetData>.*</sheetData>", re.DOTALL)
 _LAST_COLUMN_STYLE = re.compile(rb'<c r="XFD\d+"(?: s="(\d+)")?')
@@ -182,9 +185,22 @@ class Scratch:
 
 def write_part(package: zipfile.ZipFile, name: str, pieces: Iterable[bytes], area: Area) -> None:
     """Stream a worksheet into a zip. The large-file form, which some readers refuse, is kept for those that need it."""
-    with package.open(name, "w", force_zip64=area.height * area.width > _ZIP64_CELLS) as part:
+    with (
+        package.open(name, "w", force_zip64=area.height * area.width > _ZIP64_CELLS) as part,
+        ThreadPoolExecutor(1) as compressor,
+    ):
+        # Compressing lets go of the interpreter, so one piece is compressed while the next is spelled.
+        written = None
         for piece in pieces:
-            part.write(piece)
+            if written:
+                written.result()
+                written = None
+            if len(piece) > _WORTH_A_THREAD:
+                written = compressor.submit(part.write, piece)
+            else:
+                part.write(piece)
+        if written:
+            written.result()
 
 
 def new_package(file: Any) -> zipfile.ZipFile:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -26,6 +26,9 @@ MOMENT_FORMATS = (theme.DATE, theme.DATE_TIME, TIME, DURATION)
 
 _EXACT = 10**15
 """Excel keeps 15 digits."""
+_SIMPLE = {str, float, int, type(None)}
+"""Equal values of these types are spelled alike, whereas True equals 1."""
+_MOST_REMEMBERED = 400_000
 _ORDINARY = re.compile(r"[\w.,:/@()+-]{1,255}(?: [\w.,:/@()+-]{1,255}){0,20}")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -145,6 +148,26 @@ def _part(column: Any, start: int, stop: int | None) -> Any:
     return column.iloc[start:stop] if isinstance(column, pd.Series) else column[start:stop]
 
 
+class _Spellings(dict[Any, str]):
+    """A `_SIMPLE` value -> what follows its cell's address, in one style. Each is worked out when first looked up."""
+
+    def __init__(self, style_index: int) -> None:
+        self.start = f'" s="{style_index}"'
+
+    def __missing__(self, value: Any) -> str:
+        if type(value) is str:
+            rest = self[value] = self._text(value)
+        elif value is not None and -_EXACT < value < _EXACT:
+            rest = self[value] = f"{self.start}><v>{value if value % 1 else int(value)!r}</v></c>"
+        else:  # Not remembered, since a huge float equals an int that is written as text.
+            shown = plain(value)
+            rest = f"{self.start}><v>{shown!r}</v></c>" if isinstance(shown, float) else self._text(shown)
+        return rest
+
+    def _text(self, text: str | None) -> str:
+        return f'{self.start} t="inlineStr"><is>{text_element(text)}</is></c>' if text else f"{self.start}/>"
+
+
 @dataclass(frozen=True)
 class CellWriter:
     styles: Mapping[Style, int]
@@ -152,6 +175,8 @@ class CellWriter:
     date1904: bool = False
     defer: bool = False
     """Leave `external` formulas out."""
+    _spellings: dict[int, _Spellings] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """By style index."""
 
     def cell(self, row: int, column: int, value: Any, style: Style) -> str:
         return f'<c r="{column_letters(column)}{row + 1}{self._rest(plain(value), style)}'
@@ -196,21 +221,23 @@ class CellWriter:
         return np.array([*rests, f'" s="{index}"/>'], dtype=object)[codes].tolist()
 
     def _mixed(self, values: Any, style: Style) -> list[str]:
-        start = f'" s="{self.styles[style]}"'
+        index = self.styles[style]
+        if index not in self._spellings or len(self._spellings[index]) > _MOST_REMEMBERED:
+            self._spellings[index] = _Spellings(index)
+        spelled = self._spellings[index]
+        if set(map(type, values)) <= _SIMPLE:
+            return list(map(spelled.__getitem__, values))
         known: dict[tuple[type, Any], str] = {}
-        texts: dict[str, str] = {"": f"{start}/>"}
         rests = []
         for value in values:
-            kind = type(value)
-            if kind is str:
-                if (rest := texts.get(value)) is None:
-                    rest = texts[value] = f'{start} t="inlineStr"><is>{text_element(value)}</is></c>'
-            elif (kind is float or kind is int) and -_EXACT < value < _EXACT:
-                rest = f"{start}><v>{value if value % 1 else int(value)!r}</v></c>"
+            if (kind := type(value)) in _SIMPLE:
+                rest = spelled[value]
             elif kind is Rich:
                 rest = self._rest(value, style)
-            elif (rest := known.get((kind, value))) is None:
+            elif (found := known.get((kind, value))) is None:
                 rest = known[kind, value] = self._rest(plain(value), style)
+            else:
+                rest = found
             rests.append(rest)
         return rests
 

@@ -1,4 +1,4 @@
-"""How a sheet prints: one page wide if that can be read, with no chart cut in two."""
+"""How a sheet prints: one page wide if that can be read, with no chart or merged cell cut in two."""
 
 import math
 from typing import Any
@@ -36,7 +36,21 @@ def set_up_printing(worksheet: Any, sheet: Sheet, heights: dict[int, float]) -> 
     if sheet.hidden_columns and not sheet.blocks:
         worksheet.print_area(0, 0, bottom, right)
     if not sheet.one_page:
+        spans += [(area.top, area.bottom, area.right) for area in sheet.merges if area.height > 1]
         worksheet.set_h_pagebreaks(_breaks(sheet, heights, spans, right)[:_MAX_BREAKS])
+
+
+def fits_one_page(sheet: Sheet, rows: int) -> bool:
+    """Whether this many rows from the top print on one page."""
+    heights = layout.row_heights(sheet)
+    return sum(_height(sheet, heights, row) for row in range(rows)) <= page_height(sheet, max(sheet.widths))
+
+
+def page_height(sheet: Sheet, right: int) -> float:
+    """The points of row height that a page holds, once the columns up to `right` are shrunk to its width."""
+    paper_width, paper_height = _PAPER[sheet.landscape]
+    width = sum(_pixels(sheet, column) for column in range(right + 1)) * _POINTS_PER_PIXEL / _pages_across(sheet)
+    return 0.97 * (paper_height - 2 * _END) * 72 * max(1, width / ((paper_width - 2 * _SIDE) * 72))
 
 
 def _pages_across(sheet: Sheet) -> int:
@@ -72,10 +86,11 @@ def _chart_end(sheet: Sheet, heights: dict[int, float], row: int, column: int, c
 
 
 def _breaks(sheet: Sheet, heights: dict[int, float], spans: list[tuple[int, int, int]], right: int) -> list[int]:
-    """The sheet's own breaks, and those that fall above its last chart, each moved up clear of charts and headings."""
-    paper_width, paper_height = _PAPER[sheet.landscape]
-    width = sum(_pixels(sheet, column) for column in range(right + 1)) * _POINTS_PER_PIXEL
-    room = 0.97 * (paper_height - 2 * _END) * 72 * max(1, width / ((paper_width - 2 * _SIDE) * 72))
+    """The sheet's own breaks, and those above the last of the `spans`, each moved up clear of those and of headings.
+
+    A span is the first row, last row and last column of a chart or a merged cell.
+    """
+    room = page_height(sheet, right)
     first, last = _repeated(sheet)
     repeated = sum(_height(sheet, heights, row) for row in range(max(first, 0), last + 1))
     headings = {row for (row, _), (_, style) in sheet.cells.items() if style == theme.SECTION}

@@ -10,6 +10,8 @@ NAVY = "#1F3A5F"
 RULE = "#D5DAE0"
 PALE = "#F1F4F7"
 GREY = "#9AA5B1"
+SLATE = "#616E7C"
+"""For bars that stand for whichever class is picked, and so cannot have its colour."""
 WHITE = "#FFFFFF"
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
@@ -61,6 +63,7 @@ class Style:
 PLAIN = Style()
 TITLE = Style(bold=True, size=16, color=NAVY)
 NOTE = Style(color=MUTED)
+SMALL_NOTE = Style(color=MUTED, size=10)
 SECTION = Style(bold=True, size=12, color=NAVY, valign="bottom")
 HEADER = Style(bold=True, color=WHITE, fill=NAVY, wrap=True)
 BODY = Style(bottom=RULE)
@@ -69,6 +72,11 @@ WARNING = Style(color="#7A4100", fill="#FFF4E0")
 LINK = Style(color=BLUE, underline=True)
 INPUT = Style(bold=True, fill="#FFF9DB").boxed(ORANGE)
 """A cell that the user is meant to change."""
+
+
+def decimals(count: int) -> str:
+    """The number format with thousands separated and this many decimals."""
+    return f"{COUNT}.{'0' * count}" if count else COUNT
 
 
 def tint(color: str, strength: float) -> str:

@@ -15,7 +15,7 @@ from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.models.trees import regression
 from xlmine.reports.common.trained import Trained
-from xlmine.reports.trees import diagram, outline, placing, rules, split_details, tree_size, weights
+from xlmine.reports.trees import attribute_weights, decision_tree, outline, placing, rules, split_details, tree_size
 from xlmine.reports.trees.view import AmountView
 from xlmine.sheets import layout, theme
 from xlmine.training.trainer import Trainer, class_of_interest
@@ -107,7 +107,7 @@ def test_the_rules_as_written_agree_with_predict(algorithm, seed, classes, optio
 
 
 def test_the_campaigns_diagram(campaign, read):
-    sheet = read(diagram.build(train(campaign, "Response", **WORKED)))
+    sheet = read(decision_tree.build(train(campaign, "Response", **WORKED)))
     root, heavy, white = (written.locate(sheet, t) for t in ("All rows", "SMS ≥ 90", "Profession is White collar"))
     assert root.column < heavy.column < white.column
     assert [sheet.cell(box.row + 2, box.column).value for box in (root, heavy, white)] == [50, 20, 14]
@@ -121,7 +121,7 @@ def test_the_campaigns_diagram(campaign, read):
 
 def test_the_outline_has_every_node_and_folds():
     trained = train(mixed(2_000), "y", min_leaf=2, prune=False)
-    sheet, tree = diagram.build(trained), trained.model.predictor
+    sheet, tree = decision_tree.build(trained), trained.model.predictor
     assert 150 < len(tree.splits) <= outline.MOST_NODES
     levels, hidden = zip(*(sheet.outline[row] for row in sorted(sheet.outline)), strict=True)
     assert list(levels) == [min(tree.depths[node], 7) for node in tree.walk()][1:]
@@ -131,7 +131,7 @@ def test_the_outline_has_every_node_and_folds():
 @pytest.mark.parametrize("algorithm", SINGLE_TREES)
 def test_no_two_boxes_or_merged_cells_overlap(algorithm):
     frame = mixed(600, 7).rename(columns={"region": "A long question about where the customer lives " * 3})
-    sheet = diagram.build(train(frame, "y", algorithm, min_leaf=3, prune=False))
+    sheet = decision_tree.build(train(frame, "y", algorithm, min_leaf=3, prune=False))
     covered = [(r, c) for a in sheet.merges for r in range(a.top, a.bottom + 1) for c in range(a.left, a.right + 1)]
     assert len(covered) == len(set(covered))
     assert set(covered) & set(sheet.cells) == {(area.top, area.left) for area in sheet.merges}
@@ -183,8 +183,9 @@ def test_split_details_reproduces_each_unpruned_choice(algorithm):
 
 
 def test_attribute_weights(campaign, read):
-    found = written.table(read(weights.build(train(campaign, "Response", **WORKED))), "Input")
-    assert [row["Input"] for row in found] == ["SMS", "Voice", "Profession", "Gender"]
+    table = written.table(read(attribute_weights.build(train(campaign, "Response", **WORKED))), "Input")
+    assert [row["Input"] for row in table] == ["SMS", "Profession", "Voice", "Gender"]
+    found = [table[index] for index in (0, 2, 1, 3)]
     assert [row["Information gain"] for row in found] == pytest.approx([0.3160, 0.1176, 0.1103, 0.0683], abs=5e-5)
     assert [row["Rank by ratio"] for row in found] == [2, 1, 3, 4]
     assert [row["Importance in the model"] > 0 for row in found] == [True, False, True, False]
@@ -195,14 +196,14 @@ def test_the_size_chart_shows_underfitting_and_overfitting(read):
     found = pd.DataFrame(written.table(read(described), "Leaves"))
     assert len(described.charts) == 2
     assert (found["Leaves"].iloc[0], found["Training error"].iloc[0], found["Training error"].iloc[-1]) == (1, 0.5, 0)
-    held_out = found["Held-out Brier score"]
+    held_out = found["Held-out probability error"]
     assert min(held_out.iloc[0], held_out.iloc[-1]) > 1.2 * held_out.min()
 
 
 def test_a_boosted_model_shows_its_first_tree_and_no_rules():
     trained = train(mixed(300), "y", "c50", trials=3)
     assert not rules.applies(trained.model)
-    assert "first of several trees" in diagram.build(trained).cells[1, layout.LEFT][0]
+    assert "first of several trees" in decision_tree.build(trained).cells[1, layout.LEFT][0]
 
 
 def test_a_regression_trees_sheets(read):
@@ -212,11 +213,11 @@ def test_a_regression_trees_sheets(read):
     view = AmountView("Model", tree, examples)
     found = written.table(read(rules.amounts(view)), "Conditions")
     assert [list(row.values()) for row in found] == [["x is 2", 33, 11, 3, 2, 0.5], ["x is 1", 11, -11, 1, 2, 0.5]]
-    assert "Rule 2 → 33" in written.text(read(diagram.draw(view)))
+    assert "Rule 2 → 33" in written.text(read(decision_tree.draw(view)))
 
 
 def test_a_box_shortens_a_long_name_and_not_the_categories():
     name = "What kind of contract did the customer sign at the most recent renewal, as far as the branch knows?"
     frame = pd.DataFrame({name: ["Monthly", "One year", "Two years"] * 4, "y": ["yes", "no", "no"] * 4})
-    texts = [value for value, _ in diagram.build(train(frame, "y")).cells.values() if isinstance(value, str)]
+    texts = [value for value, _ in decision_tree.build(train(frame, "y")).cells.values() if isinstance(value, str)]
     assert any("…" in text and text.endswith('is "One year" or "Two years"') for text in texts)

@@ -1,28 +1,28 @@
 """The Accuracy sheet: every measure of a classifier on rows that it did not learn from."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from xlmine.data.area import Area
-from xlmine.errors import without_flags
 from xlmine.reports.classify.confusion import commonest_mistakes, confusion_matrix
 from xlmine.reports.common import curves
 from xlmine.reports.common.curves import TENTHS, Line
+from xlmine.reports.common.measure_table import explained
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
 from xlmine.stats.metrics import Measures
 from xlmine.stats.ranking import Ranking
-from xlmine.training.validation import Validation
+from xlmine.training.validation import ClassValidation
 
 ROLE = "Accuracy"
 LAST = LEFT + 8
 _MAX_MATRIX = 40
 _FEW_ROWS = 100
-_NOTE = theme.NOTE.but(size=10)
+
+Section = Callable[[Sheet, int, int], int]
+"""Writes a section of its own, given its row and the last column. Returns the next row."""
 
 
 def build(trained: Trained) -> Sheet:
@@ -30,16 +30,19 @@ def build(trained: Trained) -> Sheet:
     return sheet_of(ROLE, trained.title(ROLE), trained.validation, trained.validation.warnings)
 
 
-def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[str]) -> Sheet:
+def sheet_of(
+    role: str, title: str, validation: ClassValidation, warnings: Sequence[str], opening: Section | None = None
+) -> Sheet:
     model, measures = validation.model, validation.measures
     classes, label = model.classes, model.classes[model.positive]
     colors = theme.class_colors(len(classes), model.positive)
     sentence = f'How well the model predicts "{model.target.name}", measured on {validation.description}.'
-    sentence += " With so few rows, every figure is rough." * (measures.rows < _FEW_ROWS)
+    if measures.rows < _FEW_ROWS:
+        sentence += " With so few rows, every figure is rough."
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 26} | dict.fromkeys(range(LEFT + 1, LAST + 1), 13)
-    sheet.landscape, sheet.one_page = False, len(classes) <= 4
-    row = warn(sheet, TOP, warnings, LAST)
+    sheet.landscape, sheet.one_page = False, len(classes) <= 4 and not opening
+    row = warn(sheet, opening(sheet, TOP, LAST) if opening else TOP, warnings, LAST)
     row = _overall(sheet, row, validation)
     if measures.ranking.usable:
         row = layout.section(sheet, row, f'How well it finds "{label}"')
@@ -47,8 +50,9 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
             "Gains, lift and ROC: the further above the dashed line, the better the ranking. Calibration: on the "
             "dashed line, a probability can be read as a rate."
         )
-        charts_row = layout.paragraph(sheet, row, note, LAST, _NOTE)
-        sheet.page_breaks += [] if sheet.one_page else [charts_row + curves.ROWS]
+        charts_row = layout.paragraph(sheet, row, note, LAST, theme.SMALL_NOTE)
+        if len(classes) > 4:
+            sheet.page_breaks.append(charts_row + curves.ROWS)
         row = _deciles(sheet, charts_row + curves.ROWS, measures.ranking, label)
     row = layout.section(sheet, _by_class(sheet, row, measures, classes), "Confusion matrix")
     if len(classes) <= _MAX_MATRIX:
@@ -61,12 +65,12 @@ def sheet_of(role: str, title: str, validation: Validation, warnings: Sequence[s
 
 
 def warn(sheet: Sheet, row: int, warnings: Sequence[str], last: int) -> int:
-    for warning in map(without_flags, warnings):
+    for warning in warnings:
         row = layout.paragraph(sheet, row, warning, last, theme.WARNING.but(align="left", indent=1, bottom=theme.WHITE))
     return row
 
 
-def _overall(sheet: Sheet, row: int, validation: Validation) -> int:
+def _overall(sheet: Sheet, row: int, validation: ClassValidation) -> int:
     model, measures = validation.model, validation.measures
     label, guess = model.classes[model.positive], model.classes[validation.guessed[0]]
     low, high = measures.interval
@@ -87,30 +91,10 @@ def _overall(sheet: Sheet, row: int, validation: Validation) -> int:
     return explained(sheet, layout.section(sheet, row, "Overall"), ["Value"], lines, LAST)
 
 
-def explained(sheet: Sheet, row: int, headers: Sequence[str], lines: Sequence[Sequence[Any]], last: int) -> int:
-    """A table of measures. A line is a name, a value per header, a number format and a meaning.
-
-    A line whose first value is missing is left out. Returns the next row.
-    """
-    names, *columns, formats, meanings = zip(
-        *(line for line in lines if line[1] is not None and line[1] == line[1]), strict=True
-    )
-    fields = [Field("Measure", names, max_width=36), *(Field(h, [None] * len(names), "0") for h in headers)]
-    body = layout.table(sheet, row, fields).body
-    sheet.merge(Area(row, body.right + 1, row, last), "Meaning", theme.HEADER.but(align="left", indent=2))
-    note = theme.BODY.but(color=theme.MUTED, align="left", indent=2)
-    for at, (*values, number_format, meaning) in enumerate(zip(*columns, formats, meanings, strict=True), body.top):
-        for column, value in enumerate(values, LEFT + 1):
-            sheet.put(at, column, value, sheet.cells[at, column][1].but(format=number_format, bold=column == LEFT + 1))
-            sheet.widen(column, layout.text_width(layout.shown(value, number_format), bold=True) + 3)
-        layout.paragraph(sheet, at, meaning, last, note, body.right + 1)
-    return body.bottom + 1
-
-
 def _deciles(sheet: Sheet, row: int, ranking: Ranking, label: str) -> int:
     row = layout.section(sheet, row, "Deciles")
     note = f'The rows in tenths, likeliest "{label}" first. Rows with equal probabilities are shared out evenly.'
-    row = layout.paragraph(sheet, row, note, LAST, _NOTE)
+    row = layout.paragraph(sheet, row, note, LAST, theme.SMALL_NOTE)
     size, hits = ranking.size / 10, np.diff(ranking.hits_in(TENTHS))
     count_format = theme.COUNT if size >= 20 else "0.0"
     fields = [
@@ -142,4 +126,4 @@ def _by_class(sheet: Sheet, row: int, measures: Measures, classes: Sequence[str]
         Field("Specificity", measures.specificity, theme.PERCENT),
         Field("F1", measures.f1, theme.SCORE),
     ]
-    return layout.table(sheet, layout.paragraph(sheet, row, note, LAST, _NOTE), fields).next_row
+    return layout.table(sheet, layout.paragraph(sheet, row, note, LAST, theme.SMALL_NOTE), fields).next_row

@@ -27,6 +27,7 @@ class ClassPicker:
         self.states = [state for profile in trained.profiles for state in profile.labels]
         self.counts = np.vstack([profile.by_class for profile in trained.profiles])
         """States x classes."""
+        self.colors = trained.colors
         self.sizes = trained.examples.class_counts()
         self._next_column = _HELPERS
         self._order = np.empty((0, 0), int)
@@ -48,8 +49,9 @@ class ClassPicker:
         self._class_cell = self._hide([[Formula(find, self.picked + 1)]]).a1(absolute=True)
 
     def sort_by(self, merit: np.ndarray) -> None:
-        """Show the states in descending order of `merit`, states x classes."""
-        self._order = np.argsort(-merit.round(12), axis=0, kind="stable")[:MAX_ROWS]
+        """Show the states in descending order of `merit`, states x classes. -inf leaves a state out for that class."""
+        listed = min(int(np.isfinite(merit).sum(axis=0).min()), MAX_ROWS)
+        self._order = np.argsort(-merit.round(12), axis=0, kind="stable")[:listed]
         orders = self._hide((self._order + 1).T.tolist()).a1(absolute=True)
         current = self._hide(
             [[Formula(f"=INDEX({orders},{i + 1},{self._class_cell})", s + 1) for i, s in enumerate(self._shown())]]

@@ -8,7 +8,7 @@ from xlmine.data.area import Area
 from xlmine.data.columns import Column
 from xlmine.models.bayes.network import Network
 from xlmine.models.bayes.nodes import TARGET, Gaussian, Kernel, Table
-from xlmine.models.model import Model
+from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -25,13 +25,9 @@ _SHADES = {"type": "2_color_scale", "min_type": "num", "min_value": 0, "max_type
 _SHADES |= {"min_color": theme.WHITE, "max_color": theme.bar(theme.BLUE)}
 
 
-def applies(model: Model) -> bool:
-    return isinstance(model.predictor, Network)
-
-
 def build(trained: Trained) -> Sheet:
-    model, network = trained.model, trained.model.predictor
-    assert isinstance(network, Network)
+    model, network = trained.model, trained.model.part(Network)
+    assert network
     states = max((len(node.bins) for node in network.nodes if isinstance(node, Table)), default=2)
     keys = max(max(len(node.parents) for node in network.nodes), 1)
     last = LEFT + keys + min(max(states, 4), _ACROSS)
@@ -46,7 +42,8 @@ def build(trained: Trained) -> Sheet:
     tables.heading(f"{model.target.name} (the prior)")
     prior = [Field("Probability", network.prior, theme.PRECISE)]
     tables.write([Field(model.target.name, model.classes)], network.class_counts, prior)
-    for index in np.argsort(-network.importance(), kind="stable"):
+    informative = np.argsort(-network.importance(), kind="stable")
+    for index in strongest_first(trained, informative, lambda at: model.features[at].name):
         node, column = network.nodes[index], model.features[index]
         if isinstance(node, Table):
             tables.conditional(node, column)
@@ -114,7 +111,7 @@ class _Tables:
         dated = column.kind == "date"
         numbers = [
             Field("Mean", means, theme.DATE if dated else layout.number_format(list(means))),
-            Field(spread[0] + " (days)" * dated, spread[1], layout.number_format(list(spread[1]))),
+            Field(f"{spread[0]} (days)" if dated else spread[0], spread[1], layout.number_format(list(spread[1]))),
         ]
         known = np.bincount(examples.y[~examples.rows.blank(index)], minlength=len(model.classes))
         self.write([Field(model.target.name, model.classes)], known, numbers)

@@ -1,72 +1,59 @@
-"""A classifier's Summary sheet."""
+"""What a classifier's Summary says that an estimator's does not."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from xlmine.reports.classify.confusion import MAX_NAMED, commonest_mistakes, confusion_matrix
-from xlmine.reports.classify.findings import findings
-from xlmine.reports.common import summary_parts as parts
-from xlmine.reports.common.trained import Learned, Trained
-from xlmine.reports.prepare import of_model
+from xlmine.reports.classify.findings import TOP_SHARE, evidence
+from xlmine.reports.common import summary
+from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
-from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
-
-ROLE = "Summary"
 
 
 def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
-    """`sisters` gives the role of each other sheet written, and what it shows."""
-    model = trained.model
-    sentence = (
-        f'How well the model predicts "{model.target.name}", and from what. The class of interest is '
-        f'"{trained.positive_label}".'
+    model, counts = trained.model, trained.examples.class_counts()
+    if len(model.classes) == 2:
+        question = f'Which rows have {model.target.name} = "{trained.positive_label}"'
+    else:
+        question = f'Which of the {len(model.classes)} classes of "{model.target.name}" a row is in'
+    purpose = f"{question}, and how well that can be predicted."
+    mix = "; ".join(f"{name}: {count:,}" for name, count in zip(model.classes, counts, strict=True))
+    rows = f"{len(trained.examples):,} ({mix if len(counts) <= MAX_NAMED else f'{len(counts)} classes'})"
+    facts = [("Training rows", rows), ("Class of interest", trained.positive_label)]
+    content = summary.Content(
+        purpose, evidence(trained), "Guessing", _measures(trained), facts, partial(_mistakes, trained)
     )
-    sheet = parts.new_summary(ROLE, trained.title(ROLE), sentence)
-    row = parts.sentences(sheet, TOP - 1, "Findings", findings(trained))
-    row = parts.warnings(sheet, row, trained.warnings)
-    row = _test_results(sheet, row, trained)
-    row = parts.links(sheet, row, sisters)
-    row = inputs_used(sheet, row, trained)
-    row = parts.left_out(sheet, row, trained.excluded)
-    counts = zip(model.classes, trained.examples.class_counts(), strict=True)
-    mix = "; ".join(f"{name}: {count:,}" for name, count in counts)
-    mix = mix if len(model.classes) <= MAX_NAMED else f"{len(model.classes)} classes"
-    facts = [("Source", trained.address), ("Training rows", f"{len(trained.examples):,} ({mix})")]
-    parts.finish(sheet, row, facts, model, trained.trainer.learner, trained.trainer.options)
-    return sheet
+    return summary.build(trained, sisters, content)
 
 
-def _test_results(sheet: Sheet, row: int, trained: Trained) -> int:
-    validation, size = trained.validation, len(trained.examples)
-    if not validation:
-        return row
-    measures = validation.measures
-    row = parts.how_tested(sheet, row, validation.description, size)
-    ranked = measures.auc is not None
-    fields = [
-        Field("Measure", ["Accuracy", f"AUC for {trained.positive_label}"][: 1 + ranked], max_width=36),
-        Field("This model", [measures.accuracy, measures.auc][: 1 + ranked], theme.PERCENT, style=theme.BAND),
-        Field(f"Always {trained.largest_label}", [measures.baseline, 0.5][: 1 + ranked], theme.PERCENT, max_width=22),
-    ]
-    placed = layout.table(sheet, row, fields)
+def _measures(trained: Trained) -> list[tuple[Any, ...]]:
+    if not trained.validation:
+        return []
+    measures, label = trained.validation.measures, f'"{layout.shorten(trained.positive_label, 20)}"'
     low, high = measures.interval
-    remarks = [f"The true accuracy is probably {low:.1%} to {high:.1%}.", "1 is a perfect ranking; 0.5 is chance."]
-    for offset, remark in enumerate(remarks[: 1 + ranked], 1):
-        layout.paragraph(
-            sheet, row + offset, remark, parts.LAST, theme.NOTE.but(size=10, indent=1, align="left"), LEFT + 3
-        )
-    for column in (LEFT + 1, LEFT + 2) if ranked else ():
-        value, style = sheet.cells[row + 2, column]
-        sheet.put(row + 2, column, value, style.but(format=theme.SCORE))
-    if len(trained.model.classes) > MAX_NAMED:
-        row = layout.section(sheet, placed.next_row, "Confusion by class")
-        return commonest_mistakes(sheet, row, measures.confusion, trained.model.classes)
-    row = layout.section(sheet, placed.next_row, "Confusion matrix")
-    return confusion_matrix(sheet, row, measures.confusion, trained.model.classes, trained.colors)
+    right = f"Rows predicted rightly: probably {low:.0%} to {high:.0%}."
+    lines: list[tuple[Any, ...]] = [("Accuracy", measures.accuracy, measures.baseline, theme.PERCENT, right)]
+    if len(trained.model.classes) > 2:
+        seen = measures.recall[measures.confusion.any(axis=1)]
+        alike = "The same, with small classes counting as much as large ones."
+        return [*lines, ("Average over classes", float(seen.mean()), 1 / len(seen), theme.PERCENT, alike)]
+    if measures.auc is None:
+        return lines
+    found = f"Of all {label} rows, those in the likeliest {TOP_SHARE:.0%}."
+    return [
+        *lines,
+        (f"Found in the top {TOP_SHARE:.0%}", measures.gain(TOP_SHARE), TOP_SHARE, theme.PERCENT, found),
+        ("Ranking (AUC)", measures.auc, 0.5, theme.SCORE, f"How often a {label} row outranks another. 1 is perfect."),
+    ]
 
 
-def inputs_used(sheet: Sheet, row: int, trained: Learned[Any, Any, Any]) -> int:
-    """And before them, any preparation steps."""
-    lines = of_model.input_lines(trained.model, trained.examples.rows, trained.influence)
-    return parts.inputs(sheet, of_model.section(sheet, row, trained.model), lines, "Strength", trained.strength_format)
+def _mistakes(trained: Trained, sheet: Sheet, row: int) -> int:
+    if not trained.validation:
+        return row
+    confusion, classes = trained.validation.measures.confusion, trained.model.classes
+    row = layout.section(sheet, row, "Right and wrong in the test")
+    if len(classes) > MAX_NAMED:
+        return commonest_mistakes(sheet, row, confusion, classes)
+    return confusion_matrix(sheet, row, confusion, classes, trained.colors)

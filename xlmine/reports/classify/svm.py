@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from xlmine.models.linear import Linear
-from xlmine.models.model import Model
 from xlmine.models.svm import Svm
 from xlmine.prepare.design import Scaled
-from xlmine.reports.classify.coefficients import MAX_ROWS, bar_fields, opposed_bars
+from xlmine.reports.classify.coefficients import MAX_ROWS
+from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -24,13 +24,9 @@ _FORMULAS = {
 }
 
 
-def applies(model: Model) -> bool:
-    return isinstance(model.predictor, Svm)
-
-
 def build(trained: Trained) -> Sheet:
-    svm = trained.model.predictor
-    assert isinstance(svm, Svm)
+    svm = trained.model.part(Svm)
+    assert svm
     sentence = (
         "The model draws the widest boundary it can between the classes. Support vectors are the rows on or inside "
         "that margin: they alone decide where it runs, and a large share means that the classes overlap."

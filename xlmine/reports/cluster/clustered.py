@@ -1,8 +1,9 @@
-"""Everything that a clustering's sheets are drawn from, and which sheets it gets."""
+"""Everything that a clustering's sheets are drawn from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,13 @@ from xlmine.data.rows import Examples, Rows
 from xlmine.insight.traits import Traits, traits
 from xlmine.models.clusterer import Clusterer
 from xlmine.models.contract import Learner
+from xlmine.notices import Notice
 from xlmine.reports.common.amounts import Amounts
-from xlmine.reports.common.sheet_set import OF_STEPS, Report, SheetSet
 from xlmine.sheets import theme
 from xlmine.training.clustering import Separation, separation
 
-SHEETS = SheetSet(
-    "cluster.summary",
-    {
-        "Cluster Centres": Report("cluster.centres", "Each cluster's typical values, side by side"),
-        "Cluster Profiles": Report("cluster.profiles", "How each input's states are shared out within each cluster"),
-        "Cluster Map": Report("cluster.map", "The rows and their clusters in two dimensions"),
-        **OF_STEPS,
-        "Number of Clusters": Report("cluster.number", "How well each number of clusters separates the rows"),
-    },
-)
+LEFT_OUT = "(left out)"
+"""Follows the name of a column that had no say in the clusters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,21 +32,24 @@ class Clustered:
     rows: Rows
     address: str = ""
     """Where the rows came from."""
-    excluded: Mapping[str, str] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
+    excluded: Mapping[str, Notice] = field(default_factory=dict)
+    warnings: Sequence[Notice] = ()
+    others: Rows | None = None
+    """The same rows' columns that had no say in the clusters, such as an outcome, to describe them by."""
+    notes: Sequence[Notice] = ()
+    """What was done about derived columns."""
 
     @cached_property
     def clusters(self) -> np.ndarray:
         return self.model.assign(self.rows)
 
-    @property
-    def examples(self) -> Examples:
-        """The rows, with their clusters for classes."""
-        return Examples(self.rows, Column("Cluster", "categorical", self.model.labels), self.clusters)
+    def examples(self, rows: Rows) -> Examples:
+        """`rows` or `others`, with their clusters for classes."""
+        return Examples(rows, Column("Cluster", "categorical", self.model.labels), self.clusters)
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return self.examples.class_counts()
+        return np.bincount(self.clusters, minlength=len(self.model.labels))
 
     @cached_property
     def separation(self) -> Separation:
@@ -64,10 +60,14 @@ class Clustered:
         return traits(self.rows, self.clusters, len(self.model.labels))
 
     @cached_property
+    def other_traits(self) -> list[Traits]:
+        return traits(self.others, self.clusters, len(self.model.labels)) if self.others else []
+
+    @cached_property
     def amounts(self) -> dict[str, Amounts]:
-        """For each input that is a number."""
-        pairs = zip(self.rows.columns, self.rows.values, strict=True)
-        return {column.name: Amounts.of(column, values) for column, values in pairs if column.is_numeric}
+        """For each column that is a number."""
+        every = [*self.traits, *self.other_traits]
+        return {each.column.name: Amounts.of(each.column, each.cells) for each in every if each.column.is_numeric}
 
     @property
     def colors(self) -> list[str]:
@@ -75,3 +75,10 @@ class Clustered:
 
     def title(self, role: str) -> str:
         return f"{role}: {self.name}"
+
+
+def __getattr__(name: str) -> Any:
+    """The old place of `SHEETS`, until its last users have moved."""
+    if name != "SHEETS":
+        raise AttributeError(name)
+    return resolve_name("xlmine.reports.sheet_table:CLUSTER")

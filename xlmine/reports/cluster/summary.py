@@ -2,33 +2,38 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from xlmine.data.area import Area
+from xlmine.errors import counted
 from xlmine.reports.cluster.clustered import Clustered
-from xlmine.reports.cluster.findings import descriptions, findings
+from xlmine.reports.cluster.findings import descriptions, findings, separateness
 from xlmine.reports.common import summary_parts as parts
 from xlmine.reports.common.sheet_set import SUMMARY
 from xlmine.reports.prepare import of_model
 from xlmine.sheets import layout, theme
-from xlmine.sheets.layout import LEFT, TOP
+from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Rich, Sheet
-
-_NOTE = theme.NOTE.but(size=10)
+from xlmine.stats.information import shares
 
 
 def build(clustered: Clustered, sisters: Mapping[str, str]) -> Sheet:
     """`sisters` gives the role of each other sheet written, and what it shows."""
     sentence = "Groups of rows that are alike, and what sets each apart. Use Score to label each row with its cluster."
     sheet = parts.new_summary(SUMMARY, clustered.title(SUMMARY), sentence)
-    row = parts.sentences(sheet, TOP - 1, "Findings", findings(clustered))
-    row = parts.warnings(sheet, row, clustered.warnings)
+    worst, others = parts.split_warnings([*clustered.warnings, *clustered.notes])
+    headline, severity = separateness(clustered)
+    row = parts.verdict(sheet, TOP, headline, findings(clustered), severity)
     row = _clusters(sheet, row, clustered)
+    row = _left_out_columns(sheet, row, clustered)
+    row = parts.later_page(sheet, parts.warnings(sheet, row, worst), others)
     row = parts.links(sheet, row, sisters)
     rows = clustered.rows
     blanks = {name: int(rows.blank(index).sum()) for index, name in enumerate(rows.names)}
     lines = [(t.column.name, t.column.kind.capitalize(), blanks[t.column.name], t.separation) for t in clustered.traits]
     measure = "Separation is the share of the input's variation that lies between the clusters, and not within them."
     row = parts.inputs(sheet, of_model.section(sheet, row, clustered.model), lines, "Separation", theme.PERCENT)
-    row = parts.left_out(sheet, layout.paragraph(sheet, row, measure, parts.LAST, _NOTE), clustered.excluded)
+    row = parts.left_out(sheet, layout.paragraph(sheet, row, measure, parts.LAST, theme.SMALL_NOTE), clustered.excluded)
     facts = [("Source", clustered.address), ("Training rows", f"{len(clustered.rows):,}")]
     parts.finish(sheet, row, facts, clustered.model, clustered.learner, clustered.options)
     return sheet
@@ -39,11 +44,38 @@ def _clusters(sheet: Sheet, row: int, clustered: Clustered) -> int:
     row = layout.section(sheet, row, "The clusters")
     style = theme.PLAIN.but(align="left", indent=1, wrap=True, bottom=theme.GREY)
     for cluster, (label, traits) in enumerate(zip(clustered.model.labels, descriptions(clustered), strict=True)):
-        size, silhouette = int(clustered.sizes[cluster]), clustered.separation.of_cluster(cluster)
-        facts = f"\n{size:,} row{'s' * (size != 1)} ({size / len(clustered.rows):.1%})"
-        facts += "" if silhouette is None else f"\nSilhouette {silhouette:z.2f}"
+        size = int(clustered.sizes[cluster])
+        facts = f"\n{counted(size)} ({size / len(clustered.rows):.1%})"
         name = Rich([(label, theme.PLAIN.but(bold=True)), (facts, theme.PLAIN)])
         sheet.put(row, LEFT, name, style.but(fill=theme.tint(clustered.colors[cluster], 0.3)))
         sheet.merge(Area(row, LEFT + 1, row, parts.LAST), "\n".join(traits), style)
         row += 1
     return row
+
+
+def _left_out_columns(sheet: Sheet, row: int, clustered: Clustered) -> int:
+    """The clusters against the columns, among those left out, on which they differ most."""
+    shown = [each for each in clustered.other_traits if each.separation > 0][: parts.LAST - LEFT]
+    if not shown:
+        return row
+    row = layout.section(sheet, row, "On the columns that were left out")
+    fields = [Field("Cluster", [*clustered.model.labels, "All rows"], max_width=sheet.widths[LEFT])]
+    for each in shown:
+        name, width = each.column.name, sheet.widths[LEFT + 1]
+        if each.table is None:
+            figures, shown_as = [*each.values, each.usual[0]], clustered.amounts[name].format
+            fields.append(Field(f"Average {name}", figures, shown_as, max_width=width))
+        else:
+            state = _featured_state(each.table)
+            figures = [*shares(each.table.T)[:, state], each.table[state].sum() / each.table.sum()]
+            header = f"{name} = {each.column.show(state - 1)}"
+            fields.append(Field(header, figures, theme.PERCENT, theme.NAVY, None, max_width=width))
+    return layout.table(sheet, row, fields).next_row
+
+
+def _featured_state(table: np.ndarray) -> int:
+    """Of a table of states x clusters: the rarer of two states, and otherwise the one whose share varies most."""
+    counts = table.sum(axis=1)
+    if np.count_nonzero(counts) == 2:
+        return int(np.where(counts > 0, counts, np.inf).argmin())
+    return int((np.square(shares(table.T) - shares(counts)).T @ table.sum(axis=0)).argmax())

@@ -38,7 +38,7 @@ class Amounts:
     @property
     def gap_format(self) -> str:
         """For a difference between two amounts, which for dates is in days."""
-        return "0.00E+00" if self._scientific else "#,##0" + "." * bool(self._decimals) + "0" * self._decimals
+        return "0.00E+00" if self._scientific else theme.decimals(self._decimals)
 
     @property
     def signed_format(self) -> str:
@@ -53,7 +53,12 @@ class Amounts:
     @property
     def unit(self) -> str:
         """Of a difference, to follow a number."""
-        return " days" * self._is_date
+        return " days" if self._is_date else ""
+
+    @property
+    def in_unit(self) -> str:
+        """Of a difference, to end a sentence."""
+        return ", in days" if self._is_date else ""
 
     def text(self, amount: float) -> str:
         if self._is_date:

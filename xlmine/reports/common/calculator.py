@@ -17,13 +17,18 @@ from xlmine.export.expressions.evaluation import Evaluation
 from xlmine.export.expressions.networks import NetworkForm
 from xlmine.export.expressions.program import Sums, program_of
 from xlmine.export.formulas.printer import FormulaPrinter, formula_obstacle
+from xlmine.export.formulas.ranges import range_ends
 from xlmine.models.baseline import Spread
-from xlmine.models.classifier import Classifier, softmax
+from xlmine.models.bayes.nodes import Table
+from xlmine.models.calibration import softmax
+from xlmine.models.classifier import Classifier
+from xlmine.models.contract import Part
 from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
+from xlmine.models.ranges import USUAL_SHARE
 from xlmine.models.trees.conditions import EVERY_ROW, branch_condition, flag_values
 from xlmine.models.trees.tree import Tree
-from xlmine.reports.score.formula_tables import Shelf, stored
+from xlmine.reports.score.formula_tables import LookupTables, stored
 from xlmine.scoring.headers import headers
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -38,7 +43,8 @@ _RIGHT = LEFT + 4
 _TABLES = TOP + 3
 """The header row of the case and of the workings. The answer is above, and stays in view."""
 _ROW_HEIGHT = 20.0
-_LIKELIHOOD = "[<0.001]0.000E+00;0.00000"
+_SCIENTIFIC = "0.0000E+00"
+"""With "Set precision as displayed", a fixed number of decimals would round a small number to 0."""
 
 
 class Named(Protocol):
@@ -53,8 +59,7 @@ class Named(Protocol):
 
 
 def applies(model: Model) -> bool:
-    tree = model.predictor
-    if isinstance(tree, Tree) and (tree.n_leaves > MAX_LEAVES or tree.depth > MAX_DEPTH):
+    if (tree := model.part(Tree)) and (tree.n_leaves > MAX_LEAVES or tree.depth > MAX_DEPTH):
         return False
     return formula_obstacle(model) is None
 
@@ -71,18 +76,22 @@ class _Calculator:
         positive = self.classifier.positive if self.classifier else None
         self._date_format = theme.DATE if isinstance(model, Estimator) and model.target.kind == "date" else None
         self.colors = theme.class_colors(len(self.labels), positive)
-        self.last = _RIGHT + len(self.labels) + isinstance(model.predictor, Tree)
+        self.last = _RIGHT + max(len(self.labels) + (Part.TREE in model.parts), 2)
         sentence = "Change the yellow cells and watch the answer follow. An empty cell counts as a blank."
         self.sheet = layout.new_sheet(ROLE, f"{ROLE}: {name}", sentence, min(self.last, _RIGHT + 3))
         self.sheet.widths[_RIGHT - 1] = 3
-        self.shelf = Shelf(self.sheet, TOP, self.last + 3)
+        self.tables = LookupTables(self.sheet, TOP, self.last + 3)
         self.value = Evaluation(_edited(_typical(model), edits))
         self._steps: dict[ex.Step, str] = {}
-        steps = [step for layer in ex.layers([self.program.prediction]) for step in layer]
+        self.ends: tuple[ex.Expr, ...] = ()
+        """Of an estimate's range."""
+        if isinstance(model, Estimator) and model.ranges:
+            self.ends = range_ends(self.program, model.ranges, USUAL_SHARE)
+        steps = [step for layer in ex.layers([self.program.prediction, *self.ends]) for step in layer]
         self.used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
         listed = sorted(range(len(model.inputs)), key=lambda index: index not in self.used)
         self.rows = {index: row for row, index in enumerate(listed, _TABLES + 1)}
-        self.printer = FormulaPrinter(lambda index: cell_name(self.rows[index], _VALUE, True), self._refer, self.shelf)
+        self.printer = FormulaPrinter(lambda index: cell_name(self.rows[index], _VALUE, True), self._refer, self.tables)
         self._case(_typical(model))
         self._answer()
         workings = self.program.workings
@@ -90,8 +99,8 @@ class _Calculator:
             self._products(workings)
         elif isinstance(workings, Sums):
             self._sums(workings)
-        elif isinstance(workings, ex.Expr) and isinstance(model.predictor, Tree):
-            self._path(model.predictor, workings)
+        elif isinstance(workings, ex.Expr) and (tree := model.part(Tree)):
+            self._path(tree, workings)
         self._fit_rows()
 
     def _fit_rows(self) -> None:
@@ -141,7 +150,7 @@ class _Calculator:
             format = {"numeric": None, "date": theme.DATE}.get(column.kind, "@")
             style = theme.INPUT.but(format=format, align="left", indent=1, wrap=not column.is_numeric)
             sheet.put(row, _VALUE, _cell_value(column, typical.values[index][0]), style)
-            choices = self.shelf.hide([[level] for level in column.levels]) if column.levels else None
+            choices = self.tables.hide([[level] for level in column.levels]) if column.levels else None
             sheet.inputs.append(Input(column.name, row, _VALUE, choices))
 
     def _answer(self) -> None:
@@ -153,6 +162,11 @@ class _Calculator:
         sheet.merge(Area(TOP, LEFT, TOP, end), names.prediction, theme.HEADER.but(align="left", indent=1))
         sheet.merge(Area(TOP + 1, LEFT, TOP + 1, end), self._formula(program.prediction), answer)
         sheet.freeze = (TOP + 2, 0)
+        if self.ends:
+            ends = zip(("Low", "High"), self.ends, strict=True)
+            fields = [Field("Range", [f"Holds {USUAL_SHARE:.0%} of rows"], style=theme.BAND)]
+            fields += [Field(side, [self._formula(end)], format, width=14, style=big) for side, end in ends]
+            layout.table(sheet, TOP, fields, _RIGHT)
         if not program.confidence:
             return
         confidence = Field(names.confidence, [self._formula(program.confidence)], theme.PERCENT, style=big)
@@ -200,7 +214,7 @@ class _Calculator:
             body.bottom + 1,
             label,
             [Formula(f"={function}({s})", r) for s, r in zip(spans, results, strict=True)],
-            format,
+            _SCIENTIFIC if function == "PRODUCT" else format,
         )
         return body.bottom + 1, results
 
@@ -236,7 +250,7 @@ class _Calculator:
         for index, node in enumerate(network.nodes):
             given = ", ".join("class" if parent < 0 else names[parent] for parent in node.parents)
             kind = "Density" if index in form.densities else "P"
-            rows.append((f"{kind}({names[index]}{' | ' * bool(given)}{given})", form.likelihoods(index)))
+            rows.append((f"{kind}({names[index]}{' | ' if given else ''}{given})", form.likelihoods(index)))
         if form.linked:
             rest = []
             for k in range(len(self.labels)):
@@ -244,7 +258,9 @@ class _Calculator:
                 exact = ex.product([group[k] for group in form.linked])
                 rest.append(ex.choose(ex.call(">", known, 0.0), exact / known, 1.0))
             rows.append(("Allowance for blank parents", rest))
-        row, products = self._fold("The arithmetic", rows, "PRODUCT", "Product", _LIKELIHOOD)
+        tables = [node.probabilities for node in network.nodes if isinstance(node, Table)]
+        small = form.densities or any(np.any((table > 0) & (table < 0.001)) for table in [network.prior, *tables])
+        row, products = self._fold("The arithmetic", rows, "PRODUCT", "Product", _SCIENTIFIC if small else "0.00000")
         shares = (products / products.sum()).tolist() if products.sum() else [""] * len(products)
         self._shares(row, "Share of the products", '=IFERROR({one}/SUM({all}),"")', shares)
 
@@ -272,7 +288,7 @@ class _Calculator:
         links = ex.Table("Links", np.column_stack([tree.parents + 1, tree.depths]))
         figures = ex.Table("Nodes", np.column_stack([tree.values, tree.sizes]))
         words = ex.Table("Conditions", np.array(texts, object))
-        node = ex.step("Node", ex.Lookup(ex.Table("Leaves", np.array(tree.leaves())[:, None] + 1), leaf))
+        node = ex.step("Node", ex.Lookup(ex.Table("Leaves", tree.endings[:, None] + 1), leaf))
         depth = ex.step("Depth", ex.Lookup(links, node, 1))
         levels = []
         for level in range(tree.depth, -1, -1):

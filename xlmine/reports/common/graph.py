@@ -25,7 +25,9 @@ MAX_ARROWS = 150
 WIDTH = 800
 _LABEL_LENGTH = 26
 _NODE_RADIUS = 9
-_TABLE = LEFT + 3
+TABLE = LEFT + 3
+"""The first column of the tables beside the picture."""
+_SHOWN_CELL = cell_name(TOP, LEFT + 1, absolute=True)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Arrow:
     start: int
     end: int
     strength: float
+    color: str = theme.NAVY
+    directed: bool = True
+    """If not, it is a thin dashed line with no head."""
 
 
 def network_sheet(
@@ -46,33 +51,36 @@ def network_sheet(
     edited: Mapping[str, Any] | None = None,
 ) -> Sheet:
     """The picture of `arrows`, strongest first, beside a table whose first rows are theirs."""
-    last = _TABLE + len(fields)
+    last = TABLE + len(fields)
     sheet = layout.new_sheet(role, title, sentence, last)
     sheet.widths |= {LEFT: 13, LEFT + 1: 8, LEFT + 2: (WIDTH + 20) / 7 - 23}
-    shown_cell, shown = links_shown_cell(sheet, TOP, LEFT + 1, len(arrows), edited or {})
-    sheet.charts.append((TOP + 2, LEFT, graph_chart(sheet, nodes, arrows, shown_cell, shown, last + 3, centre)))
+    shown = _links_shown(sheet, len(arrows), edited or {})
+    sheet.charts.append((TOP + 2, LEFT, graph_chart(sheet, nodes, arrows, _SHOWN_CELL, shown, last + 3, centre)))
     ranks = [rank if rank <= len(arrows) else None for rank in range(1, len(fields[0].values) + 1)]
-    body = layout.table(sheet, TOP + 2, [Field("Rank", ranks, "0"), *fields], _TABLE).body
-    if ranks:
-        rank = "$" + cell_name(body.top, _TABLE)
-        faded = {"type": "formula", "criteria": f'=OR({rank}="",{rank}>{shown_cell})'}
-        text = Area(body.top, body.left, body.bottom, body.right - 1)
-        sheet.rules.append((text, faded | {"format": theme.PLAIN.but(color=theme.GREY)}))
+    link_table(sheet, TOP + 2, fields, ranks)
     sheet.one_page = True
     return sheet
 
 
-def links_shown_cell(sheet: Sheet, row: int, column: int, count: int, edited: Mapping[str, Any]) -> tuple[str, int]:
-    """Write the cell that thins the picture, with its label on the left. Returns its address and its value."""
+def link_table(sheet: Sheet, row: int, fields: Sequence[Field], ranks: Sequence[int | None]) -> int:
+    """A table beside the picture, in which links that are not shown turn grey. Returns the next row."""
+    body = layout.table(sheet, row, [Field("Rank", ranks, "0"), *fields], TABLE).body
+    if ranks:
+        rank = "$" + cell_name(body.top, TABLE)
+        faded = {"type": "formula", "criteria": f'=OR({rank}="",{rank}>{_SHOWN_CELL})'}
+        sheet.rules.append((body, faded | {"format": theme.PLAIN.but(color=theme.GREY)}))
+    return body.bottom + 1
+
+
+def _links_shown(sheet: Sheet, count: int, edited: Mapping[str, Any]) -> int:
+    """Write the cell that thins the picture, with its label on the left. Returns its value."""
     kept = edited.get("links shown")
     shown = int(kept) if kept is not None and kept in range(MAX_ARROWS + 1) else count
-    sheet.put(row, column - 1, "Links shown", theme.PLAIN.but(bold=True))
-    sheet.put(row, column, shown, theme.INPUT.but(align="center"))
-    sheet.put(
-        row, column + 1, f"of {count}. Type a smaller number to keep only the strongest.", theme.NOTE.but(indent=1)
-    )
-    sheet.inputs.append(Input("links shown", row, column, low=0, high=MAX_ARROWS, whole=True))
-    return cell_name(row, column, absolute=True), shown
+    sheet.put(TOP, LEFT, "Links shown", theme.PLAIN.but(bold=True))
+    sheet.put(TOP, LEFT + 1, shown, theme.INPUT.but(align="center"))
+    sheet.put(TOP, LEFT + 2, f"of {count}. Type a smaller number to keep only the strongest.", theme.NOTE.but(indent=1))
+    sheet.inputs.append(Input("links shown", TOP, LEFT + 1, low=0, high=MAX_ARROWS, whole=True))
+    return shown
 
 
 def graph_chart(
@@ -85,7 +93,7 @@ def graph_chart(
     centre: str | None = None,
 ) -> Chart:
     """The picture of `arrows`, strongest first. Its points go into two hidden columns from `helper_column`."""
-    height = max(380, 34 * math.ceil(len(nodes) / 2) + 80, 520 if len(nodes) > 8 else 0)
+    height = max(380, 38 * math.ceil(len(nodes) / 2) + 80, 520 if len(nodes) > 8 else 0)
     places = _places(_ring_order(len(nodes), arrows), height)
     helper = _Points(sheet, helper_column, shown_cell, shown)
     spokes = sum(CENTRE in (arrow.start, arrow.end) for arrow in arrows)
@@ -94,17 +102,21 @@ def graph_chart(
     series = []
     for rank, arrow in reversed(list(enumerate(arrows, 1))):
         weight = math.sqrt(arrow.strength / strongest)
-        between_inputs = centre is not None and CENTRE not in (arrow.start, arrow.end)
-        color = theme.tint(theme.PALETTE[1] if between_inputs else theme.NAVY, 0.35 + 0.65 * weight)
-        width = 0.5 + 4.5 * weight
-        line = {"line": {"color": color, "width": round(width * 4) / 4}, "marker": {"type": "none"}}
-        path = _with_head(_path(arrow, places, hub, centre is not None), 7 + 1.5 * width)
+        color, width = theme.tint(arrow.color, 0.55 + 0.45 * weight), 0.75 + 4.25 * weight
+        path = _path(arrow, places, hub, centre is not None)
+        stroke = {"color": color, "width": round(width * 4) / 4}
+        if arrow.directed:
+            path = _with_head(path, 7 + 1.5 * width)
+        else:
+            stroke = {"color": arrow.color, "width": 1.25, "dash_type": "dash"}
+        line = {"line": stroke, "marker": {"type": "none"}}
         series.append(helper.series(f"Link {rank}", path, line, [rank] * len(path)))
     for index, name in enumerate(nodes):
         label = {"position": "right" if places[index][0] > 0 else "left", "font": _font(10, theme.INK)}
         beside = places[index : index + 1] + np.sign(places[index]) * [_NODE_RADIUS, 0]
         series.append(helper.series(_short(name), beside, _node(None, label)))
-    first_rank = {end: rank for rank, a in reversed(list(enumerate(arrows, 1))) for end in (a.start, a.end)}
+    directed = [(rank, arrow) for rank, arrow in enumerate(arrows, 1) if arrow.directed]
+    first_rank = {end: rank for rank, arrow in reversed(directed) for end in (arrow.start, arrow.end)}
     ranks = [first_rank.get(index, MAX_ARROWS + 1) for index in range(len(nodes))]
     series.append(helper.series("Linked", places, _node(theme.NAVY), ranks))
     series.append(helper.series("Not linked", places, _node(theme.RULE), ranks, while_shown=False))
@@ -236,4 +248,4 @@ def _axis(pixels: int) -> dict[str, Any]:
 
 
 def _short(name: str) -> str:
-    return layout.shorten(name, _LABEL_LENGTH)
+    return "\n".join(layout.shorten(line, _LABEL_LENGTH) for line in name.split("\n"))

@@ -1,60 +1,122 @@
-"""The sheets that one kind of model can have: a summary, then its reports in tab order."""
+"""Choosing and building a model's sheets, by asking its learner and the model what they have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
+from typing import Any, Protocol
 
 from xlmine import progress
-from xlmine.errors import find
+from xlmine.data.columns import Column
+from xlmine.errors import find, fold
+from xlmine.models.contract import Learner, Part
 from xlmine.sheets.sheet import Sheet
 
-SUMMARY = "Summary"
+SUMMARY, ACCURACY = "Summary", "Accuracy"
+ALL = "all"
+"""Stands for every sheet, in a list of those wanted."""
+MOST_USUAL = 7
+"""The most sheets that a model gets unless more are asked for."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is known of a model before it is trained."""
+
+    options: Mapping[str, Any]
+    """Those that differ from the defaults."""
+    inputs: Sequence[Column] | None = None
+    tested: bool = True
 
 
 @dataclass(frozen=True)
 class Report:
-    module: str
-    """It has `build(trained) -> Sheet` and, if some models cannot have it, `applies(model)`."""
+    role: str
+    """The sheet's name. Its code is in the module of that name."""
+    build: Callable[[Any], Sheet]
     shows: str
-    algorithms: Sequence[str] = ()
-    """None named means all."""
-    needs_test: bool = False
+    parts: tuple[Part, ...]
+    """It needs a model with one of these. Empty: any model will do."""
+    usual: bool
+    """It is written by default."""
+    possible: Callable[[Setup], bool]
+    applies: Callable[[Any], bool]
+    """Asked of the trained model, for what cannot be known before."""
+
+    def suits(self, parts: frozenset[Part]) -> bool:
+        return not self.parts or not parts.isdisjoint(self.parts)
 
 
-OF_STEPS = {"Principal Components": Report("prepare.components", "The scree chart, and what each component is made of")}
-"""The sheets of preparation steps, which any model may have."""
+class SheetModule(Protocol):
+    """A module that makes one sheet. If some trained models cannot have it, it also has `applies(model)`."""
+
+    ROLE: str
+
+    def build(self, trained: Any, /) -> Sheet: ...
+
+
+def _always(_: Any) -> bool:
+    return True
+
+
+def report(
+    module: SheetModule, shows: str, *parts: Part, usual: bool = False, possible: Callable[[Setup], bool] = _always
+) -> Report:
+    return Report(module.ROLE, module.build, shows, parts, usual, possible, getattr(module, "applies", _always))
 
 
 @dataclass(frozen=True)
 class SheetSet:
-    summary: str
-    """The module whose `build(trained, sisters)` makes the summary."""
-    reports: Mapping[str, Report]
+    """The sheets of one task, in tab order."""
 
-    def offered(self, algorithm: str, tested: bool = True) -> dict[str, str]:
-        """The sheets that this algorithm can write, and what each shows."""
-        return {SUMMARY: "The findings in sentences"} | {
-            role: report.shows
-            for role, report in self.reports.items()
-            if algorithm in (report.algorithms or [algorithm]) and (tested or not report.needs_test)
-        }
+    summary: Callable[[Any, Mapping[str, str]], Sheet]
+    """Is also given the other sheets' roles, and what each shows."""
+    reports: Sequence[Report]
+
+    def offered(self, learner: Learner, setup: Setup | None = None) -> dict[str, str]:
+        """The sheets that this learner can write, and what each shows."""
+        if isinstance(learner, str):
+            learner, setup = self._learner(learner), Setup({}, None, setup is not False)
+        reports = [each for each in self.reports if each.suits(learner.parts) and (not setup or each.possible(setup))]
+        return {SUMMARY: "The verdict and the findings, on one page"} | {each.role: each.shows for each in reports}
+
+    def usual(self, learner: Learner, setup: Setup | None = None) -> list[str]:
+        """Those of the offered sheets that are written by default."""
+        offered = self.offered(learner, setup)
+        reports = [each for each in self.reports if each.usual and each.role in offered]
+        # Where they are too many, the last give way, except for the test's.
+        spare = [each for each in reports[::-1] if each.role != ACCURACY][: max(1 + len(reports) - MOST_USUAL, 0)]
+        return [SUMMARY, *(each.role for each in reports if each not in spare)]
+
+    def chosen(self, learner: Learner, wanted: Sequence[str] | None = None, textbook: bool = False) -> list[str]:
+        """The roles of the `wanted` sheets. None means the usual ones or, for a `textbook` model, all."""
+        offered = self.offered(learner)
+        if wanted is None:
+            return list(offered) if textbook else self.usual(learner)
+        if ALL in map(fold, wanted):
+            return list(offered)
+        found = {find("sheet", role, offered, f"for {learner.name}") for role in wanted}
+        return [role for role in offered if role in found]
 
     def chosen_roles(self, algorithm: str, wanted: Sequence[str] | None) -> list[str]:
-        offered = self.offered(algorithm)
-        chosen = {find("sheet", role, offered, f"for {algorithm}") for role in (offered if wanted is None else wanted)}
-        return [role for role in offered if role in chosen]
+        """The old name of `chosen`."""
+        return self.chosen(self._learner(algorithm), wanted)
 
-    def build(self, trained: Any, wanted: Sequence[str] | None = None) -> list[Sheet]:
-        """The `wanted` sheets (None: all) that this model can have."""
-        chosen, sheets = self.chosen_roles(trained.model.algorithm, wanted), {}
-        for index, role in enumerate(chosen):
-            if (report := self.reports.get(role)) and (not report.needs_test or trained.validation):
-                module = import_module(f"xlmine.reports.{report.module}")
-                if not hasattr(module, "applies") or module.applies(trained.model):
-                    with progress.stage(f"Drawing {role}", index, len(chosen)):
-                        sheets[role] = module.build(trained)
-        if SUMMARY not in chosen:
+    def _learner(self, algorithm: str) -> Learner:
+        from xlmine import catalog
+
+        task = self.summary.__module__.split(".")[2]
+        return catalog.learner(algorithm, task)
+
+    def build(self, trained: Any, roles: Sequence[str] | None = None) -> list[Sheet]:
+        """Those of these sheets that the model can have. `trained` has the `model`, and its `validation` if any."""
+        model, sheets = trained.model, {}
+        roles = self.chosen_roles(model.algorithm, roles)
+        setup = Setup(model.options, model.inputs, getattr(trained, "validation", None) is not None)
+        wanted = [each for each in self.reports if each.role in roles]
+        for index, report in enumerate(wanted):
+            if report.suits(model.parts) and report.possible(setup) and report.applies(model):
+                with progress.stage(f"Drawing {report.role}", index, len(wanted)):
+                    sheets[report.role] = report.build(trained)
+        if SUMMARY not in roles:
             return list(sheets.values())
-        sisters = {role: self.reports[role].shows for role in sheets}
-        return [import_module(f"xlmine.reports.{self.summary}").build(trained, sisters), *sheets.values()]
+        sisters = {each.role: each.shows for each in wanted if each.role in sheets}
+        return [self.summary(trained, sisters), *sheets.values()]

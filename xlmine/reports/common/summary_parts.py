@@ -4,22 +4,40 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xlmine.data.area import Area
-from xlmine.errors import without_flags
 from xlmine.models.contract import Learner
 from xlmine.models.model import Model
+from xlmine.notices import Notice, Severity, worst_first
 from xlmine.options import Options
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, Field
 from xlmine.sheets.sheet import Link, Sheet
 
 LAST = LEFT + 4
+"""The last column, unless a summary has widths of its own."""
+MOST_WARNINGS = 3
+"""On the first page."""
+IN_VERDICT = "no-skill"
+"""The code of a warning that says no more than the verdict does."""
+_WIDTHS = {LEFT: 30} | dict.fromkeys(range(LEFT + 1, LAST + 1), 19)
+_VERDICT_COLORS = {Severity.NOTE: "#1B7A4B", Severity.CAUTION: "#A85F00", Severity.SERIOUS: "#B3261E"}
 
 
-def new_summary(role: str, title: str, sentence: str) -> Sheet:
-    sheet = layout.new_sheet(role, title, sentence, LAST)
-    sheet.widths |= {LEFT: 30} | dict.fromkeys(range(LEFT + 1, LAST + 1), 19)
+def new_summary(role: str, title: str, sentence: str, widths: Mapping[int, float] = _WIDTHS) -> Sheet:
+    sheet = layout.new_sheet(role, title, sentence, max(widths))
+    sheet.widths |= widths
     sheet.landscape = False
     return sheet
+
+
+def verdict(sheet: Sheet, row: int, headline: str, texts: Sequence[str], severity: Severity) -> int:
+    """The answer in a word or two, on green, amber or red, and beside it the reasons."""
+    color, text = _VERDICT_COLORS[severity], " ".join(texts)
+    chip = theme.Style(bold=True, size=14, color=theme.WHITE, fill=color, align="center", wrap=True)
+    sheet.put(row, LEFT, f"Verdict: {headline.lower()}", chip)
+    style = theme.Style(fill=theme.tint(color, 0.1), align="left", indent=1)
+    layout.paragraph(sheet, row, text, max(sheet.widths), style, LEFT + 1)
+    sheet.heights[row] = max(layout.row_heights(sheet)[row] + 6, 44)
+    return row + 1
 
 
 def sentences(sheet: Sheet, row: int, title: str, texts: Sequence[str], style: theme.Style = theme.BODY) -> int:
@@ -27,13 +45,29 @@ def sentences(sheet: Sheet, row: int, title: str, texts: Sequence[str], style: t
         return row
     row = layout.section(sheet, row, title)
     for text in texts:
-        row = layout.paragraph(sheet, row, text, LAST, style.but(align="left", indent=1))
+        row = layout.paragraph(sheet, row, text, max(sheet.widths), style.but(align="left", indent=1))
     return row
 
 
-def warnings(sheet: Sheet, row: int, texts: Sequence[str]) -> int:
-    plain = [without_flags(text) for text in texts]
-    return sentences(sheet, row, "Check before you rely on it", plain, theme.WARNING.but(bottom=theme.WHITE))
+def warnings(sheet: Sheet, row: int, texts: Sequence[str], title: str = "Check before you rely on it") -> int:
+    return sentences(sheet, row, title, texts, theme.WARNING.but(bottom=theme.WHITE))
+
+
+def split_warnings(notices: Sequence[Notice]) -> tuple[list[Notice], list[Notice]]:
+    """Those for the first page, and the rest. Each list has the worst first."""
+    notices = [each if isinstance(each, Notice) else Notice("", each) for each in notices]
+    ranked = worst_first(notices)
+    first = [each for each in ranked if each.severity > Severity.NOTE and each.code != IN_VERDICT][:MOST_WARNINGS]
+    return first, [each for each in ranked if each not in first]
+
+
+def later_page(sheet: Sheet, row: int, notices: Sequence[Notice]) -> int:
+    """Start a new printed page, with the warnings that the first had no room for."""
+    sheet.heights[row] = 12
+    sheet.page_breaks.append(row + 1)
+    row = layout.paragraph(sheet, row + 1, "Details", max(sheet.widths), theme.TITLE)
+    row = warnings(sheet, row, [each for each in notices if each.severity > Severity.NOTE], "More to check")
+    return sentences(sheet, row, "Notes", [each for each in notices if each.severity == Severity.NOTE])
 
 
 def pairs(sheet: Sheet, row: int, title: str, items: Sequence[tuple[Any, Any]]) -> int:
@@ -44,7 +78,7 @@ def pairs(sheet: Sheet, row: int, title: str, items: Sequence[tuple[Any, Any]]) 
     style = theme.BODY.but(align="left", indent=1, wrap=True)
     for label, value in items:
         sheet.put(row, LEFT, label, style.but(color=theme.BLUE, underline=True) if isinstance(label, Link) else style)
-        sheet.merge(Area(row, LEFT + 1, row, LAST), value, style)
+        sheet.merge(Area(row, LEFT + 1, row, max(sheet.widths)), value, style)
         row += 1
     return row
 
@@ -54,17 +88,11 @@ def links(sheet: Sheet, row: int, sheets: Mapping[str, str]) -> int:
     return pairs(sheet, row, "Sheets", [(Link(role, role), shows) for role, shows in sheets.items()])
 
 
-def how_tested(sheet: Sheet, row: int, description: str, rows: int) -> int:
-    """The heading of the test's results."""
-    note = f"Measured on {description}. The stored model, and the sheets that describe it, use all {rows:,} rows."
-    return layout.paragraph(sheet, layout.section(sheet, row, "How good it is"), note, LAST, theme.NOTE)
-
-
 def inputs(sheet: Sheet, row: int, lines: Sequence[Sequence[Any]], header: str, number_format: str) -> int:
     """Each line is an input's name, kind, count of blanks, and the figure that `header` names."""
     names, kinds, blanks, figures = zip(*lines, strict=True)
     fields = [
-        Field("Input", names, max_width=36),
+        Field("Input", names, max_width=sheet.widths[LEFT]),
         Field("Kind", kinds),
         Field("Blanks", blanks, theme.COUNT),
         Field(header, figures, number_format, theme.NAVY, None),
@@ -81,7 +109,7 @@ def finish(
 ) -> None:
     """The last section, on how the model was made."""
     algorithm = ", ".join(filter(None, [learner.label, model.predictor.size()]))
-    sheet.one_page = settings(sheet, row, [*facts, ("Algorithm", algorithm)], options) < 90
+    settings(sheet, row, [*facts, ("Algorithm", algorithm)], options)
 
 
 def settings(sheet: Sheet, row: int, facts: Sequence[tuple[str, Any]], options: Options) -> int:

@@ -40,10 +40,12 @@ class Verdict:
     grade: Grade
     advice: str
     """What the model can be trusted with, as a sentence."""
+    doubtful: bool = False
+    """The grade rests on an input that may be a leak."""
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.grade]
+        return _HEADLINES[self.grade] + (", unless it is a leak" if self.doubtful else "")
 
     @property
     def beats_guessing(self) -> bool:
@@ -51,7 +53,7 @@ class Verdict:
 
     @property
     def severity(self) -> Severity:
-        return _SEVERITIES.get(self.grade, Severity.SERIOUS)
+        return Severity.CAUTION if self.doubtful else _SEVERITIES.get(self.grade, Severity.SERIOUS)
 
     @property
     def notice(self) -> Notice:
@@ -81,7 +83,7 @@ def _of_classes(measures: Measures) -> Verdict:
     else:
         useful = more_accurate and (measures.kappa or 0) >= USEFUL_KAPPA
     if useful and more_accurate:
-        return Verdict(Grade.USEFUL, "On rows it has not seen, the model predicts clearly better than guessing.")
+        return Verdict(Grade.USEFUL, "The model predicts clearly better than guessing.")
     if useful:
         advice = "The model ranks unseen rows well. Use it to pick the likeliest, more than for a yes or no on each."
         return Verdict(Grade.USEFUL, advice)
@@ -94,7 +96,7 @@ def _of_amounts(measures: AmountMeasures) -> Verdict:
     if measures.advantage <= 0:
         return _failed(measures.model.rmse > 1.001 * measures.guess.rmse, measures.rows)
     if (measures.model.r_squared or 0) >= USEFUL_R_SQUARED:
-        return Verdict(Grade.USEFUL, "On rows it has not seen, the model estimates clearly better than guessing.")
+        return Verdict(Grade.USEFUL, "The model estimates clearly better than guessing.")
     advice = "The model beats guessing, but not by much. It tells groups of rows apart, but says little about any one."
     return Verdict(Grade.WEAK, advice)
 

@@ -20,7 +20,7 @@ def drawn(rows: int) -> np.ndarray:
 
 
 def sampling_note(rows: int) -> str:
-    return f" The dots are a random {MAX_POINTS:,} of the {rows:,} rows." * (rows > MAX_POINTS)
+    return f" The dots are a random {MAX_POINTS:,} of the {rows:,} rows." if rows > MAX_POINTS else ""
 
 
 def dots(sheet: Sheet, x: np.ndarray, y: np.ndarray) -> Series:

@@ -7,24 +7,29 @@ import numpy as np
 from xlmine.data.area import Area
 from xlmine.models.linear_regression import INFLATED, LinearRegression
 from xlmine.prepare.design import Design, Scaled
-from xlmine.reports.classify.accuracy import explained
-from xlmine.reports.classify.coefficients import ROLE, Change, bar_fields, changes, opposed_bars
+from xlmine.reports.common import terms
+from xlmine.reports.common.measure_table import explained
+from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
+from xlmine.reports.common.terms import Change
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
 from xlmine.stats.least_squares import Solution
 
+ROLE = "Coefficients"
 _P = '[<0.0001]"<0.0001";0.0000'
 _SIGNIFICANT = 0.05
 _FIRST_FIGURE = 3
 
 
 def build(trained: Estimated) -> Sheet:
-    predictor, amounts = trained.model.predictor, trained.amounts
-    assert isinstance(predictor, LinearRegression) and predictor.solution
+    predictor, amounts = trained.model.part(LinearRegression), trained.amounts
+    assert predictor and predictor.solution
     design, solution, tested = predictor.linear.design, predictor.solution, not predictor.penalised
-    listed = changes(design, solution.weights, solution.intercept, _counts(design, solution), solution.rows)
+    listed = terms.changes(
+        trained, design, solution.weights, solution.intercept, _counts(design, solution), solution.rows
+    )
     values = np.array([np.nan if change.slot in solution.redundant else change.coefficient for change in listed])
     figures, p = [Field("Coefficient", values, "0", width=13)], np.zeros(len(listed))
     if tested:
@@ -49,13 +54,16 @@ def build(trained: Estimated) -> Sheet:
     ]
     last = LEFT + len(fields) - 1
     sentence = (
-        f"Each change adds its coefficient{' in days' * bool(amounts.unit)} to the estimate of "
+        f"Each change adds its coefficient{' in days' if amounts.unit else ''} to the estimate of "
         f'"{amounts.column.name}", with the other inputs held fixed. The bars show the effects on a common footing, '
         "by moving each number one standard deviation. The strongest inputs come first"
         + (f"; grey rows could be chance (p above {_SIGNIFICANT})." if np.any(p > _SIGNIFICANT) else ".")
     )
+    if any(change.minor for change in listed):
+        sentence += f" {terms.FOLDED}"
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
     body = (placed := layout.table(sheet, TOP, fields, main=True)).body
+    terms.fold(sheet, body.top, listed)
     effects = [change.comparable for change in listed]
     opposed_bars(sheet, placed.column(len(fields) - 2), effects, (theme.BLUE, theme.ORANGE), amounts.signed_format)
     shown = _formats(listed, values, amounts.spread)
@@ -79,7 +87,7 @@ def build(trained: Estimated) -> Sheet:
     row = layout.paragraph(sheet, placed.next_row + 1, _note(trained, tested), last, theme.NOTE)
     row = layout.section(sheet, row, "The fit to the training rows")
     explained(sheet, row, ["Value"], _fit(solution, amounts.gap_format, tested), last)
-    sheet.one_page = len(listed) <= 40
+    sheet.one_page = sum(not change.minor for change in listed) <= 40
     return sheet
 
 
@@ -111,8 +119,7 @@ def _formats(listed: Sequence[Change], values: np.ndarray, spread: float) -> lis
     usual, formats = decimals(spread / 10), []
     for change, value in zip(listed, np.abs(np.nan_to_num(values)), strict=True):
         own = max(decimals(spread / change.deviation), usual) if change.deviation else usual
-        plain = "#,##0" + "." * bool(own) + "0" * own
-        formats.append(plain if own <= 8 and value < 1e12 else "0.000E+00")
+        formats.append(theme.decimals(own) if own <= 8 and value < 1e12 else "0.000E+00")
     return formats
 
 

@@ -2,26 +2,35 @@
 
 import numpy as np
 
-from xlmine.reports.classify.findings import spoken, strongest_inputs
+from xlmine.notices import Notice, Remedy, Severity
+from xlmine.reports.common import key_influencers
 from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.findings import model_verdict, without_leaks
+from xlmine.reports.common.summary_parts import IN_VERDICT
+from xlmine.reports.common.verdict import FEW_ROWS, Grade, verdict_of
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.stats.residuals import AmountMeasures
 
-FEW_ROWS = 30
 _ALMOST_PERFECT = 0.99
-_WEAK = 0.1
-_FAINT = 0.02
-"""An input with less than this share of the strongest one's strength goes unnamed."""
 
 
 def findings(trained: Estimated) -> list[str]:
-    least = _FAINT * trained.influence.strengths.max()
+    """The first is the verdict's notice."""
+    verdict = model_verdict(trained)
+    return [verdict.notice, *evidence(trained), *key_influencers.sentences(trained, verdict)]
+
+
+def evidence(trained: Estimated) -> list[str]:
+    """What the test showed."""
     if not trained.validation:
-        untested = "The model was not tested on unseen rows, so there is no honest figure for its errors."
-        return [untested, *strongest_inputs(trained, least), *_highest_state(trained)]
-    measures = trained.validation.measures
-    tested = how_good(measures, trained.amounts, "On rows it has not seen, the model")
-    return [*tested, *(strongest_inputs(trained, least) if measures.advantage > 0 else []), *_highest_state(trained)]
+        return []
+
+    def figures(measures: AmountMeasures) -> str:
+        explained = "" if measures.model.r_squared is None else f" (R-squared {measures.model.r_squared:z,.3f})"
+        return f"misses by {trained.amounts.gap(measures.model.mae)}{explained}"
+
+    tested = how_good(trained.validation.measures, trained.amounts, "On rows it has not seen, it")
+    return [*tested, *without_leaks(trained, figures)]
 
 
 def how_good(measures: AmountMeasures, amounts: Amounts, subject: str) -> list[str]:
@@ -40,57 +49,30 @@ def how_good(measures: AmountMeasures, amounts: Amounts, subject: str) -> list[s
     return [said[0], " ".join(said[1:])][: len(said)]
 
 
-def cautions(measures: AmountMeasures, amounts: Amounts, leak_named: bool = False) -> list[str]:
+def cautions(measures: AmountMeasures, amounts: Amounts, leak_named: bool = False) -> list[Notice]:
     """What the test says against relying on the model. `leak_named`: an input is already suspected of leaking."""
     model, name, said = measures.model, amounts.column.name, []
-    r_squared = model.r_squared or 0
-    if measures.advantage <= 0:
-        ahead = model.rmse < measures.guess.rmse and r_squared > 0
-        verdict = "worse than" if measures.advantage < 0 else "not clearly better than" if ahead else "no better than"
-        remedy = "Test it on more rows." if measures.rows < FEW_ROWS else "Try other inputs or another algorithm."
-        said.append(
-            f"The model is {verdict} always guessing the mean (RMSE {amounts.gap(model.rmse)} against "
-            f"{amounts.gap(measures.guess.rmse)}), so do not rely on its estimates. {remedy}"
+    if not (verdict := verdict_of(measures)).beats_guessing:
+        sentence = (
+            f"The model is {'worse' if verdict.grade is Grade.WORSE else 'no better'} than always guessing the mean "
+            f"(RMSE {amounts.gap(model.rmse)} against {amounts.gap(measures.guess.rmse)}), so do not rely on its "
+            "estimates."
         )
-    elif r_squared < _WEAK:
-        said.append(
-            f'The model beats guessing the mean, but only just: over {1 - _WEAK:.0%} of the variation in "{name}" '
-            "is unexplained. It can tell groups of rows apart, but says little about any one row."
-        )
-    elif r_squared >= _ALMOST_PERFECT and not leak_named:
-        said.append(
+        said.append(Notice(IN_VERDICT, sentence, severity=Severity.SERIOUS))
+    elif (model.r_squared or 0) >= _ALMOST_PERFECT and not leak_named:
+        sentence = (
             f'The model is almost perfect, which often means a leak: "{name}" may be calculated from the inputs, or '
-            "they from it. Leave out any input that is only known afterwards."
+            "they from it."
         )
+        remedy = Remedy("leave out any input that is only known afterwards", "ignore")
+        said.append(Notice("almost-perfect", sentence, remedy, severity=Severity.SERIOUS))
     drift = 3 * model.residuals.std() / np.sqrt(measures.rows)
     if measures.rows >= FEW_ROWS and abs(model.bias) > max(drift, 0.2 * model.rmse, 1e-6 * amounts.spread):
-        side = ("late", "early") if amounts.column.kind == "date" else ("high", "low")
-        said.append(
-            f"On the test rows the estimates run {amounts.gap(abs(model.bias))} too {side[model.bias < 0]}, on average."
-        )
-    if model.y.min() >= 0 and (below := np.mean(model.estimates < -0.01 * amounts.spread)) >= 0.01:
-        said.append(
-            f'{below:.0%} of the estimates are below 0, although "{name}" never is. A regression tree or nearest '
-            "neighbours stays within the range that it has seen."
-        )
+        above, below = ("late", "early") if amounts.column.kind == "date" else ("high", "low")
+        size, side = amounts.gap(abs(model.bias)), above if model.bias > 0 else below
+        said.append(Notice("bias", f"On the test rows the estimates run {size} too {side}, on average."))
+    if model.y.min() >= 0 and (negative := np.mean(model.estimates < -0.01 * amounts.spread)) >= 0.01:
+        sentence = f'{negative:.0%} of the estimates are below 0, although "{name}" never is.'
+        remedy = Remedy("use a regression tree, which stays within the range that it has seen", "algorithm", "cart")
+        said.append(Notice("negative-estimates", sentence, remedy))
     return said
-
-
-def _highest_state(trained: Estimated) -> list[str]:
-    """The sizeable group whose average is most clearly above the table's."""
-    y, amounts = trained.examples.y, trained.amounts
-    usual, size = float(y.mean()), len(y)
-    groups = [
-        ((mean - usual) / amounts.spread * np.sqrt(count), mean, each.states.column.name, state, count)
-        for each in trained.averages
-        for state, count, mean in zip(each.states.labels, each.states.counts, each.means, strict=True)
-        if count >= max(10, 0.02 * size)
-    ]
-    # The best of many groups stands out a little by luck alone.
-    if not groups or (best := max(groups))[0] < np.sqrt(2 * np.log(len(groups))) + 0.5:
-        return []
-    _, mean, name, state, count = best
-    return [
-        f"Where {name} is {spoken(state)} ({count:,} rows), {amounts.column.name} averages {amounts.text(mean)}, "
-        f"against {amounts.text(usual)} in all rows."
-    ]

@@ -4,9 +4,9 @@ import numpy as np
 
 from xlmine.reports.common import curves, scatter
 from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.estimate import charts
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.prepare.of_model import input_lines
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Chart, Series, Sheet
@@ -18,7 +18,6 @@ _LISTED = 15
 _SHOWN_INPUTS = 4
 _QUANTILES = 200
 _NAME = "Residual (actual minus estimate)"
-_NOTE = theme.NOTE.but(size=10)
 
 
 def build(trained: Estimated) -> Sheet:
@@ -45,14 +44,10 @@ def build(trained: Estimated) -> Sheet:
         "that some estimates are surer than others. In the lower ones, a bell shape and dots on the line mean that "
         "the errors are roughly normal."
     )
-    top = layout.paragraph(sheet, TOP, note + charts.sampling_note(len(examples)), _LAST, _NOTE)
+    top = layout.paragraph(sheet, TOP, note + charts.sampling_note(len(examples)), _LAST, theme.SMALL_NOTE)
 
-    strength = {
-        line.name: line.strength or 0 for line in input_lines(trained.model, trained.examples.rows, trained.influence)
-    }
-    ranked = sorted(
-        zip(examples.rows.columns, examples.rows.values, strict=True), key=lambda c: -strength.get(c[0].name, 0)
-    )
+    inputs = zip(examples.rows.columns, examples.rows.values, strict=True)
+    ranked = strongest_first(trained, inputs, lambda pair: pair[0].name)
     worst = np.argsort(-np.abs(errors.residuals), kind="stable")[:_LISTED]
     numbers = positions + 1 if trained.row_numbers is None else trained.row_numbers[positions]
     fields = [
@@ -76,7 +71,7 @@ def build(trained: Estimated) -> Sheet:
             fields.append(Field(column.name, [column.show(code) for code in cells], max_width=24))
     row = layout.section(sheet, top + curves.ROWS, "The largest misses")
     note = "With their rows on the source sheet and their strongest inputs. Check them for mistakes in the data."
-    layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, _NOTE), fields)
+    layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, theme.SMALL_NOTE), fields)
 
     residuals, shown = errors.residuals, charts.drawn(len(examples))
     numeric = [(c, v) for c, v in ranked if c.is_numeric and len(np.unique(v[shown])) > 3]

@@ -1,35 +1,37 @@
-"""An estimator's Summary sheet."""
+"""What an estimator's Summary says that a classifier's does not."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from xlmine.reports.classify.accuracy import explained
-from xlmine.reports.classify.summary import inputs_used
-from xlmine.reports.common import summary_parts as parts
-from xlmine.reports.common.sheet_set import SUMMARY
-from xlmine.reports.estimate import accuracy
+from xlmine.reports.common import summary
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.estimate.findings import findings
-from xlmine.sheets import layout, theme
-from xlmine.sheets.layout import TOP
+from xlmine.reports.estimate.findings import evidence
+from xlmine.sheets import theme
 from xlmine.sheets.sheet import Sheet
 
 
 def build(trained: Estimated, sisters: Mapping[str, str]) -> Sheet:
-    """`sisters` gives the role of each other sheet written, and what it shows."""
-    model, y, amounts = trained.model, trained.examples.y, trained.amounts
-    sentence = f'How well the model estimates "{model.target.name}", and from what.'
-    sheet = parts.new_summary(SUMMARY, trained.title(SUMMARY), sentence)
-    row = parts.sentences(sheet, TOP - 1, "Findings", findings(trained))
-    row = parts.warnings(sheet, row, trained.warnings)
-    if validation := trained.validation:
-        row = parts.how_tested(sheet, row, validation.description, len(y))
-        lines = accuracy.main_measures(validation.measures, amounts)
-        row = explained(sheet, row, accuracy.HEADERS, lines, parts.LAST)
-    row = parts.links(sheet, row, sisters)
-    row = inputs_used(sheet, row, trained)
-    row = layout.paragraph(sheet, row, f"Strength is {trained.influence.measure}.", parts.LAST, theme.NOTE.but(size=10))
-    row = parts.left_out(sheet, row, trained.excluded)
-    spread = f"From {amounts.text(y.min())} to {amounts.text(y.max())}, with a mean of {amounts.text(model.mean)}"
-    facts = [("Source", trained.address), ("Training rows", f"{len(y):,}"), ("Target", spread)]
-    parts.finish(sheet, row, facts, model, trained.trainer.learner, trained.trainer.options)
-    return sheet
+    y, amounts = trained.examples.y, trained.amounts
+    purpose = f'What "{amounts.column.name}" depends on, and how well it can be estimated.'
+    spread = f"From {amounts.text(y.min())} to {amounts.text(y.max())}, with a mean of {amounts.text(y.mean())}"
+    facts = [("Training rows", f"{len(y):,}"), ("Target", spread)]
+    content = summary.Content(purpose, evidence(trained), "Always the mean", _measures(trained), facts)
+    return summary.build(trained, sisters, content)
+
+
+def _measures(trained: Estimated) -> list[tuple[Any, ...]]:
+    if not trained.validation:
+        return []
+    model, guess = trained.validation.measures.model, trained.validation.measures.guess
+    amount, unit = trained.amounts.gap_format, trained.amounts.in_unit
+    return [
+        ("MAE", model.mae, guess.mae, amount, f"The average size of an error{unit}."),
+        ("RMSE", model.rmse, guess.rmse, amount, "Likewise, but large errors count more."),
+        (
+            "R-squared",
+            model.r_squared,
+            guess.r_squared,
+            theme.SCORE,
+            "The share of the variation explained. 1 is perfect.",
+        ),
+    ]

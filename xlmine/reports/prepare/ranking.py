@@ -3,7 +3,7 @@
 from xlmine.prepare.ranking import SELECTORS
 from xlmine.prepare.reducing import TARGET_BINS
 from xlmine.prepare.work import Ranking
-from xlmine.reports.trees.weights import NOTES, P_VALUE, p_values
+from xlmine.reports.trees.attribute_weights import NOTES, P_VALUE, p_values
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet

@@ -27,6 +27,11 @@ def least_width(view: TreeView) -> int:
     return _CONDITION + 2 * min(view.tree.depth, _MOST_INDENT) + _BAR + 1 + sum(map(_width, fields))
 
 
+def open_rows(view: TreeView) -> int:
+    """About how many of its rows start open."""
+    return min(len(view.tree.splits), _OPEN_NODES)
+
+
 def write(canvas: Canvas, view: TreeView, row: int) -> int:
     """Returns the row after it."""
     tree, sheet, nodes = view.tree, canvas.sheet, _listed(view)
@@ -39,7 +44,7 @@ def write(canvas: Canvas, view: TreeView, row: int) -> int:
     canvas.write(row, layout.LEFT, canvas.right, title, theme.SECTION)
     sheet.heights[row] = 28
     hint = "The + and − buttons in the left margin open and close a branch."
-    canvas.write(row + 1, layout.LEFT, canvas.right, hint, theme.NOTE.but(size=10))
+    canvas.write(row + 1, layout.LEFT, canvas.right, hint, theme.SMALL_NOTE)
     row += 2
     _row(canvas, row, room, "Condition", _HEADER.but(indent=1), fields, widths, [field.header for field in fields])
     canvas.write(row, layout.LEFT + room, _BAR + 1, None, _HEADER)
@@ -70,7 +75,7 @@ def _row(
     left, header = layout.LEFT + room + _BAR + 1, style.fill is not None
     for field, width, value in zip(fields, widths, values, strict=True):
         cell = (_HEADER if header else _BODY).but(
-            format=field.format, align="right" if field.format else "left", indent=2 * (not field.format)
+            format=field.format, align="right" if field.format else "left", indent=0 if field.format else 2
         )
         canvas.write(row, left, width, fitted(value, width, cell) if isinstance(value, str) else value, cell)
         left += width

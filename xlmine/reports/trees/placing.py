@@ -45,3 +45,19 @@ def box_tops(
     for node in sorted(heights)[1:]:
         rows[node] = rows[tree.parents[node]] + offsets[node]
     return {node: row - anchors[node] for node, row in rows.items()}
+
+
+def clear_of_breaks(
+    tops: Mapping[int, int], heights: Mapping[int, int], first_break: int, rows_per_page: int
+) -> tuple[dict[int, int], list[int]]:
+    """The boxes' tops, and the rows at which printed pages start.
+
+    Every box that does not end above a break moves down by one distance, so they keep their order and none is cut.
+    """
+    moved, breaks, row = dict(tops), [], first_break
+    while later := [node for node, top in moved.items() if top + heights[node] > row]:
+        shift = max(row + 1 - min(moved[node] for node in later), 0)
+        moved |= {node: moved[node] + shift for node in later}
+        breaks.append(row)
+        row += rows_per_page
+    return moved, breaks

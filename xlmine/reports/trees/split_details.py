@@ -15,8 +15,8 @@ from xlmine.models.trees.split import Split
 from xlmine.models.trees.working import Candidate, Contest, contests
 from xlmine.prepare.ranking import measures
 from xlmine.reports.common.trained import Trained
+from xlmine.reports.trees.attribute_weights import P_VALUE, p_values
 from xlmine.reports.trees.view import ClassView, is_single
-from xlmine.reports.trees.weights import P_VALUE, p_values
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import Field
 from xlmine.sheets.sheet import Sheet

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from xlmine.data.area import Area
 from xlmine.models.classifier import Classifier
 from xlmine.models.trees.fitting import TreeLearner
@@ -35,25 +37,21 @@ def build(trained: Trained) -> Sheet:
         "too small (underfitting); where it rises again, the tree is learning noise (overfitting)."
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
-    best = [int(errors[1].argmin()) for errors in (curve.error_rates, curve.brier_scores)]
-    finding = (
-        f"On held-out rows, mistakes are fewest at {_leaves(curve.leaves[best[0]])}, and the probabilities are best "
-        f"at {_leaves(curve.leaves[best[1]])}. This model has {_leaves(tree.n_leaves)}."
-    )
-    if curve.leaves[best[1]] / 1.5 > tree.n_leaves >= readable_leaves(trained.prepared):
-        finding += " Raise the option max_leaves for a larger, less readable tree."
+    good = _as_good_as_any(curve)
+    finding = _finding(curve.leaves[good], tree.n_leaves, tree.n_leaves >= readable_leaves(trained.prepared))
     top = layout.paragraph(sheet, layout.TOP, finding, _LAST, theme.PLAIN.but(bold=True)) + 1
     row = layout.section(sheet, top + layout.rows_under(_CHART_HEIGHT), "The figures")
     row = layout.paragraph(sheet, row, _method(curve, len(trained.prepared)), _LAST, theme.NOTE)
-    names = ("Fewest mistakes", "Best probabilities")
-    remarks = [", ".join(n for n, at in zip(names, best, strict=True) if at == i) for i in range(len(curve.leaves))]
+    nearest = int(np.abs(np.log(curve.leaves / tree.n_leaves)).argmin())
+    remarks: list[str | None] = ["As good as any" if each else None for each in good]
+    remarks[nearest] = "This model" if curve.leaves[nearest] == tree.n_leaves else "Nearest to this model"
     fields = [
         Field("Leaves", curve.leaves, theme.COUNT, width=10),
         Field("Training error", curve.error_rates[0], theme.PERCENT, width=22),
         Field("Held-out error", curve.error_rates[1], theme.PERCENT, width=22),
-        Field("Training Brier score", curve.brier_scores[0], theme.PRECISE, width=22),
-        Field("Held-out Brier score", curve.brier_scores[1], theme.PRECISE, width=22),
-        Field("On held-out rows", [remark.capitalize() or None for remark in remarks], width=36),
+        Field("Training probability error", curve.brier_scores[0], theme.PRECISE, width=22),
+        Field("Held-out probability error", curve.brier_scores[1], theme.PRECISE, width=22),
+        Field("On held-out rows", remarks, width=36),
     ]
     placed = layout.table(sheet, row, fields)
     _charts(sheet, top, placed, curve, tree.n_leaves)
@@ -66,6 +64,28 @@ def _leaves(count: int) -> str:
     return "1 leaf" if count == 1 else f"{count:,} leaves"
 
 
+def _as_good_as_any(curve: SizeCurve) -> np.ndarray:
+    """For each size: it lies among those whose held-out error is within about a standard error of the least."""
+    errors, held = curve.brier_scores[1], curve.rows if curve.folds > 1 else curve.rows / 3
+    least = min(float(errors.min()), 0.5)
+    close = np.flatnonzero(errors <= errors.min() + np.sqrt(least * (1 - least) / held))
+    return (np.arange(len(errors)) >= close[0]) & (np.arange(len(errors)) <= close[-1])
+
+
+def _finding(good: np.ndarray, leaves: int, capped: bool) -> str:
+    low, high = int(good[0]), int(good[-1])
+    sizes = _leaves(low) if low == high else f"{low:,} to {_leaves(high)}"
+    # The curve has only some sizes, each about a third larger than the last.
+    if low / 1.3 <= leaves <= high * 1.3:
+        return f"This model has {_leaves(leaves)}. No other size does clearly better on held-out rows."
+    if leaves < low and capped:
+        return (
+            f"This model is kept to {_leaves(leaves)} so that it can be read. For a closer fit at {sizes}, raise its "
+            "limit on leaves, or choose a more accurate algorithm."
+        )
+    return f"This model has {_leaves(leaves)}, as its options give. At {sizes} it would do better on held-out rows."
+
+
 def _method(curve: SizeCurve, rows: int) -> str:
     sample = f"a sample of {curve.rows:,} rows" if curve.rows < rows else "all rows"
     held = (
@@ -73,7 +93,7 @@ def _method(curve: SizeCurve, rows: int) -> str:
     )
     return (
         f"A tree was grown on {sample} without pruning, and then cut back, weakest splits first. The held-out figures "
-        f"come from {held}. The Brier score is the mean squared error of the probabilities."
+        f"come from {held}. The probability error is their mean squared distance from the truth."
     )
 
 
@@ -85,13 +105,13 @@ def _x_axis(most: int) -> dict[str, Any]:
 
 
 def _charts(sheet: Sheet, top: int, placed: Placed, curve: SizeCurve, leaves: int) -> None:
-    """The error rate over the table's first four columns, and the Brier score over the rest."""
+    """The error rate over the table's first four columns, and the probability error over the rest."""
     sheet.widen(_LAST, sum(sheet.widths[column] for column in range(layout.LEFT, 5)) - sheet.widths[5])
     sheet.hidden_columns |= {_HELPER, _HELPER + 1}
     width, x_axis = layout.column_pixels(sheet, layout.LEFT, 4) - 8, _x_axis(max(int(curve.leaves[-1]), leaves))
     halves = (
         (layout.LEFT, "Share of rows misclassified", "0.0%", curve.error_rates),
-        (5, "Error of the probabilities (Brier score)", "0.000", curve.brier_scores),
+        (5, "Error of the probabilities", "0.000", curve.brier_scores),
     )
     for index, (left, title, shown, errors) in enumerate(halves):
         series = [

@@ -25,7 +25,8 @@ def build(clustered: Clustered) -> Sheet:
         "0.25 the clusters overlap. The highest was chosen. Where others come close, take the number that is of most "
         "use to you; a bend in the second chart is another hint."
     )
-    sentence += " The figures come from a sample of the rows." * (len(clustered.rows) > MOST_ROWS)
+    if len(clustered.rows) > MOST_ROWS:
+        sentence += " The figures come from a sample of the rows."
     sheet = layout.new_sheet(ROLE, clustered.title(ROLE), sentence, _LAST)
     fields = [
         Field("Clusters", [trial.k for trial in trials], "0", width=30),
@@ -33,7 +34,7 @@ def build(clustered: Clustered) -> Sheet:
         Field("Variation between clusters", [trial.explained for trial in trials], theme.PERCENT, width=30),
         Field(
             "Choice",
-            ["Chosen" * (trial.k == chosen) or None for trial in trials],
+            ["Chosen" if trial.k == chosen else None for trial in trials],
             width=30,
             style=theme.BODY.but(align="left"),
         ),

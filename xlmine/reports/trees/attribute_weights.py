@@ -3,6 +3,7 @@
 import numpy as np
 
 from xlmine.prepare.ranking import MEASURES, attribute_weights
+from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import Field
@@ -28,15 +29,16 @@ def build(trained: Trained) -> Sheet:
     examples = trained.prepared
     weights = attribute_weights(examples)
     ranks = np.array([weights.ranks(measure) for measure in MEASURES])
-    order = np.lexsort((-weights.gain, ranks.mean(axis=0)))
-    importance = trained.model.predictor.importance()
-    assert importance is not None
+    names = examples.rows.names
+    alone = np.lexsort((-weights.gain, ranks.mean(axis=0))).tolist()
+    order = strongest_first(trained, alone, names.__getitem__)
+    strengths = [trained.drivers.shares.get(names[index]) for index in order]
 
     def measured(measure: str) -> Field:
         return Field(MEASURES[measure], weights.merit(measure)[order], theme.PRECISE, theme.NAVY, None, width=18)
 
     fields = [
-        Field("Input", [examples.rows.names[index] for index in order], max_width=36),
+        Field("Input", [names[index] for index in order], max_width=36),
         *map(measured, ("gain", "gain-ratio", "gini")),
         Field("Chi-square", weights.chi_square[order], "#,##0.000"),
         Field("Degrees of freedom", weights.freedom[order], theme.COUNT),
@@ -45,11 +47,11 @@ def build(trained: Trained) -> Sheet:
             Field(f"Rank by {name}", rank[order], "0")
             for name, rank in zip(("gain", "ratio", "Gini", "p"), ranks, strict=True)
         ),
-        Field("Importance in the model", importance[order], theme.PERCENT, theme.ORANGE, None),
+        Field("Importance in the model", strengths, theme.PERCENT, theme.ORANGE, None),
     ]
     sentence = (
-        f"How much each input, taken alone, says about {examples.target.name}, best first by average rank. The last "
-        "column is its share of the work in this model, where an input counts for little if another says the same."
+        f"How much each input, taken alone, says about {examples.target.name}. They are in the order of the last "
+        "column, their strength in this model, where an input counts for little if another says the same."
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, len(fields))
     row = layout.table(sheet, layout.TOP, fields, main=True).next_row + 1

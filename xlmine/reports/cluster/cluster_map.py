@@ -24,7 +24,8 @@ def build(clustered: Clustered) -> Sheet:
     sentence = "Each dot is a row, and rows that are alike lie close together; the numbers mark the centres. "
     sentence += f"The two axes hold {share:.0%} of the differences between rows"
     sentence += ", so clusters that overlap here may lie apart in other directions." if share < 0.9 else "."
-    sentence += f" The dots are a random {len(shown):,} of the {rows:,} rows." * (len(shown) < rows)
+    if len(shown) < rows:
+        sentence += f" The dots are a random {len(shown):,} of the {rows:,} rows."
     sheet = layout.new_sheet(ROLE, clustered.title(ROLE), sentence, _LAST)
     sheet.widths |= {LEFT: 36} | dict.fromkeys(range(LEFT + 1, _LAST + 1), 18)
     sheet.one_page = True
@@ -41,7 +42,7 @@ def build(clustered: Clustered) -> Sheet:
             for axis, header in enumerate(("Across", "Up"))
         ),
     ]
-    layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, theme.NOTE.but(size=10)), fields)
+    layout.table(sheet, layout.paragraph(sheet, row, note, _LAST, theme.SMALL_NOTE), fields)
 
     size = 7 if len(shown) <= 200 else 5
     series = []
@@ -69,24 +70,10 @@ def build(clustered: Clustered) -> Sheet:
     for axis in (0, 1):
         weight = np.array([np.square(loadings[span, axis]).sum() for span in design.spans])
         main = [layout.shorten(design.columns[i].name, 20) for i in np.argsort(-weight)[:2] if weight[i] > 0.1]
-        name = f"Component {axis + 1} ({found.shown[axis]:.0%})" + f": mainly {listing(main)}" * bool(main)
+        name = f"Component {axis + 1} ({found.shown[axis]:.0%})" + (f": mainly {listing(main)}" if main else "")
         low, high, step = scatter.round_range(np.append(places[:, axis], found.centres[:, axis]))
         axes.append(scatter.axis(name, low, high, step))
     width = layout.column_pixels(sheet, LEFT, _LAST) - 2
-    sheet.charts.append(
-        (
-            TOP,
-            LEFT,
-            Chart(
-                "scatter",
-                series,
-                "",
-                axes[0],
-                axes[1],
-                {"position": "right", "delete_series": [0]},
-                width,
-                _HEIGHT,
-            ),
-        )
-    )
+    legend = {"position": "right", "delete_series": [0]}
+    sheet.charts.append((TOP, LEFT, Chart("scatter", series, "", axes[0], axes[1], legend, width, _HEIGHT)))
     return sheet

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from xlmine.data.area import Area
 from xlmine.prepare.distribution import Distribution
+from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP
@@ -16,7 +17,8 @@ _POPULATION = LEFT + 3
 def build(trained: Trained) -> Sheet:
     classes = trained.model.classes
     groups = [f"{trained.model.target.name} = {c}" if len(classes) <= 4 else c for c in classes]
-    return sheet_of(ROLE, trained.title(ROLE), "class", groups, trained.colors, trained.profiles)
+    profiles = strongest_first(trained, trained.profiles, lambda profile: profile.column.name)
+    return sheet_of(ROLE, trained.title(ROLE), "class", groups, trained.colors, profiles)
 
 
 def sheet_of(
@@ -26,7 +28,7 @@ def sheet_of(
     sizes = profiles[0].by_class.sum(axis=0)
     sentence = (
         f"Each block's bars add up to 100% in every column. Where a {noun}'s bars differ from the population's, that "
-        f"attribute helps to tell the {noun} apart; the most telling come first."
+        f"attribute helps to tell the {noun} apart; the strongest come first."
     )
     sheet = layout.new_sheet(role, title, sentence, _POPULATION + min(len(groups), 6))
     colors = [theme.GREY, *colors]

@@ -1,15 +1,17 @@
 """The Decision Tree sheet: the upper levels drawn from left to right, and every node in an outline below."""
 
 import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 from xlmine.data.area import Area
 from xlmine.reports.common.trained import Learned
 from xlmine.reports.trees import outline
 from xlmine.reports.trees.canvas import Canvas, fitted, lines
-from xlmine.reports.trees.placing import box_tops, drawn_nodes
+from xlmine.reports.trees.placing import box_tops, clear_of_breaks, drawn_nodes
 from xlmine.reports.trees.view import TreeView, is_single, view_of
 from xlmine.sheets import layout, theme
+from xlmine.sheets.render_page import page_height
 from xlmine.sheets.sheet import Sheet
 from xlmine.sheets.theme import Style
 
@@ -19,6 +21,7 @@ _BOX = 25
 _ARM = 2
 """A box's width, and that of each half of the gap between two levels, in canvas columns."""
 _BAND = _BOX + 2 * _ARM
+_COLUMN_POINTS = 5.25
 _ROW = 6.75
 """The diagram's rows, in points: a line of text takes two."""
 _LEVELS, _ENDS = 5, 40
@@ -35,6 +38,23 @@ _FIGURE = Style(size=9, align="right", right=_EDGE)
 _FOOT = Style(size=9, align="center", wrap=True).boxed(_EDGE)
 
 
+@dataclass(frozen=True)
+class _Boxes:
+    """Each is by node, and measured in the diagram's rows."""
+
+    questions: dict[int, str]
+    feet: dict[int, tuple[str, Style]]
+    """Of the boxes that end a drawn branch."""
+    anchors: dict[int, int]
+    """How far below its top a box's lines meet it."""
+    heights: dict[int, int]
+    tops: dict[int, int]
+
+    @property
+    def end(self) -> int:
+        return max(top + self.heights[node] for node, top in self.tops.items())
+
+
 def build(trained: Learned[Any, Any, Any]) -> Sheet:
     return draw(view_of(trained))
 
@@ -46,15 +66,22 @@ def draw(view: TreeView) -> Sheet:
     nodes = drawn_nodes(tree, _SMALL_LEVELS if small else _LEVELS, _ENDS)
     width = max((tree.depths[nodes[-1]] + 1) * _BAND - 2 * _ARM, outline.least_width(view))
     canvas = Canvas(ROLE, f"{ROLE}: {view.name}", _sentence(view, len(nodes)), int(width))
-    top = _legend(canvas, view, layout.TOP)
-    end = _diagram(canvas, view, nodes, top)
-    last = outline.write(canvas, view, end + 1)
-    sheet = canvas.sheet
-    height = sum(sheet.heights.get(row, layout.LINE) for row in range(last))
-    sheet.one_page = height < 1.6 * width * 5.25
-    sheet.landscape = sum(sheet.heights.get(row, 0) for row in range(last if sheet.one_page else end)) < width * 4.2
+    sheet, top = canvas.sheet, _legend(canvas, view, layout.TOP)
+    boxes = _boxes(view, nodes, top + 1)
+    above = sum(sheet.heights.get(row, layout.LINE) for row in range(top))
+    diagram_height, points_wide = above + _ROW * (boxes.end - top), width * _COLUMN_POINTS
+    whole_height = diagram_height + layout.LINE * (4 + outline.open_rows(view))
+    sheet.one_page = whole_height < 1.6 * points_wide
+    sheet.landscape = (whole_height if sheet.one_page else diagram_height) < 0.65 * points_wide
     if not sheet.one_page:
-        sheet.page_breaks.append(end + 1)
+        room = page_height(sheet, canvas.right) - 2 * _ROW
+        first_break, rows_per_page = top + int((room - above) / _ROW), int(room / _ROW)
+        tops, sheet.page_breaks = clear_of_breaks(boxes.tops, boxes.heights, first_break, rows_per_page)
+        boxes = replace(boxes, tops=tops)
+        sheet.page_breaks.append(boxes.end + 1)
+    _draw_boxes(canvas, view, boxes)
+    sheet.heights.update(dict.fromkeys(range(top, boxes.end + 1), _ROW))
+    outline.write(canvas, view, boxes.end + 1)
     return sheet
 
 
@@ -63,9 +90,12 @@ def _sentence(view: TreeView, drawn: int) -> str:
         start = "No split was worth making, so the tree is one box and every row gets the same answer."
     else:
         start = "Start at the left, and follow the conditions that a row meets. Each box is a group of training rows."
-    deeper = " The deeper levels are in the outline below." * (drawn < len(view.tree.splits))
-    voting = " This is the first of several trees that vote, so the model's own answer may differ."
-    return f"{start} {view.explanation()}{deeper}{voting * (not is_single(view.predictor))}"
+    said = [start, view.explanation()]
+    if drawn < len(view.tree.splits):
+        said.append("The deeper levels are in the outline below.")
+    if not is_single(view.predictor):
+        said.append("This is the first of several trees that vote, so the model's own answer may differ.")
+    return " ".join(said)
 
 
 def _legend(canvas: Canvas, view: TreeView, row: int) -> int:
@@ -82,8 +112,7 @@ def _legend(canvas: Canvas, view: TreeView, row: int) -> int:
     return row + 2 if view.legend() else row
 
 
-def _diagram(canvas: Canvas, view: TreeView, nodes: list[int], top: int) -> int:
-    """Returns the row after it."""
+def _boxes(view: TreeView, nodes: list[int], top: int) -> _Boxes:
     tree, drawn = view.tree, set(nodes)
     questions = {node: _question(view, node) for node in nodes}
     anchors = {node: 2 * lines(text, _BOX, _QUESTION) for node, text in questions.items()}
@@ -96,19 +125,20 @@ def _diagram(canvas: Canvas, view: TreeView, nodes: list[int], top: int) -> int:
     tops = box_tops(tree, heights, anchors, gap=1, reach=_FIRST_SCREEN)
     if tops[0] > _FIRST_SCREEN:
         tops = box_tops(tree, heights, anchors, gap=1, reach=_FIRST_SCREEN // int(tree.depths[nodes[-1]]))
-    tops = {node: top + 1 + row for node, row in tops.items()}
-    for node in nodes:
+    return _Boxes(questions, feet, anchors, heights, {node: top + row for node, row in tops.items()})
+
+
+def _draw_boxes(canvas: Canvas, view: TreeView, boxes: _Boxes) -> None:
+    tree, tops, anchors = view.tree, boxes.tops, boxes.anchors
+    for node, question in boxes.questions.items():
         left = layout.LEFT + int(tree.depths[node]) * _BAND
         row = tops[node] + anchors[node]
-        canvas.write(tops[node], left, _BOX, questions[node], _QUESTION.but(fill=view.shade(node)), anchors[node])
+        canvas.write(tops[node], left, _BOX, question, _QUESTION.but(fill=view.shade(node)), anchors[node])
         _figures(canvas, view, node, row, left)
-        if node in tips:
-            canvas.write(row + 3, left, _BOX, *feet[node], height=heights[node] - anchors[node] - 3)
+        if node in boxes.feet:
+            canvas.write(row + 3, left, _BOX, *boxes.feet[node], height=boxes.heights[node] - anchors[node] - 3)
         else:
             _connect(canvas, row, left + _BOX, [tops[child] + anchors[child] for child in tree.children(node)])
-    end = max(tops[node] + heights[node] for node in nodes)
-    canvas.sheet.heights.update(dict.fromkeys(range(top, end + 1), _ROW))
-    return end
 
 
 def _question(view: TreeView, node: int) -> str:
@@ -145,6 +175,6 @@ def _connect(canvas: Canvas, row: int, left: int, child_rows: list[int]) -> None
     """Lines run along the tops of these rows: out of the parent, down past its children, and into each."""
     fork = left + _ARM
     canvas.line(Area(row, left, row, fork - 1), top=theme.MUTED)
-    canvas.line(Area(child_rows[0], fork, child_rows[-1] - 1, fork), left=theme.MUTED)
+    canvas.line(Area(min(row, child_rows[0]), fork, max(row, child_rows[-1]) - 1, fork), left=theme.MUTED)
     for child_row in child_rows:
         canvas.line(Area(child_row, fork, child_row, fork + _ARM - 1), top=theme.MUTED)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from xlmine.reports.classify.coefficients import bar_fields, opposed_bars
+from xlmine.insight.averages import averages
+from xlmine.reports.common.findings import strongest_first
+from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -12,10 +14,11 @@ ROLE = "Attribute Averages"
 
 
 def build(trained: Estimated) -> Sheet:
-    amounts, found, mean = trained.amounts, trained.averages, trained.model.mean
+    amounts, mean = trained.amounts, float(trained.examples.y.mean())
+    found = strongest_first(trained, averages(trained.examples), lambda each: each.states.column.name)
     sentence = (
         f'The average "{amounts.column.name}" in each state of each input, and how far that is from the '
-        f"{amounts.text(mean)} of all rows. It describes the data, one input at a time; the most telling come first."
+        f"{amounts.text(mean)} of all rows. It describes the data, one input at a time; the strongest come first."
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, LEFT + 5)
     means = np.concatenate([each.means for each in found])

@@ -4,15 +4,16 @@ It is one native scatter chart: pale dots stipple the regions, and dark ones tra
 No series may hide another, because Excel and LibreOffice stack them in opposite orders.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from xlmine.data.area import Area
+from xlmine.data.columns import Column
 from xlmine.data.rows import Examples, Rows
 from xlmine.models.classifier import Classifier
 from xlmine.models.linear import Linear
-from xlmine.models.model import Model
 from xlmine.models.svm import Svm, within_margin
 from xlmine.reports.common import scatter
 from xlmine.reports.common.trained import Trained
@@ -36,8 +37,8 @@ Layer = tuple[str, np.ndarray, dict[str, Any]]
 """A series' name, points and marker."""
 
 
-def applies(model: Model) -> bool:
-    return len(model.inputs) == 2 and all(column.is_numeric for column in model.inputs)
+def two_numbers(inputs: Sequence[Column]) -> bool:
+    return len(inputs) == 2 and all(column.is_numeric for column in inputs)
 
 
 def build(trained: Trained) -> Sheet:

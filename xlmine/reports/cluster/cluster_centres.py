@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlmine.insight.traits import Traits, share_standing
-from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.cluster.clustered import LEFT_OUT, Clustered
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
@@ -33,12 +33,16 @@ def build(clustered: Clustered) -> Sheet:
         "Each number's average and each category's share, in every cluster. Orange is above the figure for all rows "
         "and blue is below: the darker, the further. The inputs that separate the clusters most come first."
     )
+    if clustered.other_traits:
+        sentence += " The last had no say in the clusters, and are only described."
     sheet = layout.new_sheet(ROLE, clustered.title(ROLE), sentence, _FIRST + min(len(labels), 8) - 1)
     lines = [
         _Line("Size", "Rows", theme.COUNT, size, sizes, 0.0 * sizes),
         _Line("Size", "Share of rows", theme.PERCENT, 1.0, sizes / size, 0.0 * sizes),
         *(line for traits in clustered.traits for line in _lines(clustered, traits)),
     ]
+    others = (line for traits in clustered.other_traits for line in _lines(clustered, traits))
+    lines += [line._replace(name=f"{line.name} {LEFT_OUT}") for line in others]
     empty = [None] * len(lines)
     fields = [
         Field("Input", [line.name for line in lines], max_width=36),

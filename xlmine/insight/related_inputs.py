@@ -1,0 +1,80 @@
+"""Which inputs move together, as a tree of the closest pairs, so that a picture of them stays readable."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.rows import Rows
+from xlmine.stats.information import chi_square, contingency
+
+CLOSE = 0.5
+_ROWS = 3_000
+_LEAST_ROWS = 10
+_MOST_LEVELS = 30
+"""Rarer categories are taken together."""
+
+
+class Relation(NamedTuple):
+    first: int
+    second: int
+    closeness: float
+    """From 0 to 1: a rank correlation for two numbers, Cramér's V for two categories, else a correlation ratio."""
+    direction: int
+    """For two numbers, 1 if they rise together and -1 if one falls as the other rises. Otherwise 0."""
+
+
+def relations(rows: Rows) -> list[Relation]:
+    """The closest first. A pair that is already joined through closer ones is left out."""
+    rows = rows.take(np.random.default_rng(0).permutation(len(rows))[:_ROWS])
+    count = len(rows.columns)
+    values = [_coded(rows, index) for index in range(count)]
+    found = []
+    for first, second in combinations(range(count), 2):
+        numbers = [index for index in (first, second) if rows.columns[index].is_numeric]
+        known = ~np.isnan(values[first] + values[second])
+        one, other = values[first][known], values[second][known]
+        if len(one) < _LEAST_ROWS or not np.ptp(one) or not np.ptp(other):
+            continue
+        if len(numbers) == 2:
+            correlation = float(np.corrcoef(one, other)[0, 1])
+            closeness, direction = abs(correlation), int(np.sign(correlation))
+        elif numbers:
+            closeness, direction = _correlation_ratio(*((one, other) if numbers == [first] else (other, one))), 0
+        else:
+            closeness, direction = _cramers_v(one, other), 0
+        # In a few rows, luck alone gives about 1 / sqrt(rows).
+        if closeness >= max(CLOSE, 3 / np.sqrt(len(one))):
+            found.append(Relation(first, second, closeness, direction))
+    joined, kept = np.arange(count), []  # For each input, a label that those joined to it share.
+    for relation in sorted(found, key=lambda each: -round(each.closeness, 9)):
+        if joined[relation.first] != joined[relation.second]:
+            joined[joined == joined[relation.second]] = joined[relation.first]
+            kept.append(relation)
+    return kept
+
+
+def _coded(rows: Rows, index: int) -> np.ndarray:
+    """A number's rank, or NaN; a category's place by frequency, counting blanks as one."""
+    values = rows.values[index]
+    if rows.columns[index].is_numeric:
+        return pd.Series(values).rank().to_numpy()
+    places = np.argsort(np.argsort(-np.bincount(values + 1), kind="stable"))
+    return np.minimum(places[values + 1], _MOST_LEVELS)
+
+
+def _correlation_ratio(numbers: np.ndarray, codes: np.ndarray) -> float:
+    """Less what so many categories would give by chance."""
+    sizes, gaps = np.bincount(codes), numbers - numbers.mean()
+    between = (np.square(np.bincount(codes, gaps)) / np.maximum(sizes, 1)).sum() / np.square(gaps).sum()
+    within = (1 - between) * (len(codes) - 1) / max(len(codes) - np.count_nonzero(sizes), 1)
+    return float(np.sqrt(max(1 - within, 0)))
+
+
+def _cramers_v(one: np.ndarray, other: np.ndarray) -> float:
+    """Less what so many categories would give by chance."""
+    statistic, freedom = chi_square(contingency(one, other, int(one.max()) + 1, int(other.max()) + 1))
+    dimensions = int(min(one.max(), other.max()))
+    by_chance = min(float(freedom) / len(one), dimensions - 1e-9)
+    return float(np.sqrt(max(statistic / len(one) - by_chance, 0) / (dimensions - by_chance)))
