@@ -19,7 +19,7 @@ from xlmine.data.values import Categories, Cells
 from xlmine.errors import XlmineError
 from xlmine.notices import Notice
 
-_WRITTEN, _HEADERS, _SCORES = "xlmine_written", "xlmine_headers", "xlmine_scores"
+_WRITTEN, _HEADERS = "xlmine_written", "xlmine_headers"
 
 
 class _Notes(dict[str, Any]):
@@ -57,10 +57,6 @@ def note_headers(frame: pd.DataFrame, cells: Sequence[object]) -> None:
 
 def header_of(series: pd.Series) -> str:
     return series.attrs.get(_HEADERS, {}).get(series.name, "")
-
-
-def is_score(series: pd.Series) -> bool:
-    return series.name in series.attrs.get(_SCORES, ())
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pandas as pd
 from xlmine.data import dates
 from xlmine.data.codes import number_spelling, retyped
 from xlmine.data.columns import Column, Kind
-from xlmine.data.labels import PLACEHOLDERS, is_blank, label, label_key, tidy  # noqa: F401
+from xlmine.data.labels import is_blank, label, label_key, tidy
 from xlmine.data.measures import Habit, Measures, Parts, read_dates, read_numbers, tally
 from xlmine.data.ordering import natural_order
 
