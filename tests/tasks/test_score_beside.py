@@ -9,12 +9,12 @@ import xlmine
 from tests.support import written
 from tests.support.emulated import excel
 from tests.tasks.scoring import scores_in, stored_in, table_on
-from xlmine.data.selection import select
+from xlmine.data.table import Reading
+from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.score.request import ScoreRequest
 from xlmine.tasks.score.task import score, score_again
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, Source
-from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
 from xlmine.workbook.store.names import SCORES as MARK
 
@@ -111,5 +111,16 @@ def test_in_excel_too(book, campaign, newer):
 @pytest.mark.parametrize("sheet", ["Data", "Scores"])
 def test_no_score_column_is_an_input_later(book, sheet):
     score(book, replace(BESIDE, place="beside" if sheet == "Data" else "sheet", extras=["reason"]))
-    selection = select(read(book, Source(sheet)).frame, "Response")
-    assert selection.examples.rows.names == ["Gender", "Profession", "SMS", "Voice"]
+    classify(book, ClassifyRequest(source=Source(sheet), target="Response", name="Later", sheets=[]))
+    assert [column.name for column in Store(book).load("Later").model.inputs] == [
+        "Gender",
+        "Profession",
+        "SMS",
+        "Voice",
+    ]
+
+
+def test_rows_that_a_condition_leaves_out_lose_their_old_scores(book, campaign):
+    score(book, BESIDE)
+    score(book, replace(BESIDE, reading=Reading(where=("Gender=Female",))))
+    assert scores_in(book.output)["P(Yes)"].notna().tolist() == (campaign["Gender"] == "Female").tolist()

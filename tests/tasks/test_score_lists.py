@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -35,6 +36,22 @@ def book(tmp_path, tree, campaign):
 
 def codes(outcome):
     return [warning.code for warning in outcome.warnings]
+
+
+def test_an_action_list_says_who_how_likely_and_why_and_passes_over_the_settled(book, campaign, chance, run):
+    facts = run("score", book.output, "--top", "4", "--action-list", "--in-place", "--json").json
+    sheet = written.values(book.output)["Action List"]
+    listed = table_on(sheet, "Customer ID")
+    assert list(listed) == ["Customer ID", "P(Yes)", "Reason", "Notes"] and listed["Notes"].isna().all()
+    assert (
+        listed["Customer ID"].tolist()
+        == campaign["Customer ID"][(chance > 0.7) & (campaign["Response"] == "No")].tolist()
+    )
+    assert listed["P(Yes)"].tolist() == pytest.approx([10 / 14] * 4)
+    texts = campaign.set_index("Customer ID")["SMS"][listed["Customer ID"]]
+    assert listed["Reason"].tolist() == [f"SMS = {sms}; Profession = White collar" for sms in texts]
+    assert facts["passed_over"] == 14 and "Passed over 14 rows" in written.text(sheet)
+    assert facts["sheets"] == ["Action List", "Drift"] and not facts["warnings"]
 
 
 def test_a_tie_at_the_end_of_the_list_brings_the_offer_of_a_finer_model(book):
@@ -131,3 +148,46 @@ def test_scores_use_the_clusters_names(tmp_path, campaign):
     assert set(score(book, ScoreRequest()).facts["clusters"]) == {"Quiet", "Chatty"}
     expected = model.predict(campaign).map(dict(zip(model.labels, ("Quiet", "Chatty"), strict=True)))
     assert scores_in(book.output)["Cluster"].tolist() == expected.tolist()
+
+
+def test_what_was_hidden_stays_hidden_and_formats_stay(book):
+    loaded = openpyxl.load_workbook(book.output)
+    data = loaded["Data"]
+    data.column_dimensions["D"].hidden = data.row_dimensions[4].hidden = True
+    for cell in data["E"][1:]:
+        cell.number_format = '"$"#,##0.00'
+    loaded.save(book.output)
+    book = FileWorkbook(book.output, in_place=True)
+    score(book, ScoreRequest())
+    sheet = written.values(book.output)["Scores"]
+    header = written.locate(sheet, "SMS")
+    assert sheet.column_dimensions[header.column_letter].hidden
+    assert [row for row, look in sheet.row_dimensions.items() if look.hidden] == [header.row + 3]
+    assert written.locate(sheet, "Voice").offset(row=1).number_format.startswith('"$"#,##0.00')
+    score(book, ScoreRequest(top="4", action_list=True))
+    reasons = table_on(written.values(book.output)["Action List"], "Reason")["Reason"]
+    assert set(reasons) == {"SMS; Profession = White collar"}
+
+
+def test_a_csv_files_cells_look_as_they_did(book, tmp_path, campaign, run):
+    codes = ["15E6", "+442079460001", "1010-", "4000.10", "007"]
+    campaign.head(5).assign(Code=codes).to_csv(tmp_path / "new.csv", index=False)
+    output = run("score", tmp_path / "new.csv", "--from", book.output, "--json").json["output"]
+    assert scores_in(output)["Code"].tolist() == codes
+
+
+def test_a_scorecards_points_are_a_column_of_values_and_of_formulas(tmp_path, campaign):
+    card = xlmine.fit(campaign, "Response", "scorecard", base_score=600, base_odds=50, pdo=20)
+    book = stored_in(tmp_path / "card.xlsx", card, campaign)
+    score(book, ScoreRequest())
+    score(book, ScoreRequest(form="formulas"))
+    for scores in (scores_in(book.output), table_on(office.recalculated(book.output)["Scores 2"])):
+        np.testing.assert_allclose(scores["Points"], 600 + 20 * np.log2(scores["P(No)"] / scores["P(Yes)"] / 50))
+
+
+def test_formulas_are_refused_for_an_input_with_merged_cells(book):
+    loaded = openpyxl.load_workbook(book.output)
+    loaded["Data"].merge_cells("C2:C6")
+    loaded.save(book.output)
+    with pytest.raises(XlmineError, match='"Profession" has merged cells'):
+        score(FileWorkbook(book.output, in_place=True), ScoreRequest(form="formulas"))

@@ -46,7 +46,7 @@ def score(
     notes: Annotated[bool, Option("--notes", help="Add a column on blank, new and out-of-range inputs.")] = False,
     outputs: Annotated[
         str | None,
-        text("--outputs", "A,B", "Write only these of prediction, confidence, probabilities, rank, decile, distance."),
+        text("--outputs", "A,B", "Write only these of prediction, confidence, probabilities, rank, decile and so on."),
     ] = None,
     beside: Annotated[bool, Option("--beside", help="Write in the empty columns beside the table.")] = False,
     repeat: Annotated[
@@ -63,7 +63,7 @@ def score(
     ] = None,
     again: Annotated[bool, Option("--again", help="Repeat the model's last scoring, with its settings.")] = False,
 ) -> Any:
-    """Apply a stored model to a table's rows."""
+    """Apply a stored model to a table's rows. With -o NAME.csv, a CSV file of any size can be scored."""
     from xlmine.errors import XlmineError
     from xlmine.tasks.score import task
 
@@ -87,6 +87,13 @@ def score(
         value=value,
         action_list=action_list,
     )
+    output = job.given["output"]
+    if output and output.suffix.lower() == ".csv":
+        from xlmine.tasks.score.streaming import score_to_csv
+
+        if again or job.given["in_place"]:
+            raise XlmineError("--again and --in-place work on a workbook. Leave them out, or leave out -o.")
+        return score_to_csv(job.file, output, request)
     if not again:
         return task.score(job.book, request)
     if request != task.ScoreRequest(model=model):

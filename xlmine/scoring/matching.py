@@ -1,9 +1,9 @@
 """Which of a table's columns feeds each of a model's inputs."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
+from xlmine.data.labels import name_key
 from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.notices import Remedy
 
@@ -12,23 +12,6 @@ Matches = dict[str, str | None]
 
 NOTHING_MATCHED = "No input has a column, so every row would get the same score. Match at least one."
 _MOST_SUGGESTED = 3
-_GAP = re.compile(
-    r"""(?:
-        [\s_()\[\]{}'"’?!;]
-        | (?<=\w)-(?=[^\W_])               # a hyphen, but no minus sign
-        | [.,:](?!\d) | (?<=[^\W\d])[.,:]  # punctuation, but no decimal mark
-    )+""",
-    re.VERBOSE,
-)
-_IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
-
-
-def name_key(name: str) -> str:
-    """A name without what does not change its meaning, so that "yearly_income" is "Yearly Income".
-
-    Symbols stay, since "Age>30" is not "Age<30". So does a gap between digits, since "1-5" is not "15".
-    """
-    return _IDLE_SPACE.sub("", _GAP.sub(" ", name.casefold().replace(" - ", " ")))
 
 
 def match_columns(

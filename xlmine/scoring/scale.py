@@ -21,10 +21,11 @@ _TIMES = 4
 """How many times larger or smaller the values must be, where many of them are also out of range."""
 _SQUEEZED = 20
 """The same for small values that stay in range, as shares do among percentages."""
-_NEARLY_ALL = 0.9
 _SAMPLE = 200
-_NUMBER = re.compile(r"-?\d[\d.,]*(?:e[-+]?\d+)?")
-_BIN = re.compile(r"(?i)(?:[<>≤≥]|\b(?:under|over|below|above|to))\s*[-−]?\d|\d\s*[-–]\s*\d|^[(\[].*\d.*[)\]]$")
+_NUMBER = re.compile(r"^-?\d[\d.,]*(?:e[-+]?\d+)?$")
+_BIN = re.compile(
+    r"(?i)(?:[<>≤≥]|\b(?:under|over|below|above|to))\s*[-−]?\d|\d\s*[-–]\s*\d|^\(.*\d.*\]$|^\[.*\d.*[)\]]$"
+)
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,15 @@ def other_scales(model: Model, encoded: Encoded, cells: Mapping[str, Sequence[An
     for index, (column, spread, values, unseen) in enumerate(parts):
         if index not in used or column.name not in cells or column.kind == "date":
             continue
-        known = values[~(encoded.rows.blank(index) | unseen)]
-        if unseen.sum() >= max(_NEARLY_ALL * (unseen.sum() + len(known)), 1):
-            strays = [label(cells[column.name][row]) for row in np.flatnonzero(unseen)[:_SAMPLE].tolist()]
-            if column.is_numeric and len(spread.extent) and _mostly(_BIN.search, strays):
-                yield OtherScale(column.name, _extent(column, spread.extent), f'bins such as "{strays[0]}"')
-            elif _mostly(_BIN.search, column.levels) and _mostly(_NUMBER.fullmatch, strays):
-                yield OtherScale(column.name, f'bins such as "{column.levels[0]}"', f"numbers such as {strays[0]}")
-        elif len(spread.extent) and len(known) >= _FEWEST and _rescaled(spread, known):
+        texts = [label(cell) for cell in cells[column.name][:_SAMPLE] if cell not in (None, "")]
+        if not column.is_numeric:
+            if _mostly(_BIN, column.levels) and _mostly(_NUMBER, texts) and unseen[:_SAMPLE].sum() > len(texts) / 2:
+                yield OtherScale(column.name, f'bins such as "{column.levels[0]}"', f"numbers such as {texts[0]}")
+        elif not len(spread.extent):
+            continue
+        elif _mostly(_BIN, texts) and not column.forms:
+            yield OtherScale(column.name, _extent(column, spread.extent), f'bins such as "{texts[0]}"')
+        elif len(known := values[~np.isnan(values)]) >= _FEWEST and _rescaled(spread, known):
             yield OtherScale(column.name, _extent(column, spread.extent), _extent(column, known))
 
 
@@ -71,8 +73,8 @@ def _rescaled(spread: Spread, values: np.ndarray) -> bool:
     return bool(now * _SQUEEZED <= before and now <= smallest_decile / 2 and varied)
 
 
-def _mostly(test: Any, texts: Sequence[str]) -> bool:
-    return sum(bool(test(text)) for text in texts) > len(texts) / 2
+def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    return sum(bool(pattern.search(text)) for text in texts) > len(texts) / 2
 
 
 def _extent(column: Column, values: np.ndarray) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from xlmine.data.columns import BLANK, Column
+from xlmine.data.labels import label
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.printing import Printer
 from xlmine.export.expressions.program import Program, predictors, program_of
@@ -15,7 +16,6 @@ from xlmine.export.expressions.spellings import spellings
 from xlmine.models.contract import Part
 from xlmine.models.model import Model
 from xlmine.models.trees.conditions import leaf_conditions
-from xlmine.models.trees.ensemble import TreeEnsemble
 
 MAX_LENGTH = 8_000
 MAX_CLASSES = 50
@@ -98,7 +98,8 @@ class FormulaPrinter(Printer):
             cell = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),IF(ISNUMBER({cell}),{number},{cell}&""))'
         text, name, new = _tidied(cell), self.place(table), column.new_code + ex.FIRST_POSITION
         position = f"{new}+SUMPRODUCT({_spelt_as(name, text)}*(INDEX({name},0,2)-{new}))"
-        return f'IFERROR(IF({text}="",{ex.BLANK_POSITION},{position}),{ex.BLANK_POSITION})'
+        empty = column.blank_code + ex.FIRST_POSITION
+        return f'IFERROR(IF({text}="",{empty},{position}),{empty})'
 
     def _amount(self, cell: str, column: Column, table: ex.Table, how: TextCells) -> str:
         text, shift = _tidied(cell), ""
@@ -107,8 +108,9 @@ class FormulaPrinter(Printer):
             shift = "+(1462-DATE(1904,1,1))"
             parsed = f"VALUE({text}){shift}"
         else:
+            bare = f'SUBSTITUTE(LOWER({text}),{literal(column.unit.lower())},"")' if column.unit else text
             marks = '".",","' if how.decimal == "." else '",","."'
-            parsed = f"NUMBERVALUE({text},{marks})"
+            parsed = f"NUMBERVALUE({bare},{marks})"
         if how.odd:
             name = self.place(table)
             value, known, listed = (f"SUMPRODUCT({_spelt_as(name, text)}*INDEX({name},0,{at}))" for at in (2, 3, 4))
@@ -131,6 +133,13 @@ class FormulaPrinter(Printer):
                 factors.append(f"INDEX({table},0,{at - 1}+{value})")
             at += _rule_width(column)
         return "SUMPRODUCT(" + "*".join(f"({factor})" if factor[0] == "(" else factor for factor in factors) + ")"
+
+
+def literal(text: str) -> str:
+    """As a text in a formula, in which no one literal may pass 255 characters."""
+    text = label(text).replace("\0", "")
+    pieces = [text[start : start + 255] for start in range(0, len(text), 255)] or [""]
+    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
 
 
 def _tidied(cell: str) -> str:
@@ -188,7 +197,7 @@ def _check_size(rows: int, columns: int) -> None:
 
 def formula_program(model: Model) -> Program:
     """The model's program, if formulas can hold it. Raises `Unsupported` if not."""
-    if any(isinstance(part, TreeEnsemble) for part in predictors(model.predictor)):
+    if any(Part.TREES in part.parts for part in predictors(model.predictor)):
         raise ex.Unsupported("a model of many trees is too large for them")
     program = program_of(model)
     if len(program.probabilities) > MAX_CLASSES and not isinstance(program.workings, ex.Expr):

@@ -58,7 +58,7 @@ def build(
 
 def main_reasons(model: Model, rows: Rows, hidden_inputs: Collection[str] = ()) -> list[str]:
     """For each row, the few values that most raise its score. Of a hidden input only the name is given."""
-    pulls, _ = evidence(replace(model, cutoff=0.0) if model.has_probabilities else model, rows)  # Rows x inputs.
+    pulls, _ = evidence(model, rows, toward=model.ranked_by)  # Rows x inputs.
     strongest = np.argsort(-pulls, axis=1, kind="stable")[:, :_MOST_REASONS]
     floors = np.maximum(_FAINT * pulls.max(axis=1), 1e-9)
 

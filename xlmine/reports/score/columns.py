@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xlmine.models.additive.scorecard import Scorecard
 from xlmine.models.estimator import Estimator
 from xlmine.reports.score.scores import LABEL_WIDTH
 from xlmine.scoring import headers
@@ -73,6 +74,8 @@ def score_columns(
         bar = color if k == model.ranked_by and len(rows) <= _MOST_BARS else None
         look = {"color": color, "bar": bar, "width": 13 if bar else 10}
         add("probabilities", names.probabilities[k], scores.outputs[:, k], PROBABILITY, k, **look)
+    if "points" in keys and (card := model.part(Scorecard)):
+        add("points", headers.POINTS, card.points(model.pipeline.apply(scores.rows)), "0")
     if scores.amounts is not None:
         add("value", headers.EXPECTED_VALUE, scores.expected_values, money_format(scores.amounts))
     if "rank" in keys or "decile" in keys:

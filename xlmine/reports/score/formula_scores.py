@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from xlmine.data.area import Area, column_letters, quote_sheet
-from xlmine.data.encoding import label
 from xlmine.data.table import Table
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.evaluation import Evaluation
 from xlmine.export.expressions.program import program_of
-from xlmine.export.formulas.printer import FormulaPrinter, TextCells
+from xlmine.export.formulas.printer import FormulaPrinter, TextCells, literal
 from xlmine.export.formulas.ranges import range_ends
 from xlmine.models.estimator import Estimator
 from xlmine.reports.score.columns import WORKING, ScoreColumn
@@ -102,13 +101,6 @@ def cell(column: int) -> str:
     return f"${column_letters(column)}{_ROW}"
 
 
-def literal(value: str) -> str:
-    """As a text in a formula, in which no one literal may pass 255 characters."""
-    text = label(value).replace(_ROW, "")
-    pieces = [text[start : start + 255] for start in range(0, len(text), 255)] or [""]
-    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
-
-
 def column_of(table: Table, name: str) -> int:
     return table.column_numbers[list(table.frame.columns).index(name)]
 
@@ -183,7 +175,7 @@ def add_formulas(
     model = formulas.scores.model
     program = program_of(model)
     answers = {("prediction", 0): program.prediction, ("confidence", 0): program.confidence}
-    answers |= {("distance", 0): program.confidence}
+    answers |= {("distance", 0): program.confidence, ("points", 0): program.points}
     answers |= {("probabilities", k): p for k, p in enumerate(program.probabilities)}
     if interval and isinstance(model, Estimator) and model.ranges:
         answers["range", 0], answers["range", 1] = range_ends(program, model.ranges, interval)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from xlmine.data.area import MAX_ROWS, Area, column_letters, quote_sheet
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
-from xlmine.export.formulas.printer import MAX_LENGTH
+from xlmine.export.formulas.printer import MAX_LENGTH, literal
 from xlmine.reports.score.columns import ScoreColumn
-from xlmine.reports.score.formula_scores import Formulas, cell, column_of, literal, named_cell
+from xlmine.reports.score.formula_scores import Formulas, cell, column_of, named_cell
 from xlmine.reports.score.formula_tables import LookupTables
 from xlmine.reports.score.scores import has_header
 from xlmine.scoring.matching import Matches

@@ -1,6 +1,7 @@
 """Scores that recalculate, as ordinary formulas or as worksheet functions, and the limits on them."""
 
 from collections.abc import Mapping
+from datetime import date
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from xlmine.reports.score.formula_tables import LookupTables, free_prefix
 from xlmine.reports.score.function_scores import Arguments, add_functions
 from xlmine.scoring.matching import Matches, match_columns
 from xlmine.sheets.layout import LEFT, TOP
+from xlmine.sheets.render_cells import serial
 from xlmine.sheets.sheet import FormulaColumn
 from xlmine.tasks.score.matching import encode_matched
 from xlmine.tasks.score.request import AS_FORMULAS, AS_VALUES
@@ -42,6 +44,7 @@ def make_live(
     in `formulas`.
     """
     _check_size(len(run.rows) * len(columns), 0)
+    _refuse_mended_cells(run)
     sheet = formula_scores.tables_sheet(run.found.name, run.stamp)
     tables = LookupTables(sheet, TOP, LEFT, free_prefix(book.defined_names()))
     stale = None
@@ -68,6 +71,21 @@ def make_live(
     templates = [values.template for values in every if isinstance(values, FormulaColumn)]
     _check_size(len(templates) * len(run.rows), sum(map(len, templates)) * len(run.rows))
     return columns, stale
+
+
+def _refuse_mended_cells(run: Run) -> None:
+    """Reading mends some cells from the rest of their column, which a formula in one row cannot do."""
+    table, rows = run.table, run.scores.encoded.rows
+    swapped = any(warning.code == "swapped-dates" for warning in table.warnings)
+    for column, values in zip(rows.columns, rows.values, strict=True):
+        if (name := run.matches[column.name]) in table.merged_columns:
+            sentence = f'"{name}" has merged cells, which a formula sees as empty below their first row.'
+            raise XlmineError(sentence, AS_VALUES)
+        if name and swapped and column.kind == "date":
+            pairs = zip(table.cells[name], values.tolist(), strict=True)
+            if any(isinstance(cell, date) and abs(serial(cell) - value) >= 1 for cell, value in pairs):
+                sentence = f'Excel swapped day and month in "{name}", and a formula would read those wrong dates.'
+                raise XlmineError(sentence, AS_VALUES)
 
 
 def _add_functions(
@@ -113,7 +131,7 @@ def _amount(run: Run, source: Mapping[str, int], tables: LookupTables) -> str | 
     """The formula that reads what a row is worth."""
     if not run.request.value:
         return None
-    column, values = read_amounts(run.table, run.request.value)
+    column, values = read_amounts(run.table, run.request.value, run.request.reading)
     spelt = _text_cells(run, column, column.name, values)
     return FormulaPrinter(lambda _: cell(source[column.name]), str, tables, [spelt])(ex.Read(0, column))
 

@@ -9,9 +9,10 @@ from xlmine.data.area import Area
 from xlmine.data.table import Table
 from xlmine.data.usable_columns import is_key
 from xlmine.errors import find
+from xlmine.export.formulas.printer import literal
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.score import action_list, formula_scores, scores
-from xlmine.reports.score.formula_scores import Formulas, literal
+from xlmine.reports.score.formula_scores import Formulas
 from xlmine.reports.score.scores import Heading
 from xlmine.scoring import headers
 from xlmine.scoring.matching import Matches

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from xlmine.data.table import Reading
 from xlmine.errors import XlmineError, find
+from xlmine.models.contract import Part
 from xlmine.models.model import Model
 from xlmine.models.ranges import LEAST_SHARE, MOST_SHARE
 from xlmine.notices import Notice, Remedy
@@ -113,6 +114,8 @@ def offered_outputs(model: Model) -> dict[str, str]:
         outputs = {"prediction": "Predicted value"}
     else:
         outputs = {"prediction": "Cluster", "distance": "Distance from the cluster's centre"}
+    if Part.POINTS in model.parts:
+        outputs["points"] = "Points on the scorecard"
     if model.ranked_by is not None:
         outputs |= {"rank": "Rank", "decile": "Decile"}
     return outputs | {"reason": "Reason for the score", "notes": "Notes on blank, new and out-of-range inputs"}

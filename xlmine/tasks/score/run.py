@@ -7,7 +7,7 @@ import numpy as np
 
 from xlmine.data.columns import Column
 from xlmine.data.encoding import describe, encode
-from xlmine.data.table import Table
+from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, counted, find
 from xlmine.models.history import History
 from xlmine.models.model import Model
@@ -72,14 +72,14 @@ def run_on(request: ScoreRequest, found: Found, matched: Matched, keys: set[str]
             f'In every row of {table.address}, "{model.target.name}" is already "{model.labels[model.ranked_by]}", so '
             "there is nobody to list. Choose rows whose outcome is still open."
         )
-    amounts = read_amounts(table, request.value)[1] if request.value else None
+    amounts = read_amounts(table, request.value, request.reading)[1] if request.value else None
     scores, tally = score_rows(model, encoded, wanted, amounts), Tally(model)
     tally.add(scores, matched.cells)
     rows = np.arange(len(table.frame))
     if request.top:
         rows = np.flatnonzero(wanted)[scores.order[: top_count(request.top, len(scores))]]
     doubtful = any(tally.unseen.values()) or tally.impossible or not wanted.all()
-    if request.outputs is None and request.form == "values" and doubtful:
+    if request.outputs is None and request.form == "values" and doubtful and not request.action_list:
         keys = keys | {"notes"}
     return Run(request, found, table, matches, scores, tally, rows, keys, already, datetime.now())
 
@@ -88,16 +88,16 @@ def nothing_complete(where: str) -> XlmineError:
     return XlmineError(f"Every row of {where} has a blank or new input, so none is complete enough to score.")
 
 
-def read_amounts(table: Table, name: str) -> tuple[Column, np.ndarray]:
+def read_amounts(table: Table, name: str, reading: Reading) -> tuple[Column, np.ndarray]:
     """The column that says what each row is worth, and its numbers."""
     name = find("column", name, table.frame.columns, f"in {table.address}")
     if (origin := History.of(table.frame)[name].origin) and origin.rescaled:
         raise XlmineError(f'Prepare has rescaled "{name}", so it holds no real amounts. Score the original table.')
-    notation = describe(table.frame[name]).notation
+    notation = reading.decimal or describe(table.frame[name]).notation
     column = Column(name, "numeric", notation=notation if notation == "," else "")
     encoded = encode(table.frame[[name]], [column])
     [values], [strays] = encoded.rows.values, encoded.unseen
-    if strays.sum() >= np.count_nonzero(~np.isnan(values)):
+    if strays.sum() > np.count_nonzero(~np.isnan(values)):
         raise XlmineError(
             f'"{name}" holds no amounts, so it cannot give an expected value.',
             Remedy("choose a column of numbers, such as each customer's yearly spend", "value"),

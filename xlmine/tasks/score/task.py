@@ -58,7 +58,9 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     if drifts and request.drift is not False:
         written.sheets.append(drift_sheet.build(found.name, run.stamp, drifts))
     changes = Changes(names=written.names, cells=written.cells, activate=table.sheet if written.cells else None)
-    changes += store.add(written.sheets)
+    # Sheets that are added together share a number, but an earlier Drift is no reason for a first "Action List 2".
+    first = [sheet for sheet in written.sheets[:1] if sheet.role not in book.sheet_names()]
+    changes += store.add(first) + store.add(written.sheets[len(first) :])
     sheets = [table.sheet, *changes.results] if written.cells else changes.results
     if written.repeated:
         ledger = Ledger(book)
@@ -120,7 +122,7 @@ def column_keys(request: ScoreRequest, model: Model) -> set[str]:
     if not keys:
         raise XlmineError("No output is chosen. Choose at least one, such as the prediction.")
     if request.action_list:
-        keys = {figure}
+        keys = {figure, *keys & {"points"}}
     if request.form == "functions" and (request.value or keys & {"rank", "decile"}):
         keys.add(figure)
     if request.interval is not None:
@@ -131,12 +133,13 @@ def column_keys(request: ScoreRequest, model: Model) -> set[str]:
 
 
 def measured_drift(request: ScoreRequest, tally: Tally) -> list[Drift]:
-    return tally.drifts() if tally.rows >= MIN_ROWS or request.drift else []
+    """Rows that were picked by a condition differ from the training rows by design."""
+    telling = tally.rows >= MIN_ROWS and not request.reading.where
+    return tally.drifts() if telling or request.drift else []
 
 
 def with_doubts(found: Outcome, tally: Tally, matches: Matches, drifts: list[Drift], reading: list[Notice]) -> Outcome:
     """The findings, with all the warnings about the rows. `reading` has those from reading them."""
-    reading = [each if isinstance(each, Notice) else Notice("reading", each) for each in reading]
     others = worst_first([*reading, *found.warnings, *doubts.doubts(tally, matches, drifts)])
     facts = {
         "drift": {each.name: each.index for each in drifts},

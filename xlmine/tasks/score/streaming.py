@@ -1,0 +1,209 @@
+"""Scores as a CSV file, for any number of rows: a text file is read, scored and written a part at a time.
+
+A rank depends on every row. So the parts' lines first go to a nameless temporary file while only the figures to rank by
+stay in memory, and a second pass copies them to the output with their ranks.
+"""
+
+import codecs
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from xlmine import progress
+from xlmine.errors import XlmineError
+from xlmine.models import lineage
+from xlmine.models.model import Model
+from xlmine.notices import Notice, Remedy
+from xlmine.reports.score.columns import score_columns
+from xlmine.reports.score.csv_lines import CsvLines
+from xlmine.reports.score.scores import renamed
+from xlmine.scoring import headers
+from xlmine.scoring.matching import require_matches
+from xlmine.scoring.scores import Scores, best_first, complete, deciles_of, ranks_of, score_rows
+from xlmine.scoring.tally import Tally
+from xlmine.sheets import theme
+from xlmine.sheets.layout import Field
+from xlmine.tasks.export import load_model
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.score import doubts
+from xlmine.tasks.score.cutoff import with_cutoff
+from xlmine.tasks.score.findings import Top, findings
+from xlmine.tasks.score.matching import Matched, encode_matched, expected_headers, read_for
+from xlmine.tasks.score.on_sheet import identifiers
+from xlmine.tasks.score.request import ScoreRequest, top_count
+from xlmine.tasks.score.run import nothing_complete, read_amounts
+from xlmine.tasks.score.task import column_keys, introduced, measured_drift, obstacles, with_doubts
+from xlmine.workbook.file.chunks import Chunks
+from xlmine.workbook.file.closed import ClosedFile
+from xlmine.workbook.file.output import Output
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_RANKING = {"rank": headers.RANK, "decile": headers.DECILE}
+_END = "\r\n"
+
+
+@dataclass
+class _Spooled:
+    """What is kept of the parts while their lines wait in the temporary file."""
+
+    first: Matched
+    tally: Tally
+    repeated: list[str]
+    headers: list[str] = field(default_factory=list)
+    scored: list[np.ndarray] = field(default_factory=list)
+    """For each part, which of its lines have a score."""
+    figures: list[np.ndarray] = field(default_factory=list)
+    merits: list[np.ndarray] = field(default_factory=list)
+    """For each part, those of its scored lines, if they are to be ranked."""
+    warnings: dict[str, list[Notice]] = field(default_factory=dict)
+    """By code: those of the first part that had any."""
+    ascii: bool = True
+
+
+def score_to_csv(path: Path, output: Path, request: ScoreRequest) -> Outcome:
+    request, is_text = request.settled(), path.suffix.lower() in _TEXT_SUFFIXES
+    if request.form != "values" or request.place != "sheet" or request.action_list:
+        sentence = "A CSV file holds a plain table: no formulas, no Action List, and no sheet to write beside."
+        raise XlmineError(sentence, Remedy("write to a workbook", "output", "scores.xlsx"))
+    if is_text and not request.model_file:
+        raise XlmineError(f'"{path.name}" holds no model.', Remedy("name the workbook that does", "model_file"))
+    home = Path(request.model_file or path)
+    out, found = Output(output, read=[path, home]), load_model(home, request.model)
+    keys = column_keys(request, found.model)
+    if refusals := obstacles(request, found.model):
+        raise XlmineError(refusals[0])
+    model = with_cutoff(found, request.cutoff)
+    parts: Iterator[Matched]
+    if is_text and not request.source.range:
+        expected = expected_headers(model.inputs, request.matching)
+        chunks = Chunks(path, request.reading, [name for name in expected.values() if name])
+        lines, parts = CsvLines(chunks.separator), _parts(chunks, path.name, model, request)
+    else:
+        whole = read_for(ClosedFile(path), request.source, request.reading, model, request.matching)
+        lines, parts = CsvLines(","), iter([whole])
+    with out.writing() as file, tempfile.TemporaryFile(dir=output.parent) as spool:
+        spooled = _spool(parts, request, keys, lines, spool)
+        if not spooled.tally.scored:
+            raise nothing_complete(path.name)
+        top = _write(spooled, request, keys, lines, spool, file)
+    tally, first = spooled.tally, spooled.first
+    said = findings(request, tally, top)
+    said.warnings.extend(doubts.left_unscored(tally.rows - tally.scored))
+    reading = [*first.notices, *(warning for kind in spooled.warnings.values() for warning in kind), *out.notes]
+    said = with_doubts(said, tally, first.matches, measured_drift(request, tally), reading)
+    said = introduced(said, found, path.name, tally.scored)
+    return replace(said, facts={"output": str(output), **said.facts})
+
+
+def _parts(chunks: Chunks, name: str, model: Model, request: ScoreRequest) -> Iterator[Matched]:
+    model = lineage.entered(model, pd.DataFrame(columns=chunks.names))
+    matches = require_matches([column.name for column in model.inputs], chunks.names, request.matching, name)
+    like = [replace(column, name=header) for column in model.inputs if (header := matches[column.name])]
+    notices = None
+    for table in chunks.tables(like):
+        if notices is None:
+            model, notices = lineage.rescaled_for(model, table.frame, matches)
+        yield Matched(model, table, matches, encode_matched(table.frame, model.inputs, matches), notices)
+
+
+def _spool(
+    parts: Iterator[Matched], request: ScoreRequest, keys: set[str], lines: CsvLines, spool: IO[bytes]
+) -> _Spooled:
+    """Score each part, and write its lines as one line of JSON."""
+    spooled = None
+    for part in parts:
+        table = part.table
+        spooled = spooled or _Spooled(part, Tally(part.model), _repeated(part, request))
+        wanted = complete(part.encoded) if request.complete_only else None
+        amounts = read_amounts(table, request.value, request.reading)[1] if request.value else None
+        scores = score_rows(part.model, part.encoded, wanted, amounts)
+        spooled.tally.add(scores, part.cells)
+        spooled.scored.append(scores.scored)
+        if request.top or not keys.isdisjoint(_RANKING):
+            spooled.figures.append(scores.figure.copy())
+            spooled.merits.append(spooled.figures[-1] if amounts is None else scores.merit)
+        for code in dict.fromkeys(warning.code for warning in table.warnings):
+            spooled.warnings.setdefault(code, [warning for warning in table.warnings if warning.code == code])
+        own = _score_fields(scores, request, keys)
+        taken = [headers.ROW, *(each.header for each in own), *_RANKING.values()]
+        source = renamed([Field(name, table.cells[name]) for name in spooled.repeated], taken, " (source)")
+        fields = [Field(headers.ROW, table.row_numbers), *source, *own]
+        spooled.headers = [each.header for each in fields]
+        encoded = msgspec.json.encode(lines(each.values for each in fields))
+        spooled.ascii &= encoded.isascii()
+        spool.writelines([encoded, b"\n"])
+    assert spooled
+    return spooled
+
+
+def _repeated(part: Matched, request: ScoreRequest) -> list[str]:
+    """A CSV file cannot hide a column, so it does without those that the source hides."""
+    if request.repeat == "none":
+        return []
+    names = identifiers(part.table, part.matches) if request.repeat == "keys" else list(part.table.frame)
+    return [name for name in names if name not in part.table.hidden_columns]
+
+
+def _score_fields(scores: Scores, request: ScoreRequest, keys: set[str]) -> list[Field]:
+    every_row, target = np.arange(len(scores.scored)), scores.model.target
+    columns = score_columns(scores, keys - set(_RANKING), every_row, request.spss_names, request.share_held)
+    fields = [column.field for column in columns]
+    for index, each in enumerate(fields):
+        if target and each.format == theme.DATE:
+            fields[index] = replace(each, values=[None if day is None else target.show(day) for day in each.values])
+    return fields
+
+
+def _write(
+    spooled: _Spooled, request: ScoreRequest, keys: set[str], lines: CsvLines, spool: IO[bytes], file: IO[bytes]
+) -> Top | None:
+    """Copy the lines with their ranks: all of them, or the top ones best first."""
+    ranking = [key for key in _RANKING if key in keys]
+    [header] = lines([name] for name in (*spooled.headers, *(_RANKING[key] for key in ranking)))
+    if not (spooled.ascii and header.isascii()):
+        # Without this mark, Excel would take the file for the computer's own code page.
+        file.write(codecs.BOM_UTF8)
+    _put([header], file)
+    top, ranks = None, np.empty(0, np.int64)
+    if spooled.merits:
+        merit = np.concatenate(spooled.merits)
+        order = best_first(merit)
+        ranks = ranks_of(order)
+        if request.top:
+            top = Top.of(order[: top_count(request.top, len(order))], np.concatenate(spooled.figures), merit)
+    best = np.empty(top.rows if top else 0, object)
+    spool.seek(0)
+    start = 0
+    for number, (encoded, scored) in enumerate(zip(spool, spooled.scored, strict=True)):
+        progress.report("Writing the scores", number / len(spooled.scored))
+        texts, here = msgspec.json.decode(encoded), ranks[start : (start := start + int(scored.sum()))]
+        if ranking:
+            figures = {"rank": here, "decile": deciles_of(here, len(ranks))}
+            ends = lines(_spread(figures[key], scored) for key in ranking)
+            texts = list(map(lines.separator.join, zip(texts, ends, strict=True)))
+        if top:
+            best[here[here <= top.rows] - 1] = np.array(texts, object)[scored][here <= top.rows]
+        else:
+            _put(texts, file)
+    if top:
+        _put(best.tolist(), file)
+    return top
+
+
+def _spread(values: np.ndarray, scored: np.ndarray) -> np.ndarray:
+    """With blanks for the unscored lines."""
+    if scored.all():
+        return values
+    column = np.full(len(scored), np.nan)
+    column[scored] = values
+    return column
+
+
+def _put(lines: Sequence[str], file: IO[bytes]) -> None:
+    file.write((_END.join(lines) + _END).encode())
