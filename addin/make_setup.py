@@ -1,0 +1,179 @@
+"""Build xlmine-setup.exe, which holds Python, xlmine and every dependency: python addin/make_setup.py
+
+It runs on Debian or Ubuntu, and needs makensis, micromamba and the project's "setup" extra.
+"""
+
+import argparse
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+from collections.abc import Iterable
+from importlib import resources
+from importlib.metadata import distribution
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PROJECT = HERE.parent
+PYTHON = "3.12"
+SITE = Path("Lib", "site-packages")
+LICENCE_WORDS = ("licen", "copying", "notice", "authors")
+
+# Windows 10 has the C runtime itself (ucrt), and nothing here draws with Tk or installs packages.
+UNUSED_CONDA_PACKAGES = {"ca-certificates", "packaging", "pip", "setuptools", "tk", "tzdata", "ucrt", "vc", "wheel"}
+UNUSED_IN_PYTHON = (
+    "Lib/ensurepip Lib/idlelib Lib/lib2to3 Lib/test Lib/tkinter Lib/turtledemo Lib/venv DLLs/_test* DLLs/_tkinter.pyd"
+)
+# These are under other licences than the rest of their packages.
+NOT_OURS_TO_SHIP = "xlwings/pro xlwings/xlwingslib* adodbapi"
+UNUSED_IN_PACKAGES = (
+    "bin isapi pythonwin *.chm *.whl .lock *.dist-info/direct_url.json xlwings/addin win32/demos win32/test "
+    "win32com/demos win32com/test win32com/HTML */**/tests **/*.pyi **/*.pyx **/*.pxd **/*.h **/*.lib **/*.a "
+    "sklearn/datasets/data/*.csv* sklearn/datasets/images/*.jpg statsmodels/datasets/*/*.csv"
+)
+# Qt's modules under the LGPL that the windows use. Svg draws their icons.
+QT = (
+    "*.py support QtCore.pyd QtGui.pyd QtWidgets.pyd Qt6Core.dll Qt6Gui.dll Qt6Widgets.dll Qt6Svg.dll pyside6.abi3.dll "
+    "msvcp140*.dll vcruntime140*.dll plugins/platforms/qwindows.dll plugins/imageformats/qsvg.dll "
+    "plugins/iconengines/qsvgicon.dll"
+)
+
+
+def run(*command: object) -> None:
+    subprocess.run([str(word) for word in command], check=True)
+
+
+def matching(folder: Path, patterns: str) -> list[Path]:
+    return [path for pattern in patterns.split() for path in folder.glob(pattern)]
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target, dirs_exist_ok=True)
+    else:
+        shutil.copyfile(source, target)
+
+
+def fetch_python(conda: Path) -> None:
+    """conda-forge's build of CPython for Windows, with the libraries that it links to."""
+    platform = ("--platform", "win-64", "--override-channels", "--channel", "conda-forge")
+    run("micromamba", "create", "--quiet", "--yes", "--prefix", conda, *platform, f"python={PYTHON}")
+
+
+def conda_packages(conda: Path) -> list[dict]:
+    records = [json.loads(path.read_text("utf-8")) for path in sorted(conda.glob("conda-meta/*.json"))]
+    return [record for record in records if record["name"] not in UNUSED_CONDA_PACKAGES]
+
+
+def lay_out_python(conda: Path, runtime: Path) -> None:
+    """As python.org lays it out, so that it finds its libraries without an activated environment."""
+    for record in conda_packages(conda):
+        for path in map(Path, record["files"]):
+            if path.parent == Path("Library", "bin"):
+                if path.suffix == ".dll" and not (conda / path.name).exists():
+                    copy(conda / path, runtime / "DLLs" / path.name)
+            elif path.parts[0] in ("Lib", "DLLs"):
+                if path.suffix not in (".pyc", ".pdb"):
+                    copy(conda / path, runtime / path)
+            elif path.parent == Path() and path.suffix in (".exe", ".dll"):
+                copy(conda / path, runtime / path)
+    remove(matching(runtime, UNUSED_IN_PYTHON))
+
+
+def install_packages(runtime: Path, extras: str = "") -> None:
+    """xlmine and what pyproject.toml says that it needs, from wheels for Windows."""
+    uv = (sys.executable, "-m", "uv", "--quiet")
+    windows = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON)
+    with tempfile.TemporaryDirectory() as folder:
+        run(*uv, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, PROJECT)
+        [wheel] = Path(folder).glob("*.whl")
+        place = ("--target", runtime / SITE, "--link-mode", "copy", "--python", sys.executable)
+        # Test tools may come as source, but what users get must not need a compiler.
+        wanted = [f"{wheel}[{extras}]"] if extras else ["--only-binary", ":all:", wheel]
+        run(*uv, "pip", "install", *place, *windows, *wanted)
+    # Beside python.exe, where pip puts them on Windows and the add-in looks for them.
+    for dll in (runtime / SITE).glob("xlwings*.dll"):
+        dll.rename(runtime / dll.name)
+
+
+def prune(site: Path) -> None:
+    remove(matching(site, NOT_OURS_TO_SHIP) + matching(site, UNUSED_IN_PACKAGES))
+    whole = (site / "PySide6").rename(site / "PySide6.whole")
+    for path in matching(whole, QT):
+        copy(path, site / "PySide6" / path.relative_to(whole))
+    remove([whole])
+
+
+def gather_licences(conda: Path, site: Path, folder: Path) -> None:
+    """A folder of texts for each package. One that has none stops the build."""
+    for record in conda_packages(conda):
+        target = folder / f"{record['name']}-{record['version']}"
+        texts = Path(record["extracted_package_dir"], "info", "licenses")
+        if texts.is_dir():
+            copy(texts, target)
+        elif record["license"] != "blessing":  # SQLite's, which puts it in the public domain
+            sys.exit(f"{record['name']} has no licence text.")
+    for info in site.glob("*.dist-info"):
+        target = folder / info.stem
+        names = [path.relative_to(info) for path in info.rglob("*") if path.is_file()]
+        texts = [name for name in names if any(word in str(name).lower() for word in LICENCE_WORDS)]
+        if info.stem.lower().startswith(("pyside6", "shiboken6")):
+            # The wheels carry only the commercial terms, which are not those that we use Qt under.
+            for name in ("LGPL-3", "GPL-3"):
+                copy(Path("/usr/share/common-licenses", name), target / f"{name}.txt")
+        elif texts:
+            for name in texts:
+                copy(info / name, target / name)
+        elif not info.stem.startswith("xlmine-"):
+            sys.exit(f"{info.stem} has no licence text.")
+    copy(Path("/usr/share/doc/nsis/copyright"), folder / "nsis" / "copyright.txt")
+    [distlib_licence] = [path for path in distribution("distlib").files or () if path.name.startswith("LICENSE")]
+    copy(Path(distlib_licence.locate()), folder / "distlib" / distlib_licence.name)
+    copy(HERE / "setup" / "licences.txt", folder / "README.txt")
+
+
+def write_commands(folder: Path) -> None:
+    """xlmine.exe, made as pip makes a command: a launcher, the line that names Python, and a zipped script."""
+    script = io.BytesIO()
+    with zipfile.ZipFile(script, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("__main__.py"), "from xlmine.cli import main\n\nmain()\n")
+    launcher = (resources.files("distlib") / "t64.exe").read_bytes()
+    folder.mkdir()
+    (folder / "xlmine.exe").write_bytes(launcher + b"#!<launcher_dir>\\..\\python.exe -I\r\n" + script.getvalue())
+    (folder / "prompt.cmd").write_bytes(b'@set "PATH=%~dp0;%PATH%"\r\n@xlmine --help\r\n')
+
+
+def make_setup(output: Path) -> None:
+    version = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    with tempfile.TemporaryDirectory() as folder:
+        conda, runtime = Path(folder, "conda"), Path(folder, "runtime")
+        fetch_python(conda)
+        lay_out_python(conda, runtime)
+        install_packages(runtime)
+        prune(runtime / SITE)
+        gather_licences(conda, runtime / SITE, runtime / "licences")
+        write_commands(runtime / "commands")
+        kilobytes = sum(path.stat().st_size for path in runtime.rglob("*") if path.is_file()) // 1024
+        output.parent.mkdir(parents=True, exist_ok=True)
+        defines = {"VERSION": version, "RUNTIME": runtime, "KILOBYTES": kilobytes, "OUTPUT": output.resolve()}
+        run("makensis", "-V2", "-WX", *(f"-D{name}={value}" for name, value in defines.items()), HERE / "setup.nsi")
+    print(f"Wrote {output} ({output.stat().st_size / 1e6:.0f} MB; {kilobytes / 1000:.0f} MB unpacked)")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", nargs="?", type=Path, default=PROJECT / "dist" / "xlmine-setup.exe")
+    make_setup(parser.parse_args().output)
