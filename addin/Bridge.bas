@@ -1,5 +1,5 @@
 Attribute VB_Name = "Bridge"
-' The way to Python. PythonPath and DllFolder are in the Settings module, which "xlmine install" writes:
+' The way to Python. Its path and flags, and DllFolder, are in the Settings module, which "xlmine install" writes:
 ' nothing is read from a workbook or its folder, so a workbook cannot choose what runs.
 Option Explicit
 Option Private Module
@@ -17,10 +17,11 @@ Option Private Module
     Private dllLoaded As Boolean
     Private retryAfter As Date
 #End If
+' Why the function server last failed to start. The doctor shows it.
+Public ServerFailure As String
 
-' -E and -P keep the environment and the current folder, which may be the workbook's, off Python's import path.
 Public Function ModuleCommand(ByVal moduleName As String) As String
-    ModuleCommand = " -E -P -m xlmine.excel." & moduleName & " "
+    ModuleCommand = " " & PythonFlags() & " -m xlmine.excel." & moduleName & " "
 End Function
 
 ' The function server, which xlwings' DLL starts on first use and ends with Excel; Nothing if it cannot run.
@@ -31,10 +32,15 @@ Public Function FunctionServer() As Object
     Dim server As Variant
     If Now < retryAfter Then Exit Function
     If Not dllLoaded Then dllLoaded = (LoadLibrary(DllFolder() & "\" & DLL_NAME) <> 0)
-    If Not dllLoaded Then Exit Function
+    If Not dllLoaded Then
+        ServerFailure = "Excel cannot load " & DllFolder() & "\" & DLL_NAME
+        Exit Function
+    End If
     If XLPyDLLActivateAuto(server, """" & PythonPath() & """" & ModuleCommand("server") & "$(CLSID)", 1) = 0 Then
         Set FunctionServer = server
+        ServerFailure = ""
     Else
+        ServerFailure = CStr(server)
         ' Without this pause, each of a thousand cells would wait for Python to fail again.
         retryAfter = DateAdd("s", 30, Now)
     End If

@@ -3,6 +3,10 @@ Attribute VB_Name = "Functions"
 Option Explicit
 
 Private Const SEND_MODEL As Long = 0
+Private Const KEPT_MODELS As Long = 16
+
+' The cells of each model that Python has accepted, by its first cell.
+Private accepted As Collection
 
 Public Function XLMINE_PREDICT(model As Variant, data As Variant, Optional headers As Variant) As Variant
 Attribute XLMINE_PREDICT.VB_Description = "Returns what an xlmine model predicts for each row: its class, its estimated value or its cluster."
@@ -34,11 +38,23 @@ Attribute XLMINE_REASON.VB_ProcData.VB_Invoke_Func = " \n14"
     XLMINE_REASON = Ask("reason", model, data, headers)
 End Function
 
-' Python replies with rows of results, with the number of an Excel error, or with SEND_MODEL. A model's first cell is
-' a hash of the rest, which is therefore sent only once.
+Public Function XLMINE_INTERVAL(model As Variant, data As Variant, Optional share As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_INTERVAL.VB_Description = "Returns the low and the high end of the range in which an xlmine model expects each row's amount."
+Attribute XLMINE_INTERVAL.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_INTERVAL = Ask("interval", model, data, headers, share)
+End Function
+
+Public Function XLMINE_POINTS(model As Variant, data As Variant, Optional headers As Variant) As Variant
+Attribute XLMINE_POINTS.VB_Description = "Returns the points that an xlmine scorecard gives each row."
+Attribute XLMINE_POINTS.VB_ProcData.VB_Invoke_Func = " \n14"
+    XLMINE_POINTS = Ask("points", model, data, headers)
+End Function
+
+' Python replies with rows of results, with the number of an Excel error, or with SEND_MODEL. It knows a model by its
+' first cell, a hash of the rest, so the rest is sent only when it is new or has been edited.
 Private Function Ask(ByVal question As String, model As Variant, data As Variant, Optional headers As Variant, Optional which As Variant) As Variant
     Dim server As Object, block As Object
-    Dim key As Variant, exact As Variant, shown As Variant, titles As Variant, choice As Variant, reply As Variant
+    Dim stored As Variant, key As Variant, exact As Variant, shown As Variant, titles As Variant, choice As Variant, reply As Variant
     Ask = CVErr(xlErrValue)
     On Error GoTo Failed
     If TypeName(model) <> "Range" Then
@@ -58,16 +74,22 @@ Private Function Ask(ByVal question As String, model As Variant, data As Variant
     End If
     If Not IsMissing(headers) Then titles = Plain(headers)
     If Not IsMissing(which) Then choice = Plain(which)
-    key = model.Cells(1, 1).Value2
+    stored = model.Value2
+    If Not IsArray(stored) Then Exit Function
+    key = stored(1, 1)
 
     Set server = FunctionServer()
     If server Is Nothing Then
         Ask = CVErr(xlErrNull)
         Exit Function
     End If
-    reply = server.Answer(question, key, Empty, exact, shown, titles, choice)
+    reply = SEND_MODEL
+    If WasAccepted(stored) Then reply = server.Answer(question, key, Empty, exact, shown, titles, choice)
     If Not IsArray(reply) Then
-        If reply = SEND_MODEL Then reply = server.Answer(question, key, model.Value2, exact, shown, titles, choice)
+        If reply = SEND_MODEL Then
+            reply = server.Answer(question, key, stored, exact, shown, titles, choice)
+            If IsArray(reply) Then Remember stored
+        End If
     End If
 
     If Not IsArray(reply) Then
@@ -83,6 +105,26 @@ Private Function Ask(ByVal question As String, model As Variant, data As Variant
 Failed:
     Ask = CVErr(xlErrValue)
 End Function
+
+Private Function WasAccepted(stored As Variant) As Boolean
+    Dim known As Variant, i As Long
+    On Error GoTo Unknown
+    known = accepted(stored(1, 1))
+    If UBound(known, 1) <> UBound(stored, 1) Then Exit Function
+    For i = 1 To UBound(stored, 1)
+        If known(i, 1) <> stored(i, 1) Then Exit Function
+    Next i
+    WasAccepted = True
+Unknown:
+End Function
+
+Private Sub Remember(stored As Variant)
+    If accepted Is Nothing Then Set accepted = New Collection
+    If accepted.Count >= KEPT_MODELS Then accepted.Remove 1
+    ' It is there already if Python was restarted and asked for it again.
+    On Error Resume Next
+    accepted.Add stored, stored(1, 1)
+End Sub
 
 ' Excel refuses an array of Variants that holds a text of more than 255 characters, but not an array of Strings.
 Private Function AsTexts(reply As Variant) As Variant

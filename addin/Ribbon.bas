@@ -16,18 +16,29 @@ Public Sub XlmineOpenExtra(control As IRibbonControl)
     Launch control.Tag
 End Sub
 
-' Excel's window and the workbook's name in hexadecimal, so that no name can change the command.
+' The doctor runs outside Excel, so it is told what only this Excel knows.
+Public Sub XlmineOpenDoctor(control As IRibbonControl)
+    Dim facts As String
+    facts = Application.Version & " (build " & Application.Build & ", " & Application.OperatingSystem & _
+        ", decimal sign """ & Mid$(CStr(0.5), 2, 1) & """)"
+    Launch control.Tag & " " & InHex(facts & "|" & Left$(ServerFailure, 400))
+End Sub
+
 Private Function WorkbookAddress() As String
-    Dim bookName As String, encoded As String, i As Long
-    bookName = ActiveWorkbook.Name
-    For i = 1 To Len(bookName)
-        encoded = encoded & Right$("000" & Hex$(AscW(Mid$(bookName, i, 1))), 4)
-    Next i
 #If Mac Then
-    WorkbookAddress = "0-" & encoded
+    WorkbookAddress = "0-" & InHex(ActiveWorkbook.Name)
 #Else
-    WorkbookAddress = Hex$(Application.Hwnd) & "-" & encoded
+    WorkbookAddress = Hex$(Application.Hwnd) & "-" & InHex(ActiveWorkbook.Name)
 #End If
+End Function
+
+' So that no text can change the command.
+Private Function InHex(ByVal text As String) As String
+    Dim digits As String, i As Long
+    For i = 1 To Len(text)
+        digits = digits & Right$("000" & Hex$(AscW(Mid$(text, i, 1))), 4)
+    Next i
+    InHex = digits
 End Function
 
 Private Sub Launch(ByVal words As String)
@@ -41,6 +52,7 @@ Private Sub Launch(ByVal words As String)
     Exit Sub
 Failed:
     MsgBox "xlmine could not start (" & Err.Description & "): " & PythonPath() & vbNewLine & vbNewLine & _
-        "Run ""xlmine doctor"" in a terminal to find out why. If your organisation stops Excel from starting " & _
-        "programs, close the workbook and run ""xlmine wizard FILE"" instead.", vbExclamation, "xlmine"
+        "To find out why, open ""xlmine doctor"" from the Start menu or a terminal. If your organisation stops " & _
+        "Excel from starting programs, close the workbook, and open xlmine from the Start menu or run " & _
+        """xlmine wizard FILE"".", vbExclamation, "xlmine"
 End Sub

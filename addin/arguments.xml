@@ -37,5 +37,20 @@
         <x14:argumentDescription index="2">The names of data's columns. If omitted, data starts with its header row, or holds just the model's inputs, in order.</x14:argumentDescription>
       </x14:argumentDescriptions>
     </x14:definedName>
+    <x14:definedName name="XLMINE_INTERVAL">
+      <x14:argumentDescriptions count="4">
+        <x14:argumentDescription index="0">The model's defined name, without quotes. The Models sheet lists the names.</x14:argumentDescription>
+        <x14:argumentDescription index="1">One row or a range of rows to score. It may start with the header row.</x14:argumentDescription>
+        <x14:argumentDescription index="2">The share of rows that their ranges should hold, from 50% to 99%. If omitted, 90%.</x14:argumentDescription>
+        <x14:argumentDescription index="3">The names of data's columns. If omitted, data starts with its header row, or holds just the model's inputs, in order.</x14:argumentDescription>
+      </x14:argumentDescriptions>
+    </x14:definedName>
+    <x14:definedName name="XLMINE_POINTS">
+      <x14:argumentDescriptions count="3">
+        <x14:argumentDescription index="0">The model's defined name, without quotes. The Models sheet lists the names.</x14:argumentDescription>
+        <x14:argumentDescription index="1">One row or a range of rows to score. It may start with the header row.</x14:argumentDescription>
+        <x14:argumentDescription index="2">The names of data's columns. If omitted, data starts with its header row, or holds just the model's inputs, in order.</x14:argumentDescription>
+      </x14:argumentDescriptions>
+    </x14:definedName>
   </x14:definedNames>
 </ext>

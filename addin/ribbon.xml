@@ -2,7 +2,7 @@
   <ribbon>
     <tabs>
       <tab id="xlmineTab" label="xlmine" keytip="XM">
-        <group id="xlmineDataGroup" label="Data">
+        <group id="xlmineUnderstandGroup" label="Understand">
           <button id="xlmineExplore" tag="explore" label="Explore" image="explore" size="large" keytip="E"
                   onAction="XlmineOpenWizard" screentip="Explore a table"
                   supertip="See how each column is spread, group numbers into bins, and find blanks and odd values."/>
@@ -10,16 +10,18 @@
                   onAction="XlmineOpenWizard" screentip="Prepare a table"
                   supertip="Fill blanks, tame outliers, scale and bin columns. The result goes on a new sheet, and your data stays as it is."/>
         </group>
-        <group id="xlmineLearnGroup" label="Learn">
+        <group id="xlminePredictGroup" label="Predict">
           <button id="xlmineClassify" tag="classify" label="Classify" image="classify" size="large" keytip="C"
                   onAction="XlmineOpenWizard" screentip="Predict a category"
                   supertip="Learn what tells the classes of a column apart, such as who buys and who does not, and see how well that works on rows the model has not seen."/>
-          <button id="xlmineCompare" tag="compare" label="Compare" image="compare" size="large" keytip="O"
-                  onAction="XlmineOpenWizard" screentip="Compare algorithms"
-                  supertip="Test several classifiers on the same rows, and see which is best and whether the difference is real."/>
           <button id="xlmineEstimate" tag="estimate" label="Estimate" image="estimate" size="large" keytip="T"
                   onAction="XlmineOpenWizard" screentip="Predict a number"
                   supertip="Learn to estimate a numeric column, such as a price, from the other columns."/>
+          <button id="xlmineCompare" tag="compare" label="Compare" image="compare" size="large" keytip="O"
+                  onAction="XlmineOpenWizard" screentip="Compare algorithms"
+                  supertip="Test several algorithms on the same rows, and see which is best and whether the difference is real."/>
+        </group>
+        <group id="xlmineFindGroup" label="Find groups">
           <button id="xlmineCluster" tag="cluster" label="Cluster" image="cluster" size="large" keytip="L"
                   onAction="XlmineOpenWizard" screentip="Find groups of similar rows"
                   supertip="Split the rows into segments, and see what sets each segment apart."/>
@@ -27,13 +29,18 @@
                   onAction="XlmineOpenWizard" screentip="Find what goes together"
                   supertip="Find the items that are bought, or the values that occur, together more often than chance would have it."/>
         </group>
-        <group id="xlmineUseGroup" label="Use">
+        <group id="xlmineUseGroup" label="Use a model">
           <button id="xlmineScore" tag="score" label="Score" image="score" size="large" keytip="S"
                   onAction="XlmineOpenWizard" screentip="Score rows with a model"
                   supertip="Add predictions, probabilities and ranks for a table, as values or as formulas. No filled cell is overwritten."/>
           <button id="xlmineModels" tag="models" label="Models" image="models" size="large" keytip="M"
                   onAction="XlmineOpenWizard" screentip="Manage the models in this workbook"
-                  supertip="List, rename, delete and import models. Retrain one on its grown table, and score again."/>
+                  supertip="Check whether a model still works, retrain it, or bring back its previous version. Also export, import, rename and delete."/>
+        </group>
+        <group id="xlmineToolsGroup" label="Table tools">
+          <button id="xlmineWhatIf" tag="what-if" label="What-if" image="what_if" size="large" keytip="W"
+                  onAction="XlmineOpenWizard" screentip="Try a change to an input"
+                  supertip="See how a model's predictions move when an input changes, or find the smallest change that reaches a goal."/>
         </group>
         <group id="xlmineStartGroup" label="Get started">
           <menu id="xlmineSamples" label="Samples" image="samples" size="large" keytip="X" screentip="Open a sample workbook"
@@ -47,6 +54,9 @@
           <button id="xlmineHelp" tag="help" label="Help" image="help" size="large" keytip="H"
                   onAction="XlmineOpenExtra" screentip="Open the manual"
                   supertip="Read the manual in your browser. It needs no internet connection."/>
+          <button id="xlmineDoctor" tag="doctor" label="Doctor" image="doctor" size="large" keytip="D"
+                  onAction="XlmineOpenDoctor" screentip="Check the set-up"
+                  supertip="Find out why something does not work and how to mend it, or copy a report to send with a question."/>
         </group>
       </tab>
     </tabs>

@@ -15,9 +15,10 @@ from pyopenvba import ExcelFile
 from tests.support import emulated, emulated_addin
 from tests.support.emulated_addin import FUNCTIONS, WINDOWS
 from xlmine.excel.build import Settings, build
+from xlmine.tasks.table import TASKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-OURS = {"Bridge", "Functions", "Quiet", "Ribbon", "Settings"}
+OURS = {"Bridge", "Functions", "Opening", "Quiet", "Ribbon", "Settings"}
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +60,7 @@ def test_olevba_reads_back_our_modules_and_no_others(addin):
         assert read[name] == emulated_addin.modules()[name]
         assert read[name].isascii()
         assert not re.search(r"(?<!\r)\n", read[name])
+    assert "host_WorkbookOpen" in read["ThisWorkbook"]
     assert 'Lib "xlwings64-0.37.8.dll"' in read["Bridge"]
     with ExcelFile(addin) as opened:
         assert opened.validate() == []
@@ -82,9 +84,8 @@ def test_every_large_button_has_its_own_icon_and_tips(addin):
     ribbon = part(addin, "customUI/customUI.xml")
     targets = {link.get("Id"): link.get("Target") for link in part(addin, "customUI/_rels/customUI.xml.rels")}
     large = ribbon.xpath("//*[@size='large']")
-    assert " ".join(each.get("label") for each in large) == (
-        "Explore Prepare Classify Compare Estimate Cluster Associate Score Models Samples Help"
-    )
+    titles = {task.title for task in TASKS.values() if task.group}
+    assert {each.get("label") for each in large} == titles | {"Samples", "Help", "Doctor"}
     with zipfile.ZipFile(io.BytesIO(addin.read_bytes())) as package:
         icons = {package.read(f"customUI/{targets[each.get('image')]}") for each in large}
     assert len(icons) == len({each.get("keytip") for each in large}) == len(large)

@@ -2,9 +2,11 @@
 
 import logging
 import re
+import subprocess
 import sys
+from dataclasses import replace
 from datetime import datetime
-from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -18,11 +20,10 @@ from tests.support.emulated_addin import WINDOWS
 from tests.support.emulated_com import ERROR_BASE
 from xlmine import bundled
 from xlmine.data.area import Area
-from xlmine.data.columns import Column
 from xlmine.excel import functions, server
 from xlmine.excel.functions import Functions, answer
-from xlmine.models.model import Model
-from xlmine.prepare.pipeline import Pipeline
+from xlmine.models.additive.scorecard import Scorecard
+from xlmine.models.ranges import LEVELS, Ranges
 from xlmine.scoring.reasons import reasons
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.score.request import ScoreRequest
@@ -170,7 +171,10 @@ def test_the_cause_of_an_error_is_logged_once(addin, caplog):
     assert caplog.messages == ['XLMINE_PREDICT: The headers lack "Voice", which the model needs.']
 
 
-def test_an_edited_model_is_refused(addin):
+@pytest.mark.parametrize("used_before", [False, True])
+def test_an_edited_model_is_refused(addin, used_before):
+    if used_before:
+        assert enter(addin, "=XLMINE_PREDICT(@,B2:E2)") in ("Yes", "No")
     stored = addin.excel.api.Names("Buyers_model").RefersToRange.Cells(2, 1)
     stored.Value = stored.Value.replace("Male", "Mole")
     assert enter(addin, "=XLMINE_PREDICT(@,B2:E2)") == VALUE
@@ -231,7 +235,7 @@ def test_the_server_is_started_by_a_fixed_command_without_a_shell(addin):
     enter(addin, "=XLMINE_PREDICT(@,B2:E2)")
     enter(addin, "=XLMINE_PREDICT(@,B3:E3)")
     assert addin.dlls == [r"C:\xlmine\xlwings64-0.37.8.dll"]
-    assert set(addin.servers) == {f'"{WINDOWS.python}" -E -P -m xlmine.excel.server $(CLSID)'}
+    assert set(addin.servers) == {f'"{WINDOWS.python}" -E -s -P -m xlmine.excel.server $(CLSID)'}
 
 
 def test_a_server_that_cannot_start_is_not_tried_for_every_cell(addin):
@@ -251,19 +255,35 @@ def test_on_mac_the_functions_give_an_error_value(model):
         assert not addin.servers
 
 
-def test_xlwings_real_server_hands_out_our_object_and_kills_no_excel(monkeypatch):
-    with emulated.excel():
-        com_server = sys.modules["xlwings.com_server"]
-        monkeypatch.setattr(com_server, "XLPython", com_server.XLPython)
-        monkeypatch.setattr(com_server, "_start_background_loop", lambda: None)
-        monkeypatch.setattr(com_server.win32com.server.policy, "DefaultPolicy", object)
-        monkeypatch.setattr(com_server.pywintypes, "IID", str)
-        monkeypatch.setattr(com_server.serverutil, "wrap", lambda served, _: served)
-        monkeypatch.setattr(com_server.win32event, "MsgWaitForMultipleObjects", lambda *_: 0)
-        monkeypatch.setattr(com_server.win32event, "WAIT_OBJECT_0", 0)
-        server.serve("{id}")
-        assert isinstance(com_server.win32com.server.policy.DefaultPolicy()._CreateInstance_("{id}", None), Functions)
-        assert sys.modules["xlwings._xlwindows"].Apps.cleanup.__module__.startswith("xlmine")
+def test_the_server_hands_out_our_object(monkeypatch):
+    stubs = {name: mock.MagicMock() for name in ("pythoncom", "pywintypes", "win32com", "win32com.server")}
+    for name, stub in stubs.items():
+        monkeypatch.setitem(sys.modules, name, stub)
+    stubs["win32com.server"].util.wrap = lambda served, _: served
+    server.serve("{id}")
+    assert isinstance(stubs["win32com.server"].policy.CreateInstance("{id}", None), Functions)
+
+
+def test_the_server_loads_only_what_scoring_needs_so_nothing_in_it_can_kill_excel():
+    code = "import sys, xlmine.excel.server, xlmine.excel.functions; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"xlwings", "sklearn", "scipy", "xlsxwriter", "lxml", "sqlglot", "PySide6", "typer"} & set(loaded)
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_formulas_written_into_a_closed_file_are_entered_when_it_opens(addin, marked):
+    book, entered = addin.excel.api.ActiveWorkbook, []
+    enter(addin, "=XLMINE_PREDICT(@,B2:E2)")
+    if marked:
+        book.Names.Add("xlmine__unentered", "=TRUE")
+
+    def replace_in(cells, *arguments):
+        entered.append((cells.sheet.name, *arguments[:2]))
+
+    with mock.patch("pyopenvba.apps.excel._find.replace", replace_in):
+        addin.excel.emulator.run("XlmineEnterFormulas", addin.excel.workbook)
+    assert entered == ([("Customers", "XLMINE_", "XLMINE_")] if marked else [])
+    assert "xlmine__unentered" not in addin.excel.book.defined_names()
 
 
 def test_the_manuals_examples_work(addin):
@@ -286,21 +306,48 @@ def test_a_range_scores_as_its_rows_do_one_by_one(model):
     check()
 
 
-@pytest.mark.parametrize(("task", "expected"), [("estimate", [[1.0], [8.0]]), ("cluster", [["Low"], ["High"]])])
-def test_predict_serves_models_that_do_not_classify(task, expected):
-    inputs = (Column("X", "numeric"),)
-    centres = [0, 10] if task == "cluster" else [0]
-    distances = SimpleNamespace(predict=lambda rows: abs(rows.values[0][:, None] - centres))
-    kind = type("Other", (Model,), {"task": task, "target": Column("Y", "numeric"), "labels": ("Low", "High")})
-    model = kind(
-        algorithm="",
-        options={},
-        inputs=inputs,
-        pipeline=Pipeline(inputs),
-        predictor=distances,
-        baseline=(),
-        trained_on=2,
-    )
+@pytest.mark.parametrize("task", ["estimate", "cluster"])
+def test_predict_serves_models_that_do_not_classify(task):
+    frame = pd.DataFrame({"X": [1.0, 2.0, 8.0, 9.0] * 10, "Y": [2.0, 4.0, 16.0, 18.0] * 10})
+    if task == "estimate":
+        model, expected = xlmine.fit(frame, "Y", "linear"), [pytest.approx([2.0]), pytest.approx([16.0])]
+    else:
+        model = xlmine.fit(frame[["X"]], None, "k-means", k=2)
+        model = replace(
+            model, labels=("Low", "High") if model.predict(frame)[0] == model.labels[0] else ("High", "Low")
+        )
+        expected = [["Low"], ["High"]]
     assert answer("predict", model, [[1.0], [8.0]]) == expected
     with pytest.raises(xlmine.XlmineError, match="Only a classifier"):
         answer("confidence", model, [[1.0]])
+
+
+def test_an_estimate_has_a_range_for_any_share(addin):
+    frame = pd.DataFrame({"X": [1.0, 2.0, 8.0, 9.0] * 10, "Y": [2.0, 4.0, 16.0, 18.0] * 10})
+    # Errors spread evenly from -5 to 5: the middle 90% lie within 4.5, and the middle half within 2.5.
+    even = Ranges(np.empty(0), 10 * (LEVELS[None] - 0.5))
+    save(addin.excel, replace(xlmine.fit(frame, "Y", "linear"), ranges=even), "Spend")
+    assert enter(addin, "=XLMINE_INTERVAL(Spend_model,{8})") == [pytest.approx([11.5, 20.5])]
+    assert enter(addin, '=XLMINE_INTERVAL(Spend_model,{"X";8},50%)') == [["Low", "High"], pytest.approx([13.5, 18.5])]
+    assert enter(addin, "=XLMINE_INTERVAL(Spend_model,{8},90)") == enter(addin, "=XLMINE_INTERVAL(@,B2:E2)") == VALUE
+
+
+def test_a_scorecard_gives_the_points_on_its_card(addin, campaign):
+    model = save(addin.excel, xlmine.fit(campaign, "Response", "scorecard", inputs=INPUTS), "Card")
+    points = [cell for [cell] in enter(addin, "=XLMINE_POINTS(Card_model,B2:E51)")]
+    assert points == model.part(Scorecard).points(model.pipeline.apply(model.read(campaign))).tolist()
+    assert enter(addin, "=XLMINE_POINTS(@,B2:E2)") == VALUE
+
+
+def test_a_model_of_binned_columns_scores_raw_rows_and_names_its_bins(campaign, run, tmp_path):
+    book = tmp_path / "binned.xlsx"
+    run("explore", CAMPAIGN, "--sheet", "Customers", "--write-binned", "--edges", "SMS=50,100", "-o", book)
+    options = ("--sheet", "Binned Data", "--target", "Response", "--algorithm", "naive-bayes", "--in-place")
+    assert run("classify", book, *options).code == 0
+    model, binned = xlmine.load_model(book), xlmine.read_table(book, "Binned Data")
+    header, *raw = [list(campaign), *campaign.to_numpy().tolist()]
+    bins = [cell for [cell] in answer("bin", model, raw, [header], "SMS")]
+    assert bins == binned["SMS (binned)"].tolist()
+    only_bins = binned[["Gender", "Profession", "SMS (binned)", "Voice (binned)"]]
+    expected = answer("probability", model, raw, [header])
+    assert answer("probability", model, only_bins.to_numpy().tolist(), [list(only_bins)]) == expected

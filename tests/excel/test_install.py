@@ -3,14 +3,15 @@
 import sys
 from pathlib import Path
 
+import numpy
 import pytest
 from pyopenvba import ExcelFile
 
 from tests.support import emulated, emulated_addin, emulated_com, needs
-from xlmine.excel import build, doctor, places
-from xlmine.excel.check import passed
+from xlmine.excel import build, doctor, places, policies
 
 XLSTART = "Roaming/Microsoft/Excel/XLSTART/xlmine.xlam"
+UNTRUSTED = {(False, "AllLocationsDisabled"): "1"}
 INSTALLED = {
     "win32": {XLSTART},
     "darwin": {
@@ -32,11 +33,11 @@ def windows(on, monkeypatch, tmp_path, run):
     for name in (*build.dll_names(), "Scripts/python.exe", "Scripts/pythonw.exe"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    registry = {}
+    registry = {(False, ""): "{Excel's class}"}
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "Scripts" / "python.exe"))
-    monkeypatch.setattr(doctor, "_starts", lambda what, code: passed(what))
-    monkeypatch.setattr(doctor, "_registry", lambda key, name: registry.get(("Policies" in key, name)))
+    monkeypatch.setattr(doctor, "_failure", lambda code: None)
+    monkeypatch.setattr(policies, "registry", lambda key, name: registry.get(("Policies" in key, name)))
     assert run("install").code == 0
     return registry
 
@@ -114,7 +115,10 @@ def test_doctor_reports_why_an_import_fails():
         (lambda _: Path(sys.prefix, build.dll_names()[1]).unlink(), "need xlwings32-", "Install xlmine again"),
         (lambda registry: registry.update({(False, "RequireAddinSig"): "1"}), "only signed", "Trust Center"),
         (lambda registry: registry.update({(True, "DisableAllAddins"): "1"}), "disable all", "IT department"),
-        (lambda registry: registry.update({(True, doctor._NO_CHILD_PROCESSES): "1"}), "Defender", "xlmine wizard"),
+        (lambda registry: registry.update({(True, policies.NO_CHILD_PROCESSES): "1"}), "Defender", "xlmine wizard"),
+        (lambda registry: registry.update({(False, policies.NO_WIN32_CALLS): "1"}), "call Windows", "IT department"),
+        (lambda registry: registry.update({(True, "ASRRules"): f"a=1|{policies.NO_WIN32_CALLS}=6"}), "Defender", "IT"),
+        (lambda registry: registry.update(UNTRUSTED | {(True, "VBAWarnings"): "4"}), "all macros", "Trusted Locations"),
     ],
 )
 def test_doctor_says_how_to_mend_each_fault(windows, run, damage, finding, remedy):
@@ -124,6 +128,81 @@ def test_doctor_says_how_to_mend_each_fault(windows, run, damage, finding, remed
     assert result.code == 2
     assert finding in fault
     assert remedy in mend
+
+
+@pytest.mark.parametrize(
+    ("settings", "finding"),
+    [
+        ({(True, "VBAWarnings"): "4", (True, "RequireAddinSig"): "0", (False, "RequireAddinSig"): "1"}, None),
+        ({(True, policies.NO_CHILD_PROCESSES): "2"}, None),
+        (UNTRUSTED, "Enable Macros"),
+    ],
+)
+def test_a_setting_that_does_not_stop_the_add_in_is_no_fault(windows, settings, finding):
+    windows.update(settings)
+    checks = list(policies.obstacles())
+    assert [finding in check.finding and not check.failed for check in checks] == ([True] if finding else [])
+
+
+def test_on_windows_without_excel_doctor_asks_for_nothing(windows, run):
+    windows.clear()
+    places.addin().unlink()
+    result = run("doctor")
+    assert result.code == 0
+    assert "Desktop Excel is not on this computer" in result.out
+
+
+def test_on_arm_a_dll_that_does_not_load_is_explained(windows, monkeypatch):
+    windows[False, "PROCESSOR_ARCHITECTURE"] = "ARM64"
+    monkeypatch.setattr(doctor, "_failure", lambda code: "It cannot be loaded")
+    check = doctor._function_server(build.Settings.current())
+    assert "ARM processor" in check.finding
+    assert not check.failed
+
+
+def test_after_the_installer_no_remedy_needs_a_terminal(windows, run, tmp_path, monkeypatch):
+    monkeypatch.setattr(places, "from_setup", lambda: True)
+    places.addin().unlink()
+    windows[True, "DisableAllAddins"] = "1"
+    out = run("doctor").out
+    assert "xlmine-setup.exe again" in out
+    assert "Start menu" in out
+    assert "run: xlmine" not in out
+
+
+def test_the_microsoft_stores_python_is_refused(windows, run, monkeypatch):
+    monkeypatch.setattr(sys, "base_prefix", r"C:\Program Files\WindowsApps\PythonSoftwareFoundation.Python.3.12")
+    assert "Microsoft Store" in run("install").err
+    assert "Microsoft Store" in run("doctor").out
+
+
+def test_the_users_own_packages_are_left_out_unless_xlmine_is_among_them(monkeypatch):
+    assert "-s" in build.Settings.current().flags
+    monkeypatch.setattr("site.getusersitepackages", lambda: str(Path(numpy.__file__).parents[1]))
+    assert "-s" not in build.Settings.current().flags
+
+
+def test_the_window_lists_faults_first_and_copies_a_report_without_the_users_data(windows, home):
+    needs.qt()
+    from tests.wizards.user import User
+    from xlmine.wizards.app import application
+    from xlmine.wizards.doctor import Doctor
+
+    places.cache().mkdir(parents=True)
+    places.log().write_text(
+        "Traceback (most recent call last):\n"
+        '  File "C:\\x\\xlmine\\tasks\\a.py", line 7, in f\n    g()\nKeyError: Salary\n'
+    )
+    clipboard = application().clipboard()
+    user = User(Doctor("16.0", r"Could not create C:\Users\ANNSMI~1\python.exe"))
+    assert user.window.heading.text() == "1 fault to mend"
+    assert user.reads().index("Fault: In your Excel") < user.reads().index("OK: ")
+    user.click("Copy report")
+    report = clipboard.text()
+    user.click("Close")
+    assert "The add-in runs in Excel 16.0" in report
+    assert "KeyError at xlmine\\tasks\\a.py, line 7" in report
+    assert not any(private in report for private in (str(home), "ANNSMI", "Salary"))
 
 
 def test_doctor_finds_a_path_that_the_dll_cannot_take(windows, run, monkeypatch, tmp_path):
@@ -138,6 +217,8 @@ def self_test(windows, monkeypatch):
     with emulated.excel() as excel, emulated_addin.loaded(excel) as addin:
         excel.startup_path, addin.charts, addin.heard = str(places.addin().parent), [1], []
         excel.on_call = addin.heard.append
+        # An Excel that a program starts has not opened the add-in.
+        excel.addin = None
         monkeypatch.setattr("xlwings.Sheet.charts", addin.charts)
         yield addin
 
@@ -148,6 +229,7 @@ def test_the_self_test_classifies_copies_and_calls_a_function(self_test, run):
     assert "sheets were copied" in result.out
     assert "XLMINE_CONFIDENCE gives the same number" in result.out
     assert self_test.calls
+    assert "AutomationSecurity=" in "".join(self_test.heard)
     assert self_test.heard[-1] == "Application.Quit"
 
 

@@ -21,13 +21,12 @@ from xlmine.excel import launch
 from xlmine.excel.build import Settings
 from xlmine.excel.connect import address_of, attach
 from xlmine.tasks.samples import SAMPLES
-from xlmine.wizards.kinds import KINDS
+from xlmine.tasks.table import TASKS
 
-BUTTONS = {
-    button.get("tag"): button.get("onAction")
-    for button in etree.parse(bundled.folder("addin") / "ribbon.xml").iter("{*}button")
-}
-PREFIX = f'"{WINDOWS.python}" -E -P -m xlmine.excel.launch '
+RIBBON = etree.parse(bundled.folder("addin") / "ribbon.xml")
+BUTTONS = {button.get("tag"): button.get("onAction") for button in RIBBON.iter("{*}button")}
+KINDS = {name: task for name, task in TASKS.items() if task.group}
+PREFIX = f'"{WINDOWS.python}" -E -s -P -m xlmine.excel.launch '
 SAMPLE = bundled.folder("workbooks") / "credit.xlsx"
 
 
@@ -57,7 +56,13 @@ def click(addin, tag):
 
 
 def test_the_ribbon_offers_every_wizard_and_sample():
-    assert set(BUTTONS) == {*KINDS, "help", *(f"samples {name}" for name in SAMPLES)}
+    assert set(BUTTONS) == {*KINDS, "help", "doctor", *(f"samples {name}" for name in SAMPLES)}
+
+
+def test_each_task_has_the_title_and_group_that_the_table_gives_it():
+    buttons = [button for button in RIBBON.iter("{*}button") if button.get("onAction") == "XlmineOpenWizard"]
+    placed = {button.get("tag"): (button.get("label"), button.getparent().get("label")) for button in buttons}
+    assert placed == {name: (task.title, task.group) for name, task in KINDS.items()}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -98,6 +103,17 @@ def test_without_a_workbook_a_wizard_says_so_and_help_still_works():
         assert not addin.started
         assert "Open the workbook" in excel.emulator.dialogs[0][1]
         assert click(addin, "help") == ["help"]
+
+
+def test_the_doctor_hears_of_this_excel_and_why_its_functions_failed(addin, shown, monkeypatch):
+    addin.blocked = True
+    addin.excel.emulator.run("FunctionServer")
+    addin.blocked, ran = False, []
+    monkeypatch.setattr("runpy.run_module", lambda module, run_name: ran.extend([module, *sys.argv[1:]]))
+    assert launch.main(click(addin, "doctor")) == 0
+    module, excel, failure = ran
+    assert (module, failure) == ("xlmine.wizards.doctor", "Access is denied.")
+    assert re.match(r"16\.0 \(build \d+, Windows", excel)
 
 
 def test_a_blocked_start_names_the_way_out(addin):
@@ -169,7 +185,7 @@ def test_on_mac_the_script_gets_the_interpreter_apart_from_the_arguments():
     [(request, script, handler)] = addin.started
     python, _, arguments = request.rpartition("|")
     assert python == str(settings.python)
-    assert shlex.split(arguments) == ["-E", "-P", "-m", "xlmine.excel.launch", "score", address_of("credit.xlsx", 0)]
+    assert shlex.split(arguments) == [*PREFIX.split()[-5:], "score", address_of("credit.xlsx", 0)]
     source = (bundled.folder("addin") / script).read_text()
     assert f"on {handler}(" in source
     assert "quoted form of pythonPath & pythonArguments" in source

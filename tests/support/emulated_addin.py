@@ -26,7 +26,9 @@ from xlmine.data.area import Area
 from xlmine.excel.build import Settings, build
 
 WINDOWS = Settings(PureWindowsPath(r"C:\Users\Zoë 王 & co\xlmine\Scripts\pythonw.exe"), PureWindowsPath(r"C:\xlmine"))
-FUNCTIONS = [f"XLMINE_{name}" for name in ("PREDICT", "CONFIDENCE", "PROBABILITY", "BIN", "REASON")]
+FUNCTIONS = [
+    f"XLMINE_{name}" for name in ("PREDICT", "CONFIDENCE", "PROBABILITY", "BIN", "REASON", "INTERVAL", "POINTS")
+]
 
 _EDGE = """
 Function LoadLibrary(ByVal path As String) As Long
@@ -34,7 +36,7 @@ Function LoadLibrary(ByVal path As String) As Long
 End Function
 Function XLPyDLLActivateAuto(ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
     XLPyDLLActivateAuto = CreateObject("edge").Activate(commandLine)
-    If XLPyDLLActivateAuto = 0 Then Set result = CreateObject("edge")
+    If XLPyDLLActivateAuto = 0 Then Set result = CreateObject("edge") Else result = "Access is denied."
 End Function
 Function AppleScriptTask(ByVal script As String, ByVal handler As String, ByVal request As String) As String
     CreateObject("edge").Run request, script, handler
@@ -142,6 +144,7 @@ def _on_time(application, moment, macro):
 @contextmanager
 def loaded(excel, settings=WINDOWS, mac=False):
     addin = excel.addin = Addin(excel)
+    Application.vba_add_member(MemberSpec("OperatingSystem", "property", lambda _: "Windows (64-bit) NT 10.00"))
     excel.application.timers = addin.timers
     Application.vba_add_member(MemberSpec("OnTime", "method", _on_time, varargs=True))
     Application.vba_add_member(MemberSpec("Hwnd", "property", lambda _: to_vba(WINDOW)))

@@ -145,6 +145,8 @@ class Dispatch:
             value = value.translate(str.maketrans(".,", ",."))
         if (self._thing.vba_type_name, name) == ("Worksheet", "Name"):
             self._run(f"{name}=", lambda: _rename(self._thing, value))
+        elif name == "AutomationSecurity":
+            self._run(f"{name}=", lambda: None)
         elif name == "Formula2" and isinstance(value, list):
             for row, [formula] in enumerate(value, 1):
                 self.Cells(row, 1).Formula2 = formula
@@ -225,7 +227,7 @@ def _count(excel, cells):
 
 def _workbook(excel, books, name):
     """An add-in is not listed, but can be had by its name."""
-    return excel.workbook if name == "xlmine.xlam" and excel.addin else books.vba_get("Item", [name])
+    return books.vba_get("Item", [1 if name == "xlmine.xlam" and excel.addin else name])
 
 
 def _special_cells(excel, cells, *arguments):

@@ -13,6 +13,7 @@ import pytest
 import xlsxwriter
 
 from tests.support import emulated
+from tests.workbook.books import tabs
 from xlmine import progress
 from xlmine.data.area import Area
 from xlmine.errors import XlmineError
@@ -223,9 +224,9 @@ def test_cancelling_at_any_point_changes_nothing(book):
 def test_a_model_is_stored_and_retrained_in_place(book):
     request = ClassifyRequest(target="Buys", source=Source(table="People"), textbook=True, name="Buyers")
     sheets = classify(book, request).sheets
-    names = book.sheet_names()
+    names = tabs(book)
     assert classify(book, request).sheets == sheets
-    assert book.sheet_names() == names
+    assert tabs(book) == names
     assert not any("#REF!" in target for target in book.defined_names().values())
     stored = Store(book).load("Buyers")
     assert stored.model.predict(pd.DataFrame({"Age": [29, 30]})).tolist() == ["No", "Yes"]

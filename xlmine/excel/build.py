@@ -5,11 +5,13 @@ shell. The add-in calls xlwings' DLL itself, and carries its settings in a modul
 """
 
 import io
+import locale
 import re
+import site
 import sys
 import sysconfig
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distribution
 from pathlib import Path, PurePath
 from typing import Self
@@ -28,6 +30,8 @@ _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
 class Settings:
     python: PurePath
     dll_folder: PurePath
+    flags: str = "-E -s -P"
+    """They keep the environment, the user's own packages and the current folder off Python's import path."""
 
     @classmethod
     def current(cls) -> Self:
@@ -37,7 +41,30 @@ class Settings:
             python = python.with_name("pythonw.exe")
         user = sysconfig.get_path("data", sysconfig.get_preferred_scheme("user"))
         folders = (Path(sys.prefix), python.parent, Path(user))
-        return cls(python, next((f for f in folders if (f / dll_names()[0]).exists()), folders[0]))
+        dll_folder = next((folder for folder in folders if (folder / dll_names()[0]).exists()), folders[0])
+        settings = cls(_for_dll(python), _for_dll(dll_folder))
+        # After "pip install --user", the user's own packages are where xlmine is.
+        homes = (Path(str(distribution(name).locate_file(""))) for name in ("xlmine", "numpy"))
+        if any(home.is_relative_to(site.getusersitepackages()) for home in homes):
+            return replace(settings, flags="-E -P")
+        return settings
+
+
+def dll_can_take(path: PurePath) -> bool:
+    """xlwings' DLL takes its command in the system's code page, not in Unicode, and expands $(...) in it."""
+    try:
+        return b"$(" not in str(path).encode(locale.getencoding())
+    except UnicodeError:
+        return False
+
+
+def _for_dll(path: Path) -> Path:
+    """The path or, if the DLL cannot take it, its 8.3 short form where the disk has one."""
+    if sys.platform == "win32" and not dll_can_take(path):
+        import win32api
+
+        return Path(win32api.GetShortPathName(str(path)))
+    return path
 
 
 def dll_names() -> list[str]:
@@ -86,6 +113,7 @@ def _with_modules(sources: Path, settings: Settings) -> dict[str, bytes]:
     modules["Settings"] = (
         'Attribute VB_Name = "Settings"\n\' Written by "xlmine install".\nOption Explicit\nOption Private Module\n'
         + _text_function("PythonPath", str(settings.python))
+        + _text_function("PythonFlags", settings.flags)
         + _text_function("DllFolder", str(settings.dll_folder))
     )
     with tempfile.TemporaryDirectory() as folder:
@@ -96,6 +124,7 @@ def _with_modules(sources: Path, settings: Settings) -> dict[str, bytes]:
                 project.delete_module(name)
             for name, source in modules.items():
                 project.add_module(name, source.replace("\n", "\r\n"))
+            template.set_module("ThisWorkbook", (sources / "ThisWorkbook.cls").read_text("ascii").replace("\n", "\r\n"))
             template.save(built)
         with ZipFile(built) as archive:
             return {name: archive.read(name) for name in archive.namelist()}

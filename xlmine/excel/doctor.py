@@ -1,36 +1,31 @@
 """What is wrong with the set-up, and how to mend it."""
 
-import locale
+import platform
+import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import requires, version
 from pathlib import Path
 
-from xlmine.excel import install, places
-from xlmine.excel.build import Settings, dll_names
-from xlmine.excel.check import Check, fault, note, passed
+from xlmine.excel import install, places, policies
+from xlmine.excel.build import Settings, dll_can_take, dll_names
+from xlmine.excel.check import Check, fault, install_again, note, passed, use_closed_files
 
-_REINSTALL = "Install xlmine again in the same way as before, close Excel, and run: xlmine install"
-_FILES_INSTEAD = "Ask your IT department for an exception. Until then, use xlmine wizard FILE on a closed workbook."
-_OFFICE_KEYS = (r"Software\Policies\Microsoft\Office\16.0", r"Software\Microsoft\Office\16.0")
-_TRUST_SETTINGS = {
-    (r"Excel\Security", "DisableAllAddins"): "Excel is set to disable all add-ins.",
-    (r"Excel\Security", "RequireAddinSig"): "Excel is set to load only signed add-ins, and xlmine's is not signed.",
-    ("Common", "VBAOff"): "VBA is turned off in Office, and the add-in needs it.",
-}
-_DEFENDER_RULES = r"Software\Policies\Microsoft\Windows Defender\Windows Defender Exploit Guard\ASR\Rules"
-_NO_CHILD_PROCESSES = "d4f940ab-401b-4efc-aadc-ad5f3c50688a"
+_PATIENCE_SECONDS = 300
 
 
-def examine() -> Iterator[Check]:
-    """Every check, as it is made. The self-test runs only on a set-up that looks sound."""
+def examine(excel: str = "", server_failure: str = "") -> Iterator[Check]:
+    """Every check, as it is made. The self-test runs only on a set-up that looks sound.
+
+    From the ribbon, `excel` describes the Excel that was clicked, and `server_failure` says why its functions failed.
+    """
     checks = []
-    for check in _setup():
+    for check in _setup(excel, server_failure):
         checks.append(check)
         yield check
-    if places.addin() is None:
-        yield note("There is no Excel for this system. The commands and xlmine wizard FILE work on closed workbooks.")
+    if not (excel or _has_excel()):
+        yield note(f"Desktop Excel is not on this computer. The commands need none, or {use_closed_files()}")
     elif any(check.failed for check in checks):
         yield note("The self-test in Excel will run once the faults above are mended.")
     else:
@@ -38,34 +33,64 @@ def examine() -> Iterator[Check]:
 
         yield from self_test()
     if places.log().exists():
-        yield note(f"Errors from the ribbon and from worksheet functions are logged in {places.log()}")
+        yield note(f"Errors from the ribbon and from worksheet functions are logged in {places.log()}{_last_crash()}")
 
 
-def _setup() -> Iterator[Check]:
-    yield passed(f"xlmine {version('xlmine')} runs on Python {sys.version.split()[0]}, {sys.executable}")
+def report(checks: Iterable[Check]) -> str:
+    """For sending to others. The checks read no workbook, so only the user's name has to be taken out of the paths."""
+    text = "\n".join(map(str, checks)).replace(str(Path.home()), "~")
+    # The same folder may also appear under its short name, or misspelt by a code page.
+    return re.sub(r"(?i)(?:[a-z]:)?[\\/](?:users|home)[\\/][^\\/\n]+", "~", text)
+
+
+def _has_excel() -> bool:
+    return policies.has_excel() if places.system() == "win32" else places.addin() is not None
+
+
+def _setup(excel: str, server_failure: str) -> Iterator[Check]:
+    python = f"Python {sys.version.split()[0]} ({sys.executable})"
+    yield passed(f"xlmine {version('xlmine')} runs on {python}, under {platform.platform(terse=True)}.")
+    if excel:
+        yield passed(f"The add-in runs in Excel {excel}, and can start Python.")
     yield _starts("The wizards' windows (PySide6)", "import xlmine.excel.launch, PySide6.QtWidgets")
     pinned = next(each.split("==")[1] for each in requires("xlmine") or () if each.startswith("xlwings=="))
     if version("xlwings") != pinned:
-        yield fault(f"xlwings is version {version('xlwings')}, but xlmine needs {pinned}.", _REINSTALL)
-    if places.addin() is None:
+        yield fault(f"xlwings is version {version('xlwings')}, but xlmine needs {pinned}.", install_again())
+    if not (excel or _has_excel()):
         return
-    link = "import xlmine.workbook.live.excel as live; live.excel_engine()"
-    yield _starts("The link to Excel (xlwings)", link)
+    if places.redirected():
+        yield fault(install.REDIRECTED, install.ANOTHER_PYTHON)
+        return
+    yield _starts("The link to Excel (xlwings)", "import xlmine.workbook.live.excel as live; live.excel_engine()")
     for path, content in install.files().items():
         yield _installed(path, content)
     if places.system() == "win32":
-        yield from _windows(Settings.current())
+        yield _function_server(Settings.current())
+        if server_failure:
+            remedy = "If the check above passed, security software may stop Excel from starting Python. Ask IT."
+            yield fault(f"In your Excel, worksheet functions could not start Python: {server_failure}", remedy)
+        yield from policies.obstacles()
+
+
+def _failure(code: str) -> str | None:
+    """Why the code fails in a fresh interpreter, started as the add-in starts it. None if it succeeds."""
+    command = [sys.executable, *Settings.current().flags.split(), "-X", "utf8", "-c", code]
+    try:
+        result = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return f"no answer in {_PATIENCE_SECONDS // 60} minutes"
+    if result.returncode == 0:
+        return None
+    return "".join(result.stderr.decode(errors="replace").strip().splitlines()[-1:]) or f"exit code {result.returncode}"
 
 
 def _starts(what: str, code: str) -> Check:
-    """Try it in a fresh interpreter, started as the add-in starts it."""
-    command = [sys.executable, "-E", "-P", "-c", code]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if result.returncode == 0:
+    if (reason := _failure(code)) is None:
         return passed(f"{what} can be loaded.")
-    reason = "".join(result.stderr.strip().splitlines()[-1:]) or f"exit code {result.returncode}"
     missing_library = "cannot open shared object" in reason
-    remedy = "Install the system package that has that library." if missing_library else _REINSTALL
+    remedy = "Install the system package that has that library." if missing_library else install_again()
     return fault(f"{what} cannot be loaded: {reason}", remedy)
 
 
@@ -76,45 +101,35 @@ def _installed(path: Path, content: bytes) -> Check:
         finding = f"{path} comes from another version of xlmine, or points to another Python."
     except OSError as problem:
         finding = f"{path} is not installed ({problem.strerror})."
-    return fault(finding, "Close Excel, and run: xlmine install")
+    return fault(finding, install_again() if places.from_setup() else "Close Excel, and run: xlmine install")
 
 
-def _windows(settings: Settings) -> Iterator[Check]:
-    missing = [name for name in dll_names() if not Path(settings.dll_folder, name).exists()]
-    if missing:
-        yield fault(f"Worksheet functions need {' and '.join(missing)} in {settings.dll_folder}.", _REINSTALL)
-    if not _in_code_page(f"{settings.python}{settings.dll_folder}") or "$(" in str(settings.python):
-        yield fault(
+def _function_server(settings: Settings) -> Check:
+    if missing := [name for name in dll_names() if not Path(settings.dll_folder, name).exists()]:
+        return fault(f"Worksheet functions need {' and '.join(missing)} in {settings.dll_folder}.", install_again())
+    if not (dll_can_take(settings.python) and dll_can_take(settings.dll_folder)):
+        how = r"xlmine-setup.exe /D=C:\xlmine" if places.from_setup() else "xlmine install"
+        return fault(
             f"Worksheet functions cannot start Python from {settings.python}, because of a character in that path.",
-            r"Install xlmine in a folder with a plain name, such as C:\xlmine, and run: xlmine install",
+            rf"Install xlmine in a folder with a plain name, such as C:\xlmine: run {how}",
         )
-    for (key, name), finding in _TRUST_SETTINGS.items():
-        policy, own = (_registry(rf"{office}\{key}", name) for office in _OFFICE_KEYS)
-        if (policy or own) == "1":
-            remedy = "In Excel, change it under File, Options, Trust Center, Trust Center Settings, Add-ins."
-            yield fault(finding, _FILES_INSTEAD if policy or key == "Common" else remedy)
-    if _registry(_DEFENDER_RULES, _NO_CHILD_PROCESSES) == "1":
-        yield fault("A Microsoft Defender rule stops Excel from starting programs, Python too.", _FILES_INSTEAD)
+    reason = _failure("from xlmine.excel.server_check import check; check()")
+    if policies.on_arm():
+        return note(
+            "This computer has an ARM processor, for which xlwings has no DLL. Worksheet functions work only if Excel "
+            f"can load the one for x64, which Python {'cannot' if reason else 'can'}. The wizards do not need it."
+        )
+    if reason:
+        return fault(f"The server behind the worksheet functions does not work: {reason}", install_again())
+    return passed("xlwings' DLL starts the server behind the worksheet functions, which gives the right answer.")
 
 
-def _in_code_page(text: str) -> bool:
-    """xlwings' DLL takes its command in the system's code page, not in Unicode."""
-    try:
-        text.encode(locale.getencoding())
-    except UnicodeError:
-        return False
-    return True
-
-
-def _registry(key: str, name: str) -> str | None:
-    """A setting of this user's or, failing that, of this computer's."""
-    if sys.platform == "win32":
-        import winreg
-
-        for hive in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
-            try:
-                with winreg.OpenKey(hive, key) as opened:
-                    return str(winreg.QueryValueEx(opened, name)[0])
-            except OSError:
-                continue
-    return None
+def _last_crash() -> str:
+    """The kind and place of the log's last crash. Its message is left out, since that may quote the user's data."""
+    log = places.log().read_text("utf-8", errors="replace")
+    _, found, crash = log.rpartition("Traceback (most recent call last):\n")
+    frames = re.match(r"(?: .*\n)+([\w.]+)", crash) if found else None
+    ours = re.findall(r'File ".*[\\/](xlmine[\\/].*)", line (\d+)', frames[0]) if frames else []
+    if not (frames and ours):
+        return "."
+    return f". The last crash was {frames[1]} at {ours[-1][0]}, line {ours[-1][1]}."

@@ -11,6 +11,8 @@ from xlmine.excel import places
 from xlmine.excel.build import Settings, build
 
 _IN_USE = "If Excel is open, close it and try again."
+REDIRECTED = "This Python comes from the Microsoft Store, so Excel would not see the add-in that it writes."
+ANOTHER_PYTHON = "Use xlmine-setup.exe, or install xlmine with a Python from uv or python.org."
 
 
 def files(folder: Path | None = None) -> dict[Path, bytes]:
@@ -31,6 +33,8 @@ def files(folder: Path | None = None) -> dict[Path, bytes]:
 
 def install(folder: Path | None = None) -> list[Path]:
     """Install the add-in for this user or, given a folder, only build it there."""
+    if folder is None and places.redirected():
+        raise XlmineError(f"{REDIRECTED} {ANOTHER_PYTHON}")
     contents = files(folder)
     for path, content in contents.items():
         # Excel opens every file in its start-up folder, so a half-written one must not stay there.

@@ -1,4 +1,4 @@
-"""What a ribbon button runs, in a process of its own: `KIND ADDRESS`, `samples NAME` or `help`.
+"""What the ribbon and the Start menu run: `KIND ADDRESS`, `samples NAME`, `help`, `doctor [FACTS]` or `start`.
 
 The process has no console, so output goes to the log and a failure is shown in a message box. It imports next to
 nothing, because the wizard's window waits for it.
@@ -36,10 +36,23 @@ def act(action: str, subject: str = "") -> None:
         from xlmine.tasks.samples import copy_sample
 
         show(copy_sample(subject or None))
+    elif action == "doctor":
+        _run("xlmine.wizards.doctor", *from_hex(subject).split("|", 1))
+    elif action == "start":
+        _run("xlmine", "wizard")
     else:
-        # As `python -m xlmine.wizards` would, without the wait for a second interpreter.
-        sys.argv[1:] = [action, "--excel", subject]
-        runpy.run_module("xlmine.wizards", run_name="__main__")
+        _run("xlmine.wizards", action, "--excel", subject)
+
+
+def from_hex(digits: str) -> str:
+    """The add-in passes text in hexadecimal, so that no text can change the command."""
+    return bytes.fromhex(digits).decode("utf-16-be", "surrogatepass")
+
+
+def _run(module: str, *arguments: str) -> None:
+    """As `python -m` would, without the wait for a second interpreter."""
+    sys.argv[1:] = arguments
+    runpy.run_module(module, run_name="__main__")
 
 
 def show(path: Path) -> None:
@@ -82,7 +95,7 @@ def main(arguments: list[str]) -> int:
         traceback.print_exc()
         alert(
             f"xlmine stopped unexpectedly ({type(error).__name__}: {error}).\n\n"
-            f'Run "xlmine doctor" in a terminal. The details are in {places.log()}.'
+            f'Click Doctor on the xlmine tab, or run "xlmine doctor". The details are in {places.log()}.'
         )
         return 1
     return 0

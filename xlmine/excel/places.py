@@ -42,5 +42,15 @@ def log() -> Path:
     return cache() / "xlmine.log"
 
 
+def from_setup() -> bool:
+    """Whether this is the copy that xlmine-setup.exe installed. Its users have no terminal to type remedies into."""
+    return (Path(sys.prefix).parent / "uninstall-xlmine.exe").exists()
+
+
+def redirected() -> bool:
+    """The Microsoft Store's Python writes to a private copy of AppData, which Excel never sees."""
+    return system() == "win32" and "windowsapps" in sys.base_prefix.lower()
+
+
 def _windows_folder(variable: str, usual: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / "AppData" / usual)

@@ -11,8 +11,8 @@ from typing import Any
 
 from xlmine import bundled
 from xlmine.errors import XlmineError
-from xlmine.excel import places
-from xlmine.excel.check import Check, fault, note, passed
+from xlmine.excel import places, policies
+from xlmine.excel.check import Check, fault, note, passed, use_closed_files
 from xlmine.excel.connect import address_of, attach
 from xlmine.excel.functions import answer
 from xlmine.tasks.classify import ClassifyRequest, classify
@@ -22,6 +22,7 @@ from xlmine.workbook.live.workbook import LiveWorkbook
 from xlmine.workbook.store.models import Store
 
 _SAMPLE, _SHEET, _TARGET = "campaign.xlsx", "Customers", "Response"
+_AS_THE_USER_SET = 2
 
 
 @contextmanager
@@ -69,14 +70,17 @@ def _classify(book: Any, live: LiveWorkbook) -> Check:
     charts = sum(len(sheet.charts) for sheet in book.sheets)
     if missing or not charts:
         lost = ", ".join(missing) or "the charts"
-        return fault(f"Excel lost {lost} in copying the sheets.", "Use xlmine wizard FILE on a closed workbook.")
+        return fault(f"Excel lost {lost} in copying the sheets.", f"Instead, {use_closed_files()}")
     return passed(f"A sample was classified, and {len(outcome.sheets)} sheets were copied in with their charts.")
 
 
 def _call(book: Any, live: LiveWorkbook) -> Check:
     stored, [table] = Store(live).load(None), [each for each in live.tables() if each.sheet == _SHEET]
     expected = answer("confidence", stored.model, live.cells(_SHEET, table.area).rows)[1][0]
-    # An Excel that a program starts does not load its start-up folder.
+    # An Excel that a program starts does not load its start-up folder, and runs every macro unless told otherwise.
+    # Where that folder is not trusted, the user's own settings would have the hidden Excel wait for an answer.
+    if policies.trusts_startup_folder():
+        book.app.api.AutomationSecurity = _AS_THE_USER_SET
     book.app.books.open(places.addin())
     cell = book.sheets[_SHEET].range((1, table.area.right + 3))
     header, first = (replace(table.area, top=row, bottom=row).a1() for row in (table.area.top, table.area.top + 1))

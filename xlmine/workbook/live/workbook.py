@@ -126,6 +126,7 @@ class LiveWorkbook:
             raise XlmineError(f"{reason} Save it as an Excel workbook (.xlsx), and open it again.")
         with self._book() as book:
             apply_changes(book, changes)
+        self.notes += changes.notes
 
     def conversion_needed(self) -> str | None:
         """Why this workbook cannot keep our sheets, if it cannot."""

@@ -1,0 +1,33 @@
+Attribute VB_Name = "Opening"
+' Worksheet functions that were written into a closed file may show #NAME? until Excel has entered them itself. Score
+' marks such a workbook with a hidden name, and ThisWorkbook calls this whenever a workbook opens.
+Option Explicit
+Option Private Module
+
+Private Const MARK As String = "xlmine__unentered"
+Private Const AS_FORMULA2 As Long = 1
+
+Public Sub XlmineEnterFormulas(ByVal book As Object)
+    Dim marker As Object, sheet As Object
+    ' Most workbooks have no mark. A protected sheet keeps it, for the next time.
+    On Error GoTo Done
+    Set marker = book.Names(MARK)
+    For Each sheet In book.Worksheets
+        If Not sheet.UsedRange.Find("XLMINE_", , xlFormulas, xlPart, xlByRows, xlNext, True) Is Nothing Then
+            If sheet.ProtectContents Then Exit Sub
+            EnterAgain sheet.UsedRange
+        End If
+    Next sheet
+    marker.Delete
+Done:
+End Sub
+
+' Replacing a word by itself enters each formula that has it. Excel 2016 and 2019 lack the last argument, which keeps
+' a formula spilling.
+Private Sub EnterAgain(ByVal block As Object)
+    On Error GoTo Older
+    block.Replace "XLMINE_", "XLMINE_", xlPart, xlByRows, True, False, False, False, AS_FORMULA2
+    Exit Sub
+Older:
+    block.Replace "XLMINE_", "XLMINE_", xlPart, xlByRows, True, False, False, False
+End Sub
