@@ -18,6 +18,7 @@ def at_algorithm(user, target="Response"):
     user.next()
     user.choose("Target", target)
     user.next()
+    user.click(user.page.more)
     return user
 
 
@@ -86,6 +87,17 @@ def test_the_keyboard_alone_is_enough(wizard, sample):
     model = stored(path).model
     assert (model.target.name, model.classes[model.positive]) == ("Play", "yes")
     assert [column.name for column in model.inputs] == ["Outlook", "Humidity", "Windy"]
+
+
+def test_a_plain_goal_picks_its_algorithm_and_drops_options_that_are_out_of_sight(wizard, sample):
+    user = at_algorithm(wizard("classify", sample("campaign")))
+    user.type(user.option("min_leaf"), "3")
+    user.click("Goals")
+    assert (user.page.algorithm, user.page.options()) == ("cart", {})
+    user.click("Most accurate")
+    assert user.window.flow.request().algorithm == "auto"
+    user.click("All algorithms and options…")
+    assert user.page.list.value == "auto"
 
 
 def test_a_wrong_option_is_named_and_kept_until_it_is_mended(wizard, sample):

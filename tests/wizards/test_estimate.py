@@ -14,6 +14,7 @@ def test_a_text_target_a_bad_option_and_a_leak_are_mended_on_the_way(wizard, tmp
     assert "holds text" in user.message and "Use Classify" in user.refused()
     user.choose("Target", "Price")
     user.next()
+    user.click(user.page.more)
     user.type(user.option("penalty"), "-1")
     assert '"Penalty" must be a number from 0' in user.refused()
     user.type(user.option("penalty"), "0.5")
@@ -35,6 +36,7 @@ def test_a_tree_is_trained_evaluated_and_scored(wizard, tmp_path):
     user.next()
     user.choose("Target", "Price")
     user.next()
+    user.click(user.page.more)
     user.click_row("Algorithm", "Regression tree (CART)")
     user.next(2)
     assert "Coefficients" not in user.page.sheets

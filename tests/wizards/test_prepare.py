@@ -7,9 +7,34 @@ def to(user, step):
         user.next()
 
 
+def ask_for(user, *steps):
+    """Tick these steps on the opening page, and no suggestion."""
+    user.next()
+    for _, box in user.page.suggested:
+        box.setChecked(False)
+    for step in steps or user.page.others:
+        user.click(user.page.others[step])
+    return user
+
+
+def test_it_opens_on_what_the_table_needs_and_finishes_from_there(wizard, tmp_path):
+    path = tmp_path / "people.csv"
+    ages = [20, 21, 22, 23, 24, 25, 26, 999, ""]
+    towns = ["New York", "New York", "New-York", "Hull", "Hull", "?", "Hull", "Hull", "Hull"]
+    path.write_text("Age,Town\n" + "".join(f"{age},{town}\n" for age, town in zip(ages, towns, strict=True)))
+    user = wizard("prepare", book := FileWorkbook(path))
+    user.next()
+    assert 'Make "999" blank in "Age" (1 row)' in user.reads()
+    assert 'spell "New-York" as "New York"' in user.reads()
+    user.click("Finish")
+    rows = list(written.values(book.output)["Prepared Data"].values)[1:]
+    assert [age for age, _ in rows] == [*ages[:7], 23, 23]
+    assert [town for _, town in rows[:6]] == ["New York"] * 3 + ["Hull", "Hull", None]
+
+
 def test_every_page_reaches_the_sheets(wizard, sample):
     path = sample("campaign")
-    user = wizard("prepare", path)
+    user = ask_for(wizard("prepare", path))
     user.next()
     user.choose("Target", "Response")
     user.next()
@@ -31,7 +56,7 @@ def test_every_page_reaches_the_sheets(wizard, sample):
     user.click("Undersample")
     user.click("Keep a random sample of")
     user.type("Sample size", "150%")
-    assert "below 100%" in user.refused()
+    assert "a share, such as 20%" in user.refused()
     user.type("Sample size", "12")
     user.next()
     assert "The training data will have 12 rows" in user.reads()
@@ -49,7 +74,7 @@ def test_own_values_fill_blanks_and_a_label_can_be_blank(wizard, tmp_path):
     path = tmp_path / "people.csv"
     path.write_text("Age,Town\n20,Leeds\n,York\n30,Leeds\n999,\n30,Hull\n")
 
-    user = wizard("prepare", book := FileWorkbook(path))
+    user = ask_for(wizard("prepare", book := FileWorkbook(path)), "Relabel", "Blanks")
     to(user, "Relabel")
     user.click_row("Columns", "Age")
     user.type_cell(user.page.values, 2, 2, "(blank)")
@@ -67,7 +92,10 @@ def test_without_a_target_or_a_step_it_says_so_and_cancel_writes_nothing(wizard,
     path = sample("campaign")
     before = path.read_bytes()
     user = wizard("prepare", path)
-    to(user, "Rescale")
+    user.next()
+    assert "Nothing needs mending" in user.reads() and "Tick a step" in user.refused()
+    user.click("Back")
+    to(ask_for(user, "Rescale", "Rows"), "Rescale")
     assert not user.page.select.isEnabled()
     user.next()
     assert not user.page.balance.buttons["undersample"].isEnabled() and "This needs a target" in user.reads()
@@ -87,6 +115,7 @@ def test_steps_are_options_of_a_model(wizard, sample):
     user.next()
     user.choose("Target", "Response")
     user.next()
+    user.click(user.page.more)
     user.type(user.option("pca"), "most")
     assert "principal components must be" in user.refused()
     user.type(user.option("pca"), "1")

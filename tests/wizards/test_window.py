@@ -17,7 +17,7 @@ from tests.wizards.tours import TOURS
 from xlmine import progress
 from xlmine.errors import XlmineError
 from xlmine.notices import Remedy
-from xlmine.wizards.kinds import KINDS
+from xlmine.tasks.table import TASKS
 from xlmine.wizards.widgets import tab_stops
 from xlmine.wizards.worker import explain
 from xlmine.workbook.file.workbook import FileWorkbook
@@ -138,7 +138,7 @@ def test_a_remedy_points_to_its_control_and_to_its_page_when_that_is_another(wiz
 
 
 def test_every_wizard_but_models_has_a_tour():
-    assert set(TOURS) == set(KINDS) - {"models"}
+    assert set(TOURS) == {name for name, task in TASKS.items() if task.group} - {"models"}
 
 
 @pytest.mark.parametrize("kind", TOURS)

@@ -23,6 +23,11 @@ def _few_sheets(user):
     user.untick_sheets("Summary")
 
 
+def _every_step(user):
+    for box in user.page.others.values():
+        user.click(box)
+
+
 def _two_algorithms(user):
     user.page.list.tick_only(["cart", "naive-bayes"])
 
@@ -32,7 +37,7 @@ TOURS = {
     "classify": _tour(Columns=_aim("Response"), Finish=_few_sheets),
     "compare": _tour(Columns=_aim("Response"), Algorithms=_two_algorithms),
     "associate": _tour(Baskets=lambda user: user.click("All")),
-    "prepare": _tour(Rescale=lambda user: user.click("Min-max")),
+    "prepare": _tour(Steps=_every_step, Rescale=lambda user: user.click("Min-max")),
     "estimate": _tour(Columns=_aim("SMS"), Finish=_few_sheets),
     "cluster": _tour(),
     "score": _tour(),

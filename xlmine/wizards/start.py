@@ -8,16 +8,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QSizePolicy
 
 from xlmine.tasks.samples import SAMPLES, copy_sample
+from xlmine.tasks.table import TASKS
 from xlmine.wizards import files
 from xlmine.wizards.frame import Frame
-from xlmine.wizards.kinds import KINDS
 from xlmine.wizards.widgets import Alternatives, Text, button, column, panel, row, scrolling, tip
 from xlmine.wizards.window import Wizard
 
 if TYPE_CHECKING:
     from xlmine.workbook.file.workbook import FileWorkbook
 
-_ACROSS = 3
+_ACROSS = 4
 
 
 class Start(Frame):
@@ -47,7 +47,7 @@ class Start(Frame):
         chosen = row(self.file_name, self.browse, self.samples)
         chosen.setStretch(0, 1)
 
-        self.tiles = {kind: self._tile(kind) for kind in KINDS}
+        self.tiles = {kind: self._tile(kind) for kind, task in TASKS.items() if task.group}
         grid = QGridLayout()
         grid.setSpacing(10)
         for index, tile in enumerate(self.tiles.values()):
@@ -85,7 +85,7 @@ class Start(Frame):
             tile.setEnabled(self.file is not None)
 
     def _tile(self, kind: str) -> QPushButton:
-        title, purpose = KINDS[kind]
+        title, purpose = TASKS[kind].title, TASKS[kind].purpose
         tile = button("", lambda: self.when_idle(partial(self._launch, kind)), "tile")
         tile.setAccessibleName(title)
         tile.setAccessibleDescription(purpose)

@@ -18,8 +18,10 @@ def _icon(name: str) -> str:
     return f'url("{(ICONS / name).as_posix()}.svg")'
 
 
-def _sheet(points: float) -> str:
+def _sheet(family: str, points: float) -> str:
+    """Lists and tables are given the font by name, since Windows has another for them."""
     return f"""
+    QAbstractItemView, QMenu {{ font-family: "{family}"; font-size: {points}pt; }}
     #side {{ background: {NAVY}; }}
     #side QLabel {{ color: {tint(NAVY, 0.3)}; }}
     #side QLabel[role=title] {{ color: {WHITE}; }}
@@ -63,6 +65,7 @@ def _sheet(points: float) -> str:
     }}
     QLineEdit:focus, QComboBox:focus, QSpinBox:focus {{ border-color: {BLUE}; }}
     QLineEdit:disabled, QComboBox:disabled, QSpinBox:disabled {{ background: {PALE}; border-color: {RULE}; }}
+    QComboBox QLineEdit {{ border: none; padding: 0; }}
     QComboBox {{ combobox-popup: 0; padding-left: 8px; }}
     QComboBox::drop-down {{ border: none; width: 24px; }}
     QComboBox::down-arrow, QSpinBox::down-arrow {{ image: {_icon("down")}; width: 14px; height: 14px; }}
@@ -138,5 +141,5 @@ def apply(application: QApplication) -> None:
     font = QFont(application.font())
     font.setPointSizeF(max(font.pointSizeF(), 9.5))
     application.setFont(font)
-    application.setStyleSheet(_sheet(font.pointSizeF()))
+    application.setStyleSheet(_sheet(font.family(), font.pointSizeF()))
     application.setWindowIcon(QIcon(str(ICONS / "xlmine.svg")))

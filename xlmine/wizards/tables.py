@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont, QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QTableWidget, QTableWidgetItem, QWidget
 
 from xlmine.wizards.widgets import one_line, tip
@@ -11,6 +11,7 @@ from xlmine.wizards.widgets import one_line, tip
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_HEADER_PADDING = 26
 _LONG = 24
 """Text of more characters may be cut short, so it gets a tool tip."""
 
@@ -64,10 +65,15 @@ class Rows(QTableWidget):
 
     def fit(self, widest: int = 260) -> None:
         header = self.horizontalHeader()
+        header.ensurePolished()
+        # Qt measures a header in the plain font, although the style sheet draws it in bold.
+        bold = QFont(header.font())
+        bold.setBold(True)
         for index in range(self.columnCount()):
-            self.setColumnWidth(index, min(max(self.sizeHintForColumn(index), header.sectionSizeHint(index)), widest))
             title = self.horizontalHeaderItem(index)
-            if title and header.sectionSizeHint(index) > widest:
+            needed = QFontMetrics(bold).size(0, title.text() if title else "").width() + _HEADER_PADDING
+            self.setColumnWidth(index, min(max(self.sizeHintForColumn(index), needed), widest))
+            if title and needed > widest:
                 # Qt shortens a header without allowing for its padding, and so cuts into a right-aligned one's start.
                 title.setTextAlignment(LEFT)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)

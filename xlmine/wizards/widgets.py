@@ -5,10 +5,11 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
+    QCheckBox,
     QComboBox,
     QFormLayout,
     QFrame,
@@ -119,6 +120,26 @@ class Entry(QLineEdit):
         self.setPlaceholderText(prompt)
         if width:
             self.setFixedWidth(width)
+
+
+class LongTick(QWidget):
+    """A tick box with a label that wraps, and that may hold the user's own text."""
+
+    def __init__(self, text: str, ticked: bool) -> None:
+        super().__init__()
+        self.box = QCheckBox()
+        self.box.setChecked(ticked)
+        self.box.setAccessibleName(text)
+        words = Text(text)
+        words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        words.setContentsMargins(0, 2, 0, 2)
+        line = row(self.box, words, spacing=0)
+        line.setAlignment(self.box, Qt.AlignmentFlag.AlignTop)
+        line.setStretch(1, 1)
+        self.setLayout(line)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.box.click()
 
 
 class Alternatives(QWidget):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from xlmine.notices import Remedy
 from xlmine.tasks.outcome import Outcome
-from xlmine.wizards.kinds import KINDS, OF_A_MODEL
+from xlmine.tasks.table import TASKS
 from xlmine.wizards.page import Flow, Host, Page, Proceed
 from xlmine.wizards.pages.result import ResultPage
 from xlmine.wizards.widgets import Text, button, clear, column, tab_stops
@@ -35,9 +35,8 @@ class Wizard(Host):
 
     def _open(self, kind: str, model: str | None) -> None:
         self.kind, self.model = kind, model
-        self.name, self.purpose = (KINDS | OF_A_MODEL)[kind]
-        self.entitle(self.name)
-        self.setWindowTitle(f"{self.name} - xlmine")
+        self.entitle(TASKS[kind].title)
+        self.setWindowTitle(f"{TASKS[kind].title} - xlmine")
         self._follow(Flow([_Opening(self, self._load)]))
 
     def _load(self) -> None:
@@ -47,7 +46,7 @@ class Wizard(Host):
             if not known:
                 self.selection = book.selection()
             conversion = book.conversion_needed() if book.live else None
-            return import_module(f"xlmine.wizards.flows.{kind.replace('-', '_')}").build, conversion
+            return import_module(f"xlmine.wizards.flows.{TASKS[kind].module}").build, conversion
 
         self.work(f"Opening {book.name}", load, lambda loaded: self._begin(*loaded), lock=False)
 
@@ -71,7 +70,7 @@ class Wizard(Host):
                 step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 self.steps.addWidget(step)
         if not self._step_buttons:
-            purpose = Text(self.purpose)
+            purpose = Text(TASKS[self.kind].purpose)
             purpose.setContentsMargins(22, 0, 14, 0)
             self.steps.addWidget(purpose)
         self._arrive(0)

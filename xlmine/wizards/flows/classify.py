@@ -3,12 +3,13 @@
 from xlmine.reports.classify.sheet_list import SHEETS
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import learners
+from xlmine.wizards.pages.algorithm import Goal, learners
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = learners("classify")
+_READABLE = Goal("cart", "&Easy to read", "A decision tree: a few plain rules that anyone can follow and check.")
 
 
 def build(wizard: Wizard) -> Flow:
-    return supervised(wizard, "class", _LEARNERS, SHEETS, classify, ClassifyRequest)
+    return supervised(wizard, "class", _LEARNERS, _READABLE, SHEETS, classify, ClassifyRequest)

@@ -3,12 +3,13 @@
 from xlmine.reports.estimate.estimated import SHEETS
 from xlmine.tasks.estimate import EstimateRequest, estimate
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import learners
+from xlmine.wizards.pages.algorithm import Goal, learners
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = learners("estimate")
+_READABLE = Goal("linear", "&Easy to read", "A formula: each input adds or takes away a set amount.")
 
 
 def build(wizard: Wizard) -> Flow:
-    return supervised(wizard, "number", _LEARNERS, SHEETS, estimate, EstimateRequest)
+    return supervised(wizard, "number", _LEARNERS, _READABLE, SHEETS, estimate, EstimateRequest)

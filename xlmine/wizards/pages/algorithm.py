@@ -1,7 +1,7 @@
-"""The algorithm, what it is good for, and its options."""
+"""The algorithm: a few plain goals and, one click further, every algorithm with its options."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QCheckBox
 
@@ -12,7 +12,7 @@ from xlmine.wizards.options_form import OptionsForm
 from xlmine.wizards.page import Page
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.tables import Names
-from xlmine.wizards.widgets import Text, button, clear, column, row, tip
+from xlmine.wizards.widgets import Alternatives, Text, button, clear, column, panel, row, tip
 
 
 def learners(task: str) -> dict[str, Learner]:
@@ -20,12 +20,26 @@ def learners(task: str) -> dict[str, Learner]:
     return {name: catalog.learner(name, task) for name in catalog.LEARNERS[task]}
 
 
+class Goal(NamedTuple):
+    algorithm: str
+    label: str
+    explanation: str
+
+
+def goals(readable: Goal) -> list[Goal]:
+    """Those of a task that predicts, given its plainest."""
+    curves = "One curve for each input, which add up to the prediction. Usually close to the most accurate."
+    best = "Tries several algorithms and keeps the best. It takes longer, and cannot be read as rules or a formula."
+    return [readable, Goal("additive", "Accurate, and still &readable", curves), Goal("auto", "&Most accurate", best)]
+
+
 class AlgorithmPage(Page):
     step = "Algorithm"
-    title = "Choose the algorithm"
-    intro = "The defaults suit most tables."
+    title = "Choose the kind of model"
+    intro = "Whichever you choose is tested, and its Summary says how good it is."
 
-    def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner]) -> None:
+    def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner], goals: Sequence[Goal] = ()) -> None:
+        """Without `goals`, it opens on the algorithms."""
         super().__init__(columns.wizard)
         self.columns = columns
         self.fields = {"algorithm": "", "options": "", "textbook": "Textbook"}
@@ -40,28 +54,52 @@ class AlgorithmPage(Page):
         self.description = Text()
         self.textbook = QCheckBox("&Textbook: no smoothing, pruning or holdout, as in a calculation by hand")
         self.textbook.setToolTip(tip("For learning and teaching. Such a model predicts new rows less well."))
-        self.reset = button("&Reset options", self._reset)
+        self.reset = button("Reset &options", self._reset)
         self._holder = column()
         details = column(self.description, self._holder, spacing=10)
         details.setStretch(1, 1)
-        self.setLayout(column(row(self.list, details, spacing=18), row(self.textbook, None, self.reset), spacing=10))
+        fewer = button("&Goals", lambda: self._show_all(False))
+        foot = row(self.textbook, None, self.reset, fewer)
+        self._all = panel(column(row(self.list, details, spacing=18), foot, spacing=10))
+
+        self.goal = Alternatives()
+        for goal in goals:
+            if goal.algorithm in offered:
+                self.goal.add(*goal)
+        self.more = button("&All algorithms and options…", lambda: self._show_all(True))
+        self._goals = panel(column(self.goal, 6, row(self.more, None), None))
+        self.setLayout(column(self._goals, self._all))
+        (self._all if goals else self._goals).hide()
+        fewer.setVisible(bool(goals))
         self.textbook.setVisible(columns.predicts == "class")
         if len(self.learners) == 1:
-            self.step, self.title = "Options", "Choose the options"
+            self.step, self.title, self.intro = "Options", "Choose the options", "The defaults suit most tables."
             self.list.hide()
         self.list.currentRowChanged.connect(lambda _: self._build())
         self.textbook.toggled.connect(lambda _: self._preset())
 
     @property
     def algorithm(self) -> str:
-        return self.list.value
+        return str(self.goal.value) if self._all.isHidden() else self.list.value
+
+    def is_textbook(self) -> bool:
+        return self.textbook.isChecked() and not self._all.isHidden()
 
     def options(self) -> dict[str, Any]:
-        return self.form.values() if self.form else {}
+        return self.form.values() if self.form and not self._all.isHidden() else {}
 
     def enter(self) -> None:
-        self._build()
+        if not self._all.isHidden():
+            self._build()
         self.wizard.order_tabs()
+
+    def _show_all(self, shown: bool) -> None:
+        if shown:
+            self.list.pick(self.goal.value)
+        self._all.setVisible(shown)
+        self._goals.setVisible(not shown)
+        self.wizard.message.say("")
+        self.enter()
 
     def check(self) -> None:
         self.options()

@@ -72,7 +72,7 @@ class ColumnsPage(Page):
         fields = {"inputs": inputs if forced else None, "ignore": [] if forced else ignore}
         fields |= {"target": self.target.value} if self.predicts else {}
         fields |= {"positive": self.positive.value} if self.predicts == "class" else {}
-        return {"source": self.source.source, "reading": self.source.reading, **fields}
+        return self.source.answers() | fields
 
     def selector(self) -> Callable[[], Selection]:
         """Gives the examples as now chosen; it touches no control, so the worker may call it."""

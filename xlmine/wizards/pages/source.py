@@ -9,11 +9,12 @@ import pandas as pd
 from PySide6.QtWidgets import QCheckBox
 
 from xlmine import progress
-from xlmine.data.columns import Column, Kind
+from xlmine.data.columns import BLANK, Column, Kind
 from xlmine.data.encoding import learn
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import why_unfit
 from xlmine.errors import counted
+from xlmine.wizards.conditions import MOST_LINES, ConditionEditor
 from xlmine.wizards.page import Host, Page, Proceed
 from xlmine.wizards.tables import Rows
 from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, row
@@ -24,6 +25,7 @@ from xlmine.workbook.store.names import result_sheets
 _PREVIEW_ROWS = 50
 _PREVIEW_COLUMNS = 200
 _MOST_WARNINGS = 3
+_LISTED_VALUES = 50
 
 
 def places(book: Workbook) -> dict[Source, str]:
@@ -75,6 +77,8 @@ class SourcePage(Page):
             "header": "The first row holds the column names",
             "date_order": "Dates in text",
             "decimal": "Numbers in text",
+            "visible": "Only the rows that are shown",
+            "where": "Only rows where",
         }
         self.source = wizard.selection
         self.table: Table | None = None
@@ -91,6 +95,11 @@ class SourcePage(Page):
         self.date_order = Choice({None: "Automatic", "dmy": "31/12/2025", "mdy": "12/31/2025"}, characters=8)
         self.decimal = Choice({None: "Automatic", ".": "1,234.5", ",": "1.234,5"}, characters=8)
         self.follow = button("Use the selection in E&xcel", self._follow_excel)
+        self.visible = QCheckBox("Only the rows that are sho&wn")
+        self.conditions = ConditionEditor(self._conditions_edited)
+        self.add_condition = button("Choose r&ows…", self._add_condition)
+        self._applied: tuple[str, ...] = ()
+        """The conditions of the latest reading."""
         self.preview = Rows("The first rows")
         self.preview.setShowGrid(True)
         self.preview.setSelectionMode(Rows.SelectionMode.NoSelection)
@@ -103,7 +112,12 @@ class SourcePage(Page):
         )
         dates, numbers = caption("&Dates in text", self.date_order), caption("N&umbers in text", self.decimal)
         how = row(self.header, None, dates, self.date_order, 8, numbers, self.decimal)
-        self.setLayout(column(where, how, self.preview, self.found, self.warnings, spacing=10))
+        foot = row(self.found, self.visible, self.add_condition, spacing=14)
+        foot.setStretch(0, 1)
+        foot.insertStretch(1, 0)
+        self.setLayout(column(where, how, self.conditions, self.preview, foot, self.warnings, spacing=10))
+        self.visible.hide()
+        self.add_condition.setEnabled(False)
         self.follow.setVisible(wizard.book.live)
 
         self.sheet.on_change(lambda: self._move(self.sheet.value))
@@ -111,10 +125,18 @@ class SourcePage(Page):
         self.header.clicked.connect(lambda: self._move(self.source))
         self.date_order.on_change(self._read)
         self.decimal.on_change(self._read)
+        self.visible.clicked.connect(lambda: self._read())
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.header.isChecked(), dict(self.kinds), self.date_order.value, self.decimal.value)
+        return Reading(
+            header=self.header.isChecked(),
+            kinds=dict(self.kinds),
+            date_order=self.date_order.value,
+            decimal=self.decimal.value,
+            visible=self.visible.isChecked(),
+            where=self.conditions.conditions,
+        )
 
     def answers(self) -> dict[str, Any]:
         """A request's fields."""
@@ -125,6 +147,11 @@ class SourcePage(Page):
         """The table, for the pages after this one."""
         assert self.table is not None
         return self.table
+
+    @property
+    def usable(self) -> list[str]:
+        """The columns that could be inputs."""
+        return [name for name, facts in self.facts.items() if not facts.unfit]
 
     def is_numeric(self, name: str) -> bool:
         """The column holds numbers or dates."""
@@ -140,6 +167,7 @@ class SourcePage(Page):
 
     def leave(self, proceed: Proceed) -> None:
         self._range_typed()
+        self._conditions_edited()
         if self.table is None:
             self._read(proceed)
         else:
@@ -167,11 +195,23 @@ class SourcePage(Page):
 
     def _move(self, source: Source) -> None:
         self.source, self.kinds = source, {}
+        self.conditions.clear()
+        self.visible.setChecked(False)
         self._read()
+
+    def _add_condition(self) -> None:
+        self.conditions.add().column.setFocus()
+        self._conditions_edited()
+        self.wizard.order_tabs(focus=False)
+
+    def _conditions_edited(self) -> None:
+        self.add_condition.setEnabled(bool(self.conditions.columns) and len(self.conditions.lines) < MOST_LINES)
+        if self.conditions.conditions != self._applied:
+            self._read()
 
     def _read(self, then: Proceed = lambda: None) -> None:
         book, source, reading, like = self.wizard.book, self.source, self.reading, self.like
-        self.table = None
+        self.table, self._applied = None, reading.where
         self.cells.setText(source.range or "")
         self.preview.fill([])
         self.preview.head([])
@@ -208,12 +248,26 @@ class SourcePage(Page):
         self.preview.fill(list(zip(*(_written(frame[name]) for name in frame), strict=True)))
         self.preview.fit(200)
         self.preview.setVerticalHeaderLabels([str(number) for number in table.row_numbers[: len(frame)]])
+        if not self._applied:
+            self.conditions.columns = {str(name): partial(_commonest, series) for name, series in table.frame.items()}
+        self._conditions_edited()
+        self.visible.setVisible(self.visible.isChecked() or len(table.hidden_rows) > 0)
         height, width = table.frame.shape
         self.found.say(f"{counted(height, 'row')} and {counted(width, 'column')} in {table.address}.")
         said = [self.wizard.worded(warning) for warning in table.warnings[:_MOST_WARNINGS]]
         if unsaid := len(table.warnings[_MOST_WARNINGS:]):
             said.append(f"And {counted(unsaid, 'more note')}.")
         self.warnings.say("\n".join(said))
+
+
+def _commonest(series: pd.Series) -> list[str]:
+    """Values to choose from, in their own order."""
+    counts = series.value_counts()
+    common = counts[counts > 0].head(_LISTED_VALUES).index
+    if series.dtype != object:
+        common = common.sort_values()
+    values = _written(pd.Series(common)) if len(common) else []
+    return [*values, BLANK] if series.hasnans else values
 
 
 def _written(series: pd.Series) -> list[str]:

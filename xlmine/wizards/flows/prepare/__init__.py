@@ -1,11 +1,13 @@
-"""Prepare: source, columns, a page for each kind of step, and a look at what they will do."""
+"""Prepare: source, what the table needs, a page for each other step that is asked for, and a trial run."""
 
 from collections.abc import Callable
 
 from xlmine.errors import counted
+from xlmine.prepare.needs import combined
 from xlmine.reports.prepare.result import Prepared
 from xlmine.tasks.prepare import PrepareRequest, checked, prepare, work_out
 from xlmine.wizards.flows.prepare.cleaning import BlanksPage, ChoosePage, OutliersPage, RelabelPage
+from xlmine.wizards.flows.prepare.needs import NeedsPage
 from xlmine.wizards.flows.prepare.reducing import ReducePage, RowsPage
 from xlmine.wizards.page import Flow, Page
 from xlmine.wizards.pages.source import SourcePage
@@ -28,6 +30,8 @@ class PreviewPage(Page):
 
     def enter(self) -> None:
         clear(self._said)
+        if self.wizard.finishing:
+            return
         table, request = self.source.data, self._request()
         self.wizard.work("Trying the steps", lambda: work_out(table, request), self._tell)
 
@@ -48,12 +52,15 @@ class PreviewPage(Page):
 
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard)
-    columns = ChoosePage(source)
-    steps = [RelabelPage(source), OutliersPage(wizard), BlanksPage(columns), ReducePage(columns)]
+    needs = NeedsPage(source)
+    columns = ChoosePage(needs)
     rows = RowsPage(columns)
+    steps = [RelabelPage(needs), OutliersPage(needs), BlanksPage(columns), ReducePage(columns), rows]
 
     def request() -> PrepareRequest:
-        options = {name: value for page in (*steps, rows) for name, value in page.options().items()}
-        return PrepareRequest(**columns.answers(), **rows.answers(), options=options)
+        answers = columns.answers() | (rows.answers() if rows.wanted() else {})
+        asked = [*needs.options(answers.get("target")), *(page.options() for page in steps if page.wanted())]
+        return PrepareRequest(**answers, options=combined(asked))
 
-    return Flow([source, columns, *steps, rows, PreviewPage(source, request)], prepare, request)
+    pages = [source, needs, columns, *steps, PreviewPage(source, request)]
+    return Flow(pages, prepare, request, finish_from=needs)

@@ -17,17 +17,25 @@ from xlmine.errors import XlmineError, fold
 from xlmine.prepare.cleaning import POOLED, filler
 from xlmine.prepare.options import ClassStepOptions
 from xlmine.sheets.theme import INPUT
+from xlmine.wizards.flows.prepare.needs import NeedsPage
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
-from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Names, Rows
 from xlmine.wizards.widgets import Alternatives, Choice, Entry, Text, caption, column, number_text, row, scrolling
-from xlmine.wizards.window import Wizard
 
 _MOST_VALUES = 200
 
 
 class StepPage(Page):
+    """It is shown only if it is ticked on the opening page."""
+
+    def __init__(self, needs: NeedsPage) -> None:
+        super().__init__(needs.wizard)
+        self.needs = needs
+
+    def wanted(self) -> bool:
+        return self.needs.opens(self.step)
+
     @abstractmethod
     def options(self) -> dict[str, Any]:
         """What it asks for, as `ClassStepOptions`. Raises an XlmineError if that will not do."""
@@ -87,8 +95,9 @@ class _Answers(Rows):
 
 
 class ChoosePage(ColumnsPage):
-    def __init__(self, source: SourcePage) -> None:
-        super().__init__(source, None)
+    def __init__(self, needs: NeedsPage) -> None:
+        super().__init__(needs.source, None)
+        self.needs = needs
         self.title = "Choose the columns to prepare"
         self.intro = (
             "The steps apply to the ticked columns; the others are copied as they are. A target, the column that a "
@@ -99,6 +108,10 @@ class ChoosePage(ColumnsPage):
         self.aim.on_change(self._mark)
         self.layout().insertLayout(0, row(caption("&Target", self.aim), self.aim, None))  # type: ignore[union-attr]
 
+    def wanted(self) -> bool:
+        """Relabelling names its own columns."""
+        return any(self.needs.opens(step) for step in self.needs.others if step != RelabelPage.step)
+
     def enter(self) -> None:
         self.aim.offer({name: name or "None" for name in (None, *self.source.facts)})
         super().enter()
@@ -107,7 +120,7 @@ class ChoosePage(ColumnsPage):
         proceed()
 
     def answers(self) -> dict[str, Any]:
-        return super().answers() | {"target": self.aim.value}
+        return super().answers() | {"target": self.aim.value} if self.wanted() else self.source.answers()
 
     def _mark(self) -> None:
         self.target.pick(self.aim.value)
@@ -120,9 +133,10 @@ class RelabelPage(StepPage):
     title = "Rename or merge values"
     intro = f"Type a new label beside any value. Values with the same label merge, and {BLANK} makes one blank."
 
-    def __init__(self, source: SourcePage) -> None:
-        super().__init__(source.wizard)
-        self.source = source
+    def __init__(self, needs: NeedsPage) -> None:
+        super().__init__(needs)
+        self.source = needs.source
+        self.fields = {"relabel": ""}
         self._changes: dict[str, dict[str, str]] = {}
         self._shown: Table | None = None
         self.list = Names("Columns")
@@ -164,7 +178,7 @@ class RelabelPage(StepPage):
         name = self.list.value
         self.values.ask(self._counts(name) if name else {}, self._changes.setdefault(name, {}))
         distinct = self.source.facts[name].distinct if name else 0
-        self.note.say(f"The {_MOST_VALUES} commonest of {distinct:,} values." * (distinct > _MOST_VALUES))
+        self.note.say(f"The {_MOST_VALUES} commonest of {distinct:,} values." if distinct > _MOST_VALUES else "")
 
 
 class OutliersPage(StepPage):
@@ -172,8 +186,9 @@ class OutliersPage(StepPage):
     title = "Deal with outliers"
     intro = "An outlier is a number far from the rest of its column. It may be a mistake, or a real and unusual case."
 
-    def __init__(self, wizard: Wizard) -> None:
-        super().__init__(wizard)
+    def __init__(self, needs: NeedsPage) -> None:
+        super().__init__(needs)
+        self.fields = dict.fromkeys(("outliers", "outlier_rule", "outlier_limit", "rare"), "")
         self.action_taken = Alternatives()
         self.action_taken.add(
             None, "&Leave them", "Trees are little troubled by outliers; regressions and clusters are."
@@ -218,7 +233,8 @@ class BlanksPage(StepPage):
     intro = "Every xlmine model accepts blanks as they are, so fill them only if you have a reason to."
 
     def __init__(self, columns: ChoosePage) -> None:
-        super().__init__(columns.wizard)
+        super().__init__(columns.needs)
+        self.fields = {"blanks": "", "fill": ""}
         self.columns = columns
         self.method = Alternatives()
         self.method.add(None, "&Leave them")

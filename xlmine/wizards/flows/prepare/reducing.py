@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QCheckBox
 
 from xlmine.data.selection import MAX_CLASSES
 from xlmine.errors import XlmineError
-from xlmine.prepare.options import ClassStepOptions, parse_amount
+from xlmine.prepare.options import ClassStepOptions
 from xlmine.prepare.ranking import SELECTORS
+from xlmine.quantities import parse_count_or_share
 from xlmine.wizards.flows.prepare.cleaning import ChoosePage, StepPage, ticked_entry, typed
 from xlmine.wizards.widgets import (
     Alternatives,
@@ -36,7 +37,8 @@ class ReducePage(StepPage):
     title = "Rescale or reduce the columns"
 
     def __init__(self, columns: ChoosePage) -> None:
-        super().__init__(columns.wizard)
+        super().__init__(columns.needs)
+        self.fields = dict.fromkeys(("normalise", "pca", "select", "select_by"), "")
         self.columns = columns
         self.count = counter(5, 1, 10_000)
         self.count.setAccessibleName("Columns to keep")
@@ -88,7 +90,8 @@ class RowsPage(StepPage):
     title = "Split, balance or sample the rows"
 
     def __init__(self, columns: ChoosePage) -> None:
-        super().__init__(columns.wizard)
+        super().__init__(columns.needs)
+        self.fields = dict.fromkeys(("holdout", "balance", "sample", "stratify"), "")
         self.columns = columns
         self.share = counter(30, 1, 99, "%")
         self.share.setAccessibleName("Share to test on")
@@ -143,7 +146,7 @@ class RowsPage(StepPage):
     def answers(self) -> dict[str, Any]:
         sampled, amount = self.sample.isChecked(), self.amount.text().strip() or self.amount.placeholderText()
         return {
-            "sample": parse_amount("The sample", number_text(amount)) if sampled else None,
+            "sample": parse_count_or_share("The sample", number_text(amount)) if sampled else None,
             "stratify": sampled and not self._no_classes and self.stratify.isChecked(),
             "holdout": self.share.value() / 100 if self.split.isChecked() else None,
         }
