@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -206,6 +207,42 @@ def test_the_data_check_names_a_leak_before_training_and_can_leave_it_out(wizard
     user.click("Leave out Paid")
     assert "answer away" not in user.reads()
     assert "Paid" in finish_briefly(user).facts["excluded"]
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("No, leave it out", False), ("Yes, keep it", True)])
+def test_finishing_early_still_asks_about_a_possible_leak(wizard, tmp_path, campaign, answer, kept):
+    path = tmp_path / "leak.xlsx"
+    campaign.assign(Paid=campaign.Response.map({"Yes": "Card", "No": "Not"})).to_excel(path, index=False)
+    user = wizard("classify", path)
+    user.next()
+    user.choose("Target", "Response")
+    user.click("Finish")
+    assert 'Is "Paid" known before "Response" is?' in user.reads(user.question)
+    assert user.window.outcome is None
+    user.click(user.control(answer, user.question))
+    assert ("Paid" in user.window.outcome.facts["inputs"]) == kept
+
+
+def test_a_certain_leak_is_unticked_and_the_test_keeps_a_customers_rows_together(wizard, tmp_path):
+    random = np.random.default_rng(0)
+    left = np.repeat(random.random(40) < 0.4, 5)
+    table = {
+        "Customer": np.repeat([f"C{number}" for number in range(100, 140)], 5),
+        "Spend": random.normal(50, 9, 200).round(1),
+        "Why": np.where(left, random.choice(["Price", "Moved"], 200), None),
+        "Left": np.where(left, "Yes", "No"),
+    }
+    pd.DataFrame(table).to_excel(tmp_path / "visits.xlsx", index=False)
+    user = wizard("classify", tmp_path / "visits.xlsx")
+    user.next()
+    user.choose("Target", "Left")
+    assert user.page.inputs == ["Spend"]
+    assert user.page.list.item(2, 4).text().startswith("Leak")
+    user.next(2)
+    assert 'Rows with the same "Customer" stay on one side' in user.reads()
+    user.choose("Keep together", "Nothing")
+    assert 'the same "Customer"' not in user.reads()
+    assert user.window.flow.request().group == "none"
 
 
 def test_kinds_and_ticks_reach_the_model(wizard, sample):

@@ -4,6 +4,29 @@ from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.store.models import Store
 
 
+def test_after_an_estimate_compare_keeps_its_choices_and_ranks_estimators(wizard, sample):
+    path = sample("campaign")
+    user = wizard("estimate", path)
+    user.click("Choose rows…")
+    user.choose("Column 1", "Gender")
+    user.choose("Value 1", "Male")
+    user.next()
+    user.choose("Target", "SMS")
+    user.click_row("Inputs", "Voice", tick=True)
+    user.click("Finish")
+    first = user.window.outcome.facts
+    user.click("Compare algorithms…")
+    assert user.control("Value 1").currentText() == "Male"
+    user.next()
+    if user.page.positive.isEnabled():
+        user.choose("Class of interest", "None")
+    user.next()
+    user.page.list.tick_only(["linear", "cart"])
+    facts = user.finish().facts
+    assert (facts["metric"], facts["rows"], facts["inputs"]) == ("r-squared", first["rows"], first["inputs"])
+    assert "Voice" in facts["excluded"]
+
+
 def test_the_ticked_algorithms_are_ranked_by_the_chosen_measure(wizard, sample):
     path = sample("campaign")
     user = wizard("compare", path)

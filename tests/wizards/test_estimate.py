@@ -21,7 +21,7 @@ def test_a_text_target_a_bad_option_and_a_leak_are_mended_on_the_way(wizard, tmp
     user.next(2)
     assert '"Tax" may give the answer away' in user.reads()
     user.click("Leave out Tax")
-    assert "No leaks" in user.reads()
+    assert "no leaks" in user.reads()
     outcome = user.finish()
 
     assert "Coefficients" in outcome.sheets and 'misses "Price" by' in user.reads()

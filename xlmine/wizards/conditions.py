@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from xlmine.data.columns import BLANK
+from xlmine.data.conditions import RowCondition, parse_condition
 from xlmine.wizards.widgets import Choice, Text, button, column, one_line, row
 
 _COMPARISONS = {
@@ -52,6 +53,12 @@ class Condition(QWidget):
             return None
         return f"{self.column.value}{self.comparison.value}{'' if value == BLANK else value}"
 
+    def show_condition(self, condition: RowCondition) -> None:
+        self.column.pick(condition.column)
+        self.comparison.pick(condition.operator)
+        self._offer_values()
+        self.value.setEditText(condition.value or BLANK)
+
     def _offer_values(self) -> None:
         self.value.clear()
         self.value.addItems([one_line(value) for value in self._columns[self.column.value]()])
@@ -65,13 +72,23 @@ class ConditionEditor(QWidget):
         self.columns: Mapping[str, Values] = {}
         self.lines: list[Condition] = []
         self._changed = changed
+        self._restored: Sequence[str] = ()
         self._box = column(spacing=4)
         self.setLayout(self._box)
         self.hide()
 
     @property
     def conditions(self) -> tuple[str, ...]:
-        return tuple(line.text for line in self.lines if line.text)
+        return (*self._restored, *(line.text for line in self.lines if line.text))
+
+    def restore(self, conditions: Sequence[str]) -> None:
+        """They apply at once, and are shown when the columns are known."""
+        self._restored = conditions
+
+    def offer(self, columns: Mapping[str, Values]) -> None:
+        restored, self._restored, self.columns = self._restored, (), columns
+        for text in restored:
+            self.add().show_condition(parse_condition(text, list(columns)))
 
     def add(self) -> Condition:
         line = Condition(self.columns, len(self.lines) + 1, self._changed)
@@ -83,7 +100,7 @@ class ConditionEditor(QWidget):
         return line
 
     def clear(self) -> None:
-        self.columns = {}
+        self.columns, self._restored = {}, ()
         for line in list(self.lines):
             self._drop(line)
 

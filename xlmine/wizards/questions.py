@@ -1,22 +1,22 @@
 """Small questions, asked in front of a window. None blocks: the answer goes to a function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from xlmine.wizards.widgets import Choice, Entry, Text, button, column, row
 
 
 class Question(QDialog):
-    def __init__(self, parent: QWidget, question: str, detail: QWidget, action: str) -> None:
+    def __init__(self, parent: QWidget, question: str, detail: QWidget, action: str, *others: QPushButton) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(parent.window().windowTitle())
         self.detail = detail
         self.agree, self.decline = button(action, self.accept, "main"), button("Cancel", self.reject)
-        for each in (self.agree, self.decline):
+        for each in (*others, self.agree, self.decline):
             each.setAutoDefault(True)
-        layout = column(Text(question, "section"), detail, 6, row(None, self.agree, self.decline), spacing=12)
+        layout = column(Text(question, "section"), detail, 6, row(None, *others, self.agree, self.decline), spacing=12)
         layout.setContentsMargins(22, 18, 22, 16)
         self.setLayout(layout)
         self.setFixedWidth(480)
@@ -28,6 +28,18 @@ def ask(parent: QWidget, question: str, detail: str, action: str, then: Callable
     """Do what cannot be undone only once the user agrees. Enter and Escape both decline."""
     box = Question(parent, question, Text(detail), action)
     box.accepted.connect(then)
+    box.decline.setFocus()
+    box.open()
+
+
+def ask_which(parent: QWidget, question: str, detail: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """A button for each answer, of which the last stands out. Enter and Escape both decline."""
+    *lesser, main = answers
+    others = [button(label, answers[label]) for label in lesser]
+    box = Question(parent, question, Text(detail), main, *others)
+    for other in others:
+        other.clicked.connect(box.reject)
+    box.accepted.connect(answers[main])
     box.decline.setFocus()
     box.open()
 

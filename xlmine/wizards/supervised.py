@@ -28,10 +28,11 @@ def supervised(
     source = SourcePage(wizard)
     columns = ColumnsPage(source, predicts)
     algorithm = AlgorithmPage(columns, learners, goals(readable))
-    validation = ValidationPage(source, algorithm.is_textbook)
+    validation = ValidationPage(columns, algorithm.is_textbook)
     finish = FinishPage(
         columns,
         lambda: default_name(columns.target.value, algorithm.algorithm),
+        validation.checker,
         lambda: sheets.offered(algorithm.algorithm, validation.method.value != "none"),
     )
 

@@ -1,13 +1,14 @@
 """Classify: source, columns, algorithm, validation, finish."""
 
+from xlmine import catalog
 from xlmine.reports.classify.sheet_list import SHEETS
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import Goal, learners
+from xlmine.wizards.pages.algorithm import Goal
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
-_LEARNERS = learners("classify")
+_LEARNERS = catalog.learners("classify")
 _READABLE = Goal("cart", "&Easy to read", "A decision tree: a few plain rules that anyone can follow and check.")
 
 

@@ -1,13 +1,18 @@
 """Compare: source, columns, the algorithms and the measure, validation, finish."""
 
+from typing import Any, NamedTuple
+
+from xlmine import catalog
 from xlmine.errors import XlmineError
-from xlmine.models.contract import ClassifierOptions
-from xlmine.tasks.compare import DEFAULT_ALGORITHMS, CompareRequest, compare
+from xlmine.models.contract import ClassifierOptions, Learner
+from xlmine.options import Options
+from xlmine.prepare.options import StepOptions
+from xlmine.tasks.compare import DEFAULT_ALGORITHMS, DEFAULT_ESTIMATORS, CompareRequest, compare
 from xlmine.tasks.training import default_name
-from xlmine.training.goals import METRICS
+from xlmine.training.comparison import default_plan
+from xlmine.training.goals import AMOUNT_METRICS, METRICS
 from xlmine.wizards.options_form import OptionsForm
-from xlmine.wizards.page import Flow, Page
-from xlmine.wizards.pages.algorithm import learners
+from xlmine.wizards.page import Flow, NextStep, Page
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.finish import FinishPage
 from xlmine.wizards.pages.source import SourcePage
@@ -16,67 +21,100 @@ from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Choice, Text, clear, column, form, row
 from xlmine.wizards.window import Wizard
 
-_LEARNERS = learners("classify")
+
+class Contest(NamedTuple):
+    """What is offered for one kind of target."""
+
+    task: str
+    learners: dict[str, Learner]
+    usual: tuple[str, ...]
+    metrics: dict[str, str]
+    automatic: str
+    options: type[Options]
+
+
+_OF_CLASSES = Contest(
+    "classify",
+    catalog.learners("classify"),
+    DEFAULT_ALGORITHMS,
+    METRICS,
+    "Automatic is AUC for two unbalanced classes, and else accuracy.",
+    ClassifierOptions,
+)
+_OF_AMOUNTS = Contest(
+    "estimate", catalog.learners("estimate"), DEFAULT_ESTIMATORS, AMOUNT_METRICS, "Automatic is R-squared.", StepOptions
+)
 
 
 class ContestPage(Page):
     step = "Algorithms"
     title = "Choose the algorithms"
-    intro = "Each is tested on the same rows, beside always guessing the largest class."
+    intro = "Each is tested on the same rows, beside a plain guess."
 
     def __init__(self, columns: ColumnsPage) -> None:
         super().__init__(columns.wizard)
         self.columns = columns
+        self.fields = {"algorithms": "", "metric": "Rank them by", "options": ""}
+        self.contest: Contest | None = None
         self.list = Names("Algorithms", ticks=True)
-        self.list.offer({name: learner.label for name, learner in _LEARNERS.items()}, DEFAULT_ALGORITHMS)
-        self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
         self.description = Text()
         self.description.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.measure = Choice({None: "Automatic", **METRICS})
-        self.options = OptionsForm(ClassifierOptions.declared())
+        self.measure = Choice()
+        self.options = OptionsForm({})
         self._holder = column(self.options)
-        automatic = Text("Automatic is AUC for two unbalanced classes, and else accuracy.", "note")
-        details = column(self.description, form(("&Rank them by", self.measure)), automatic, self._holder)
+        self._automatic = Text("", "note")
+        details = column(self.description, form(("&Rank them by", self.measure)), self._automatic, self._holder)
         details.setStretchFactor(self._holder, 1)
         self.setLayout(row(self.list, details, spacing=18))
         self.list.currentRowChanged.connect(lambda _: self._describe())
-        self._describe()
+
+    def answers(self) -> dict[str, Any]:
+        assert self.contest
+        chosen = {"algorithms": self.list.ticked, "metric": self.measure.value, "options": self.options.values()}
+        return {"task": self.contest.task, **chosen}
 
     def enter(self) -> None:
-        entered = self.options.given()
+        contest = _OF_AMOUNTS if self.columns.is_amount else _OF_CLASSES
+        classes = () if self.columns.is_amount else self.columns.classes
+        fitting = {
+            n: each for n, each in contest.learners.items() if len(classes) <= (each.most_classes or len(classes))
+        }
+        self.list.offer({name: learner.label for name, learner in fitting.items()})
+        if contest is not self.contest:
+            self.contest = contest
+            self.list.tick_only(contest.usual)
+        self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
+        self.measure.offer({None: "Automatic", **contest.metrics})
+        self._automatic.say(contest.automatic)
+        entered, declared = self.options.given(), contest.options.declared()
         clear(self._holder)
-        self.options = OptionsForm(ClassifierOptions.declared(), self.columns.classes)
-        self.options.show_values(entered)
+        self.options = OptionsForm(declared, classes)
+        self.options.show_values({name: value for name, value in entered.items() if name in declared})
         self._holder.addWidget(self.options)
+        self._describe()
         self.wizard.order_tabs()
 
     def check(self) -> None:
         if not self.list.ticked:
             raise XlmineError("Tick at least one algorithm.")
-        if self.measure.value == "cost" and "costs" not in self.options.values():
-            raise XlmineError("To rank by cost, give the misclassification costs on the Decision tab.")
-        self.options.values()
+        for obstacle in CompareRequest(**self.columns.answers(), **self.answers()).obstacles():
+            raise XlmineError(obstacle)
 
     def _describe(self) -> None:
-        self.description.say(_LEARNERS[self.list.value].description)
+        if self.contest:
+            self.description.say(self.contest.learners[self.list.value].description)
 
 
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard)
-    columns = ColumnsPage(source, "class")
+    columns = ColumnsPage(source, "either")
     contest = ContestPage(columns)
-    validation = ValidationPage(source, optional=False)
+    validation = ValidationPage(columns, own_plan=default_plan)
     stored = "A leaderboard is written, and the winner is stored in the workbook under this name."
-    finish = FinishPage(columns, lambda: default_name(columns.target.value, "best"), intro=stored)
+    finish = FinishPage(columns, lambda: default_name(columns.target.value, "best"), validation.checker, intro=stored)
 
     def request() -> CompareRequest:
-        return CompareRequest(
-            **columns.answers(),
-            **validation.answers(),
-            algorithms=contest.list.ticked,
-            metric=contest.measure.value,
-            options=contest.options.values(),
-            name=finish.model_name,
-        )
+        return CompareRequest(**columns.answers(), **contest.answers(), **validation.answers(), name=finish.model_name)
 
-    return Flow([source, columns, contest, validation, finish], compare, request)
+    steps = [NextStep("score", "&Score new rows…")]
+    return Flow([source, columns, contest, validation, finish], compare, request, finish_from=columns, next_steps=steps)

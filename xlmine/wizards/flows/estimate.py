@@ -1,13 +1,14 @@
 """Estimate: source, columns, algorithm, validation, finish."""
 
+from xlmine import catalog
 from xlmine.reports.estimate.estimated import SHEETS
 from xlmine.tasks.estimate import EstimateRequest, estimate
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import Goal, learners
+from xlmine.wizards.pages.algorithm import Goal
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
-_LEARNERS = learners("estimate")
+_LEARNERS = catalog.learners("estimate")
 _READABLE = Goal("linear", "&Easy to read", "A formula: each input adds or takes away a set amount.")
 
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QCheckBox
 
-from xlmine import catalog
 from xlmine.models.contract import Learner
 from xlmine.options import Option
 from xlmine.wizards.options_form import OptionsForm
@@ -13,11 +12,6 @@ from xlmine.wizards.page import Page
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Alternatives, Text, button, clear, column, panel, row, tip
-
-
-def learners(task: str) -> dict[str, Learner]:
-    """A flow calls this as it is imported, which is on the worker."""
-    return {name: catalog.learner(name, task) for name in catalog.LEARNERS[task]}
 
 
 class Goal(NamedTuple):

@@ -1,6 +1,6 @@
 """The target, the class of interest, and which columns are inputs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
 
 from xlmine.data.columns import KINDS
 from xlmine.data.rows import Examples
-from xlmine.data.selection import Selection, select, select_inputs
+from xlmine.data.selection import find_columns, select
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
-from xlmine.insight.check import Finding, check_data, check_inputs
+from xlmine.learning import TrainingData, training_data
+from xlmine.notices import Notice
 from xlmine.sheets.theme import MUTED
-from xlmine.training.estimation import require_estimable
+from xlmine.training.inputs import default_reasons
 from xlmine.training.trainer import class_of_interest
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
@@ -24,7 +25,7 @@ _KIND, _NOTE = 1, 4
 
 
 class ColumnsPage(Page):
-    def __init__(self, source: SourcePage, predicts: Literal["class", "number"] | None) -> None:
+    def __init__(self, source: SourcePage, predicts: Literal["class", "number", "either"] | None) -> None:
         super().__init__(source.wizard)
         self.source, self.predicts = source, predicts
         self.step = "Columns"
@@ -39,9 +40,12 @@ class ColumnsPage(Page):
         self.classes: tuple[str, ...] = ()
         self.kinds: dict[str, Choice] = {}
         self._shown: Table | None = None
-        self._unfit: dict[str, str | None] = {}
+        self._unfit: dict[str, Notice | None] = {}
+        """Every column, with why it is no input by default."""
         self._wishes: dict[str, bool] = {}
         """The ticks that the user has set or cleared."""
+        self._has_binned_copies = False
+        self._examined: tuple[Any, TrainingData] | None = None
 
         self.target = Choice(prompt="Choose a column", characters=20)
         self.positive = Choice(characters=20)
@@ -51,7 +55,7 @@ class ColumnsPage(Page):
         self.tick_usable = button("&All usable", lambda: self._wish({}))
         self.tick_none = button("N&one", lambda: self._wish(dict.fromkeys(self._unfit, False)))
         aim = row(caption("&Target", self.target), self.target, 8)
-        if predicts == "class":
+        if predicts in ("class", "either"):
             aim.addLayout(row(caption("&Class of interest", self.positive), self.positive))
         aim.addStretch(1)
         top = [aim] if predicts else []
@@ -64,43 +68,30 @@ class ColumnsPage(Page):
     def inputs(self) -> list[str]:
         return [name for name in self._unfit if name != self.target.value and self._wanted(name)]
 
+    @property
+    def is_amount(self) -> bool:
+        """Where either will do, a target is an amount when it has no class of interest."""
+        return self.predicts == "number" or (self.predicts == "either" and self.positive.value is None)
+
     def answers(self) -> dict[str, Any]:
         """A request's fields. Inputs are listed only where one must be forced in, so the rest keep their reasons."""
         inputs = self.inputs
         forced = any(self._unfit[name] for name in inputs)
-        ignore = [name for name, why in self._unfit.items() if not (why or name in inputs or name == self.target.value)]
-        fields = {"inputs": inputs if forced else None, "ignore": [] if forced else ignore}
-        fields |= {"target": self.target.value} if self.predicts else {}
-        fields |= {"positive": self.positive.value} if self.predicts == "class" else {}
+        fields: dict[str, Any] = {"inputs": inputs if forced else None, "ignore": [] if forced else self._unticked()}
+        if self.predicts:
+            fields["target"] = self.target.value
+        if self.predicts in ("class", "either"):
+            fields["positive"] = self.positive.value
         return self.source.answers() | fields
 
-    def selector(self) -> Callable[[], Selection]:
-        """Gives the examples as now chosen; it touches no control, so the worker may call it."""
-        fields, frame, numeric = self.answers(), self.source.data.frame, self.predicts == "number"
-
-        def chosen() -> Selection:
-            selection = select(frame, fields["target"], fields["inputs"], fields["ignore"], numeric_target=numeric)
-            if numeric:
-                require_estimable(selection.examples)
-            return selection
-
-        return chosen
-
-    def checker(self) -> Callable[[], list[Finding]]:
-        """Likewise, gives what the data check finds in them."""
-        fields, frame = self.answers(), self.source.data.frame
-        if not self.predicts:
-            return lambda: check_inputs(select_inputs(frame, fields["inputs"], fields["ignore"])[0])
-        chosen = self.selector()
-
-        def check() -> list[Finding]:
-            selection = chosen()
-            return check_data(selection.examples, selection.excluded)
-
-        return check
+    def examiner(self, group: str | None = None, time: str | None = None) -> Callable[[], TrainingData]:
+        """Gives the examples as now chosen, with their data check. It touches no control, so the worker may call it."""
+        fields = self.answers()
+        return self._examiner(fields["inputs"], fields["ignore"], group, time)
 
     def leave_out(self, names: Iterable[str]) -> None:
-        self._wish(self._wishes | dict.fromkeys(names, False))
+        self._wishes |= dict.fromkeys(names, False)
+        self._mark()
 
     def answered(self) -> bool:
         return not self.predicts or self.target.value is not None
@@ -116,12 +107,62 @@ class ColumnsPage(Page):
         if not self.inputs:
             raise XlmineError("Tick at least one input.")
         if self.predicts:
-            self.wizard.work("Checking the columns", self.selector(), lambda _: proceed())
+            self.wizard.work("Checking the columns", self.examiner(), lambda _: proceed())
         else:
             proceed()
 
+    def _unticked(self) -> list[str]:
+        """The columns that would be inputs, but for the user."""
+        fit = [name for name, why in self._unfit.items() if not why and name != self.target.value]
+        return [name for name in fit if not self._wanted(name)]
+
+    def _examiner(
+        self, inputs: list[str] | None, ignore: list[str], group: str | None = None, time: str | None = None
+    ) -> Callable[[], TrainingData]:
+        table, target, numeric = self.source.data, self.target.value, self.is_amount
+        positive = None if numeric else self.positive.value
+        question = table, target, inputs, ignore, numeric, positive, group, time
+
+        def examine() -> TrainingData:
+            # Three pages in a row ask, usually about the same choice.
+            if self._examined is None or self._examined[0] != question:
+                choices: dict[str, Any] = {"positive": positive, "group": group, "time": time}
+                self._examined = (
+                    question,
+                    training_data(table.frame, target, inputs, ignore, numeric_target=numeric, **choices),
+                )
+            return self._examined[1]
+
+        return examine
+
+    def _find_reasons(self) -> None:
+        """Some depend on the target, such as a leak, or on the ticks: a binned copy stands in for its original."""
+        frame, target, ignore = self.source.data.frame, self.target.value, self._unticked()
+        examine = self._examiner(None, ignore) if self.predicts and target is not None else None
+
+        def find() -> Mapping[str, Notice]:
+            try:
+                return examine().excluded if examine else default_reasons(frame, target, ignore)
+            except XlmineError:  # It is told on leaving the page, if the ticks have not mended it by then.
+                return default_reasons(frame, target, ignore)
+
+        def show(reasons: Mapping[str, Notice]) -> None:
+            self._unfit = {name: None if name in ignore else reasons.get(name) for name in self._unfit}
+            self._has_binned_copies |= any(why.code == "binned" for why in reasons.values())
+            self._mark()
+
+        self.wizard.work("Looking at the columns", find, show, lock=False)
+
+    def _carry_over(self, earlier: Any) -> None:
+        """Start from the choices of the wizard that led here."""
+        names = list(self._unfit)
+        self.target.pick(getattr(earlier, "target", None))
+        self._wishes = dict.fromkeys(find_columns(earlier.ignore, names), False)
+        if earlier.inputs is not None:
+            self._wishes = {name: name in earlier.inputs for name in names}
+
     def _list_columns(self) -> None:
-        self._shown = self.source.data
+        first_time, self._shown = self._shown is None, self.source.data
         facts = self.source.facts
         self._unfit = {name: known.unfit for name, known in facts.items()}
         self._wishes = {name: wish for name, wish in self._wishes.items() if name in self._unfit}
@@ -137,6 +178,8 @@ class ColumnsPage(Page):
             self.list.embed(line, _KIND, kind, f"Kind of {name}")
             self.list.setColumnWidth(_KIND, kind.sizeHint().width() + 10)
         self.target.offer(list(facts))
+        if first_time and self.source.is_as_earlier:
+            self._carry_over(self.wizard.earlier)
         self._mark()
         self.list.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
         self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0), 160), 280))
@@ -158,30 +201,43 @@ class ColumnsPage(Page):
         self._mark()
         self.wizard.refresh()
         self.wizard.message.say("")
-        if self.predicts == "class":
-            kept = self.classes
-            self.classes = ()
-            self.wizard.attempt(partial(self._list_classes, kept))
+        if not self.predicts or self.wizard.attempt(self._try_target):
+            self._find_reasons()
+        else:
+            self.wizard.drop_preview()
+
+    def _try_target(self) -> None:
+        """List its classes. Raises if the target will not do."""
+        before, self.classes = self.classes, ()
+        try:
+            if self.target.value is not None:
+                self._list_classes(self._target_examples(), before)
+        finally:
             self.positive.setEnabled(bool(self.classes))
             if not self.classes:
                 self.positive.offer([])
-        elif self.predicts == "number":
-            self.wizard.attempt(self._target_examples)
 
-    def _target_examples(self) -> Examples | None:
-        """With a single input, to be quick. Raises if the target will not do."""
-        if self.target.value is None:
-            return None
-        usable = [name for name, why in self._unfit.items() if not why and name != self.target.value]
-        numeric = self.predicts == "number"
-        return select(self.source.data.frame, self.target.value, usable[:1] or None, numeric_target=numeric).examples
+    def _target_examples(self) -> Examples:
+        """With a single input, to be quick."""
+        target = self.target.value
+        other = [name for name in self._unfit if name != target][:1]
+        selected = partial(select, self.source.data.frame, target, other or None)
+        try:
+            return selected(numeric_target=self.predicts == "number").examples
+        except XlmineError:
+            if self.predicts == "either" and self.source.is_numeric(target):
+                return selected(numeric_target=True).examples
+            raise
 
-    def _list_classes(self, before: tuple[str, ...]) -> None:
-        if (examples := self._target_examples()) is None:
-            return
+    def _list_classes(self, examples: Examples, before: tuple[str, ...]) -> None:
         self.classes = examples.classes
-        shares = examples.class_counts() / len(examples)
-        self.positive.offer({name: f"{name} ({share:.1%})" for name, share in zip(self.classes, shares, strict=True)})
+        if not self.classes:
+            return
+        shares = zip(self.classes, examples.class_counts() / len(examples), strict=True)
+        labels: dict[str | None, str] = {name: f"{name} ({share:.1%})" for name, share in shares}
+        if self.predicts == "either" and self.source.is_numeric(self.target.value):
+            labels[None] = "None: it is an amount"
+        self.positive.offer(labels)
         if self.classes != before:
             self.positive.pick(self.classes[class_of_interest(examples)])
 
@@ -191,9 +247,18 @@ class ColumnsPage(Page):
     def _wish(self, wishes: dict[str, bool]) -> None:
         self._wishes = wishes
         self._mark()
+        if self._has_binned_copies:
+            self._find_reasons()
 
     def _ticked(self, cell: QTableWidgetItem) -> None:
         self._wish(self._wishes | {list(self._unfit)[cell.row()]: is_ticked(cell)})
+
+    def _note(self, name: str, wanted: bool) -> str:
+        if not wanted:
+            return "Left out by you"
+        if self.predicts and self.source.facts[name].kind == "date":
+            return "Gives its month, weekday and the like"
+        return ""
 
     def _mark(self) -> None:
         """Show the ticks, and why any is missing."""
@@ -202,6 +267,6 @@ class ColumnsPage(Page):
             aimed, wanted = name == self.target.value, self._wanted(name)
             if cell := self.list.item(line, 0):
                 tick(cell, wanted and not aimed, changeable=not aimed)
-            self.list.put(line, _NOTE, "The target" if aimed else why or ("" if wanted else "Left out by you"), MUTED)
+            self.list.put(line, _NOTE, "The target" if aimed else why or self._note(name, wanted), MUTED)
         self.list.blockSignals(False)
         self.count.say(f"{len(self.inputs):,} of {len(self._unfit):,} columns are inputs.")

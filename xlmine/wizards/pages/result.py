@@ -36,9 +36,7 @@ def told(outcome: Outcome, book: Any, worded: Callable[[str], str] = str) -> lis
     if others := warnings[_FIRST_WARNINGS:]:
         texts.append(Text(counted(len(others), "more note"), "section"))
         texts += [Text(worded(warning), "note") for warning in others]
-    if not book.live:
-        texts += [Text(worded(note), "info") for note in book.notes]
-    return texts
+    return texts + [Text(worded(note), "info") for note in getattr(book, "notes", ())]
 
 
 def _written(outcome: Outcome, book: Any) -> str:

@@ -14,6 +14,7 @@ from xlmine.data.encoding import learn
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import why_unfit
 from xlmine.errors import counted
+from xlmine.notices import Notice
 from xlmine.wizards.conditions import MOST_LINES, ConditionEditor
 from xlmine.wizards.page import Host, Page, Proceed
 from xlmine.wizards.tables import Rows
@@ -44,7 +45,7 @@ class Facts(NamedTuple):
     kind: Kind
     blanks: int
     distinct: int
-    unfit: str | None
+    unfit: Notice | None
     """Why the column is no use as an input."""
 
 
@@ -52,7 +53,7 @@ Surveyed = tuple[Table, dict[str, Facts]]
 
 
 def _survey(book: Workbook, source: Source, reading: Reading, like: Sequence[Column] = ()) -> Surveyed:
-    table, facts = read(book, source, reading, like=like), {}
+    table, facts = read(book, source, reading, like=like, sample=True), {}
     for index, (name, series) in enumerate(table.frame.items()):
         progress.report("Looking at the columns", index / table.frame.shape[1])
         known, values = learn(series)
@@ -65,7 +66,9 @@ class SourcePage(Page):
     title = "Choose the data"
     intro = "A table with one row for each case, such as a customer, and one column for each thing known about it."
 
-    def __init__(self, wizard: Host, intro: str | None = None, like: Callable[[], Sequence[Column]] = tuple) -> None:
+    def __init__(
+        self, wizard: Host, intro: str | None = None, like: Callable[[], Sequence[Column]] | None = None
+    ) -> None:
         """`like` gives a model's columns, where the table is to be read for one."""
         super().__init__(wizard)
         self.intro = intro or self.intro
@@ -85,7 +88,7 @@ class SourcePage(Page):
         self.facts: dict[str, Facts] = {}
         self.kinds: Mapping[str, str] = {}
         self.like: Sequence[Column] = ()
-        self._like = like
+        self._like = like or tuple
         self.places: dict[Source, str] = {}
 
         self.sheet = Choice(prompt="Choose a sheet", characters=22)
@@ -126,6 +129,8 @@ class SourcePage(Page):
         self.date_order.on_change(self._read)
         self.decimal.on_change(self._read)
         self.visible.clicked.connect(lambda: self._read())
+        if wizard.earlier and not like:
+            self._carry_over(wizard.earlier.source, wizard.earlier.reading)
 
     @property
     def reading(self) -> Reading:
@@ -147,6 +152,11 @@ class SourcePage(Page):
         """The table, for the pages after this one."""
         assert self.table is not None
         return self.table
+
+    @property
+    def is_as_earlier(self) -> bool:
+        """It is the table of the wizard that led here."""
+        return self.wizard.earlier is not None and self.source == self.wizard.earlier.source
 
     @property
     def usable(self) -> list[str]:
@@ -183,6 +193,14 @@ class SourcePage(Page):
             then()
 
         self.wizard.work("Reading the table", partial(_survey, book, source, reading), keep)
+
+    def _carry_over(self, source: Source, reading: Reading) -> None:
+        self.source, self.kinds = source, reading.kinds
+        self.header.setChecked(reading.header)
+        self.date_order.pick(reading.date_order)
+        self.decimal.pick(reading.decimal)
+        self.visible.setChecked(reading.visible)
+        self.conditions.restore(reading.where)
 
     def _range_typed(self) -> None:
         typed = self.cells.text().strip().removeprefix("=") or None
@@ -248,8 +266,8 @@ class SourcePage(Page):
         self.preview.fill(list(zip(*(_written(frame[name]) for name in frame), strict=True)))
         self.preview.fit(200)
         self.preview.setVerticalHeaderLabels([str(number) for number in table.row_numbers[: len(frame)]])
-        if not self._applied:
-            self.conditions.columns = {str(name): partial(_commonest, series) for name, series in table.frame.items()}
+        if not (self._applied and self.conditions.columns):
+            self.conditions.offer({str(name): partial(_commonest, series) for name, series in table.frame.items()})
         self._conditions_edited()
         self.visible.setVisible(self.visible.isChecked() or len(table.hidden_rows) > 0)
         height, width = table.frame.shape
