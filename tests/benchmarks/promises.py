@@ -1,4 +1,4 @@
-"""Promised against delivered: the figure that the default test reports, and what the stored model then gets on new rows.
+"""Promised against delivered: the figure that the default test reports, and what the model then gets on new rows.
 
 python -m tests.benchmarks.promises [--seeds 10] [--rows 3000] [--runs classify:cart estimate:linear] [--tables trend]
 

@@ -32,9 +32,12 @@ class Leak(NamedTuple):
 
 def leak(examples: Examples, index: int, states: np.ndarray) -> Leak | None:
     """Whether input `index` tells the target suspiciously well. `states` numbers its values in order."""
-    levels = examples.rows.columns[index].levels
-    if len(levels) > 2 and (typed := [code for code, level in enumerate(levels) if fold(level) in _PLACEHOLDERS]):
-        states = np.where(np.isin(states, typed), -1, states)
+    column = examples.rows.columns[index]
+    if not column.is_numeric:
+        typed = [code for code, level in enumerate(column.levels) if fold(level) in _PLACEHOLDERS]
+        # Beside a single other value, "None" is one of two answers, and not the lack of one.
+        blanks = [column.blank_code, *typed] if len(column.levels) > 2 else [column.blank_code]
+        states = np.where(np.isin(states, blanks), -1, states)
     if not examples.classes:
         return _of_amount(examples, index, states)
     counts = examples.class_counts()

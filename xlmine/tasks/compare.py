@@ -4,11 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-import numpy as np
-
 from xlmine import catalog, saved
-from xlmine.data.encoding import label
-from xlmine.data.selection import select
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, find
 from xlmine.models.contract import Learner
@@ -19,14 +15,13 @@ from xlmine.reports.compare import comparison as report
 from xlmine.tasks import supervised
 from xlmine.tasks.classify import CLASSES, ClassifyRequest
 from xlmine.tasks.estimate import AMOUNT, EstimateRequest
-from xlmine.tasks.supervised import TargetKind, TargetRequest
+from xlmine.tasks.supervised import Tables, TargetKind, TargetRequest
 from xlmine.tasks.training import TrainingOutcome, free_name
 from xlmine.training import comparison as comparing
 from xlmine.training.comparison import Comparison, Entry
 from xlmine.training.goals import AMOUNT_METRICS, Goal
 from xlmine.training.validation import Plan
 from xlmine.workbook.interface import Workbook
-from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
 
 DEFAULT_ALGORITHMS = ("cart", "c50", "forest", "naive-bayes", "tan", "logistic", "svm", "knn", "neural-net")
@@ -60,12 +55,11 @@ class CompareRequest(TargetRequest):
 def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     given = {key.strip().lower().replace("-", "_"): value for key, value in request.options.items()}
     request = replace(request, metric=given.pop("metric", request.metric), options=given)
-    store, table = Store(book), read(book, request.source, request.reading, wanted=[request.target])
-    kind = _kind(request, table)
+    store, table = Store(book), supervised.read_training_table(book, request)
+    kind, tables = _checked(book, request, table)
     names = request.algorithms or (DEFAULT_ALGORITHMS if kind is CLASSES else DEFAULT_ESTIMATORS)
     learners = list({each.name: each for each in (catalog.learner(name, kind.task) for name in names)}.values())
     options = _options(learners, given, request.metric)
-    tables = supervised.checked(book, request, table, kind, request.positive)
     data, examples = tables.data, tables.data.examples
     plan = request.plan or (Plan("test") if request.test else comparing.default_plan(len(examples)))
     goal = Goal.of(request.metric, examples, data.positive, options[0])
@@ -100,19 +94,17 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     )
 
 
-def _kind(request: CompareRequest, table: Table) -> TargetKind:
-    """Classes, unless the request asks for what only an amount has, or the target has too many numbers for classes."""
-    if request.task:
-        return _KINDS[find("task", request.task, _KINDS)]
+def _checked(book: Workbook, request: CompareRequest, table: Table) -> tuple[TargetKind, Tables]:
+    """As classes, unless the request asks for what only an amount has, or the target has too many numbers for that."""
     only_for_amounts = catalog.LEARNERS["estimate"].keys() - catalog.LEARNERS["classify"].keys()
-    if (request.metric or "").replace("_", "-") in AMOUNT_METRICS or only_for_amounts & set(request.algorithms):
-        return AMOUNT
-    target = table.frame[find("column", label(request.target), table.frame.columns.tolist())]
+    of_amount = (request.metric or "").replace("_", "-") in AMOUNT_METRICS or only_for_amounts & set(request.algorithms)
+    kind = _KINDS[find("task", request.task, _KINDS)] if request.task else AMOUNT if of_amount else CLASSES
     try:
-        select(target.to_frame().assign(**{f"not {target.name}": np.arange(len(target)) % 2}), str(target.name))
-    except XlmineError:
-        return AMOUNT if target.dtype.kind in "iufM" and not request.positive else CLASSES
-    return CLASSES
+        return kind, supervised.checked(book, request, table, kind, request.positive)
+    except XlmineError as error:
+        if error.notice.code != "continuous-target" or request.task or request.positive:
+            raise
+    return AMOUNT, supervised.checked(book, request, table, AMOUNT, None)
 
 
 def _options(learners: Sequence[Learner], given: Mapping[str, Any], metric: str | None) -> list[Options]:

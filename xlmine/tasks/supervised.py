@@ -89,14 +89,17 @@ def run(
     kind.sheets.chosen_roles(learner.name, request.sheets)
     plan = request.plan or Plan("test" if request.test else "none" if textbook else "auto")
     request, store = replace(request, plan=plan), Store(book)
-    tables = checked(
-        book, request, read(book, request.source, request.reading, wanted=[request.target]), kind, positive
-    )
+    tables = checked(book, request, read_training_table(book, request), kind, positive)
     trainer = tables.data.trainer(learner, options)
     validation = validate(trainer, tables.data.for_test(plan), plan, tables.test)
     changes, outcome = keep(store, request, kind, tables, trainer, validation)
     book.apply(changes)
     return outcome
+
+
+def read_training_table(book: Workbook, request: TargetRequest) -> Table:
+    """Of a file that is larger than a sheet, a random sample."""
+    return read(book, request.source, request.reading, wanted=[request.target], sample=True)
 
 
 def checked(book: Workbook, request: TargetRequest, table: Table, kind: TargetKind, positive: str | None) -> Tables:
