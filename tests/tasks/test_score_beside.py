@@ -124,3 +124,15 @@ def test_rows_that_a_condition_leaves_out_lose_their_old_scores(book, campaign):
     score(book, BESIDE)
     score(book, replace(BESIDE, reading=Reading(where=("Gender=Female",))))
     assert scores_in(book.output)["P(Yes)"].notna().tolist() == (campaign["Gender"] == "Female").tolist()
+
+
+def test_old_scores_below_a_table_that_has_shrunk_are_not_rows(book, campaign):
+    score(book, BESIDE)
+
+    def shorten(sheet):
+        for row in sheet["A42:F51"]:
+            for cell in row:
+                cell.value = None
+
+    assert score_again(edited(book, shorten), "Model").facts["rows"] == 40
+    assert sorted(scores_in(book.output)["Rank"]) == list(range(1, 41))

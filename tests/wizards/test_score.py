@@ -98,3 +98,16 @@ def test_what_a_model_or_a_mac_cannot_do_is_greyed_out_with_the_reason(wizard, s
     assert "only in Excel for Windows" in user.reads()
     user.finish()
     assert pd.DataFrame(scores(book.path))["Customer ID"].tolist() == list(range(51, 61))
+
+
+def test_an_action_list_by_expected_value(wizard, trained, campaign):
+    user = at_outputs(wizard("score", trained))
+    user.click(user.page.rows.buttons["list"])
+    user.type(user.page.listed, "5")
+    user.choose("Rank by the probability times", "Voice")
+    user.finish()
+    rows = written.table(written.values(trained)["Action List"], "Customer ID")
+    listed = campaign.set_index("Customer ID").loc[[row["Customer ID"] for row in rows]]
+    values = [row["Expected value"] for row in rows]
+    assert len(rows) == 5 and set(listed["Response"]) == {"No"} and values == sorted(values, reverse=True)
+    assert values == pytest.approx([row["P(Yes)"] * voice for row, voice in zip(rows, listed["Voice"], strict=True)])

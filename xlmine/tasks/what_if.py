@@ -99,7 +99,7 @@ def what_if(book: Workbook, request: WhatIfRequest) -> Outcome:
         _change(matched, before, changes) if request.goal is None else _reach(matched, before, changes, request.goal)
     )
     notes, outside = _outside_training(model, before.rows, tried.after.rows)
-    others = [*matched.notices, *table.warnings, *outside, *_unused(model, changes)]
+    others = [*matched.reading_warnings, *outside, *_unused(model, changes)]
     others += doubts.doubts(tally, matched.matches, [])
     warnings = [*doubts.other_scale(tally, matched.matches), *worst_first(others)]
     fields = [*tried.fields, *columns.scores_compared(before, tried.after)]

@@ -42,8 +42,8 @@ def build(
     why = main_reasons(model, scores.encoded.rows.take(rows), hidden_inputs)
     own = [
         *(replace(each.field, format="0%") if each.key == "probabilities" else each.field for each in figures),
-        Field(headers.REASON, why, width=40, max_width=62),
-        Field(headers.NOTES, [None] * len(rows), width=34, style=theme.BODY.but(left=theme.RULE)),
+        Field(headers.REASON, why, width=40, max_width=76),
+        Field(headers.NOTES, [None] * len(rows), width=30, style=theme.BODY.but(left=theme.RULE, align="left")),
     ]
     who = [replace(each, max_width=32) for each in repeated(table, identifiers[:_MOST_IDENTIFIERS], rows)]
     who = renamed(who, [each.header for each in own], " (source)")

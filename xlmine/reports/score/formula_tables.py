@@ -66,6 +66,3 @@ def stored(values: np.ndarray) -> Any:
     if values.dtype == float and np.isnan(values).any():
         return ["" if math.isnan(value) else value for value in values.tolist()]
     return values
-
-
-Shelf = LookupTables

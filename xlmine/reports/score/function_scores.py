@@ -19,7 +19,14 @@ from xlmine.sheets import theme
 from xlmine.sheets.layout import LEFT, TOP
 from xlmine.sheets.sheet import Formula
 
-_FUNCTIONS = {"prediction": "PREDICT", "confidence": "CONFIDENCE", "probabilities": "PROBABILITY", "reason": "REASON"}
+_FUNCTIONS = {
+    "prediction": "PREDICT",
+    "confidence": "CONFIDENCE",
+    "probabilities": "PROBABILITY",
+    "range": "INTERVAL",
+    "points": "POINTS",
+    "reason": "REASON",
+}
 _SPILLS = LEFT + 6
 """The first column of spills, which is right of any lookup table."""
 
@@ -52,17 +59,21 @@ class Arguments:
     def cells(self, top: int, bottom: int) -> str:
         return Area(top, self.columns[0], bottom, self.columns[-1]).a1(absolute=True)
 
-    def call(self, function: str, rows: str, label: str | None, sheet: str) -> str:
-        """`sheet` is what leads a reference to the source from where the formula stands."""
+    def call(self, column: ScoreColumn, rows: str, choice: str | None, sheet: str) -> str:
+        """`choice` is the class or the share. `sheet` leads a reference to the source from where the call stands."""
         headers = self.names or sheet + self.cells(self.table.area.top, self.table.area.top)
-        given = [self.model, rows, headers] if label is None else [self.model, rows, literal(label), headers]
-        if len(text := f"XLMINE_{function}({','.join(given)})") > MAX_LENGTH:
+        given = [self.model, rows, headers] if choice is None else [self.model, rows, choice, headers]
+        if len(text := f"XLMINE_{_FUNCTIONS[column.key]}({','.join(given)})") > MAX_LENGTH:
             raise XlmineError("The table has too many columns to name in a formula. Give them the model's input names.")
-        return text
+        return f"INDEX({text},0,{column.position + 1})" if column.key == "range" else text
 
 
 def add_functions(
-    formulas: Formulas, columns: list[ScoreColumn], arguments: Arguments, tables: LookupTables | None
+    formulas: Formulas,
+    columns: list[ScoreColumn],
+    arguments: Arguments,
+    tables: LookupTables | None,
+    interval: float | None,
 ) -> None:
     """Give `formulas` a call for each column that has a function. With `tables`, the calls spill on that sheet."""
     table, left, right = arguments.table, arguments.columns[0], arguments.columns[-1]
@@ -79,11 +90,12 @@ def add_functions(
         above = named_cell(tables, "The row above those scored", "above", f"ROW(INDEX({body},1,1))-1", first - 1)
         end = named_cell(tables, "The last row scored", "last", f"{above}+ROWS({body})", last)
     for place, column in enumerate((each for each in columns if each.key in _FUNCTIONS), _SPILLS):
-        function = _FUNCTIONS[column.key]
-        label = formulas.scores.model.labels[column.position] if column.key == "probabilities" else None
-        text = arguments.call(function, row, label, sheet)
+        choice = f"{interval}" if column.key == "range" else None
+        if column.key == "probabilities":
+            choice = literal(formulas.scores.model.labels[column.position])
+        text = arguments.call(column, row, choice, sheet)
         if tables:
-            spill = _spill(tables, place, column, arguments.call(function, body, label, source))
+            spill = _spill(tables, place, column, arguments.call(column, body, choice, source))
             # A row that is added outside the spill's range makes its own call.
             text = f"IF(AND({number}>{above},{number}<={end}),INDEX({spill},{number}-{above}),{text})"
         formulas.texts[column.role] = text

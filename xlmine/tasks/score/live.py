@@ -101,7 +101,9 @@ def _add_functions(
             "them to the right of the inputs.",
             AS_FORMULAS,
         )
-    add_functions(formulas, columns, arguments, tables if getattr(book, "spills", False) else None)
+    add_functions(
+        formulas, columns, arguments, tables if getattr(book, "spills", False) else None, run.request.share_held
+    )
     if not book.live:
         out.names[UNENTERED] = book.defined_names()[stored.entry.defined_name]
         sentence = "Worksheet functions need Excel for Windows with the xlmine add-in. Anywhere else they show #NAME?."

@@ -10,9 +10,10 @@ import pandas as pd
 from xlmine.data.columns import Column
 from xlmine.data.encoding import Encoded, encode
 from xlmine.data.table import Reading, Table
+from xlmine.data.tabulating import only_rows
 from xlmine.errors import find, fold
 from xlmine.models import lineage
-from xlmine.models.history import in_original_units
+from xlmine.models.history import History, in_original_units
 from xlmine.models.model import Model
 from xlmine.notices import Notice
 from xlmine.scoring.matching import Matches, require_matches
@@ -36,6 +37,11 @@ class Matched:
     """The target's column, if it was asked for."""
 
     @property
+    def reading_warnings(self) -> list[Notice]:
+        """Without those on cells that are no numbers, which `doubts` counts over the whole run."""
+        return [*self.notices, *(warning for warning in self.table.warnings if warning.code != "stray-cells")]
+
+    @property
     def cells(self) -> dict[str, Sequence[Any]]:
         """Each input's cells as they stand, unless it is taken as blank."""
         return {name: self.table.cells[column] for name, column in self.matches.items() if column}
@@ -51,7 +57,7 @@ def read_for(
 
     def read_as(columns: Sequence[Column], headers: Mapping[str, str | None]) -> Table:
         like = [replace(column, name=name) for column in columns if (name := headers[column.name])]
-        return read(book, source, reading, wanted=[column.name for column in like], like=like)
+        return _without_leftovers(read(book, source, reading, wanted=[column.name for column in like], like=like))
 
     answers = [target] if target else []
     expected = expected_headers([*model.inputs, *answers], matching)
@@ -66,6 +72,16 @@ def read_for(
         truth = encode_matched(in_original_units(table.frame)[0], answers, {target.name: matches.pop(target.name)})
     model, notices = lineage.rescaled_for(model, table.frame, matches)
     return Matched(model, table, matches, encode_matched(table.frame, model.inputs, matches), notices, truth)
+
+
+def _without_leftovers(table: Table) -> Table:
+    """Where fewer rows have been pasted over the data, those below hold nothing but old scores."""
+    history = History.of(table.frame)
+    data = [name for name in table.frame if not history[name].score]
+    if len(data) == table.frame.shape[1]:
+        return table
+    filled = table.frame[data].notna().any(axis=1).to_numpy()
+    return only_rows(table, filled) if filled.any() else table
 
 
 def expected_headers(columns: Sequence[Column], matching: Matching) -> Matches:

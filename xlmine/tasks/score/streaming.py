@@ -95,7 +95,7 @@ def score_to_csv(path: Path, output: Path, request: ScoreRequest) -> Outcome:
     tally, first = spooled.tally, spooled.first
     said = findings(request, tally, top)
     said.warnings.extend(doubts.left_unscored(tally.rows - tally.scored))
-    reading = [*first.notices, *(warning for kind in spooled.warnings.values() for warning in kind), *out.notes]
+    reading = [*(warning for kind in spooled.warnings.values() for warning in kind), *out.notes]
     said = with_doubts(said, tally, first.matches, measured_drift(request, tally), reading)
     said = introduced(said, found, path.name, tally.scored)
     return replace(said, facts={"output": str(output), **said.facts})
@@ -128,8 +128,8 @@ def _spool(
         if request.top or not keys.isdisjoint(_RANKING):
             spooled.figures.append(scores.figure.copy())
             spooled.merits.append(spooled.figures[-1] if amounts is None else scores.merit)
-        for code in dict.fromkeys(warning.code for warning in table.warnings):
-            spooled.warnings.setdefault(code, [warning for warning in table.warnings if warning.code == code])
+        for code in dict.fromkeys(warning.code for warning in part.reading_warnings):
+            spooled.warnings.setdefault(code, [warning for warning in part.reading_warnings if warning.code == code])
         own = _score_fields(scores, request, keys)
         taken = [headers.ROW, *(each.header for each in own), *_RANKING.values()]
         source = renamed([Field(name, table.cells[name]) for name in spooled.repeated], taken, " (source)")

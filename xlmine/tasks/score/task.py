@@ -48,7 +48,7 @@ def score(book: Workbook, request: ScoreRequest) -> Outcome:
     progress.report("Scoring")
     run, table = run_on(request, found, matched, keys), matched.table
     drifts = measured_drift(request, run.tally)
-    said = with_doubts(_findings(run), run.tally, run.matches, drifts, [*matched.notices, *table.warnings])
+    said = with_doubts(_findings(run), run.tally, run.matches, drifts, matched.reading_warnings)
     if request.action_list:
         written = on_action_list(run, said)
     elif request.place == "beside":

@@ -1,0 +1,38 @@
+import pytest
+
+import xlmine
+from tests.support import written
+
+
+def at_question(user):
+    user.choose("Sheet", "Customers")
+    user.next()
+    return user
+
+
+def test_changes_to_a_number_and_a_category(wizard, trained, campaign):
+    user = at_question(wizard("what-if", trained))
+    assert "nothing to try" in user.refused()
+    user.choose("Input 1", "SMS")
+    user.type(user.control("Change 1"), "*2")
+    user.choose("Input 2", "Gender")
+    user.choose("Change 2, as a category", "Female")
+    user.finish()
+    rows = written.table(written.values(trained)["What-if"], "Row")
+    expected = xlmine.load_model(trained).predict_proba(campaign.assign(SMS=2 * campaign["SMS"], Gender="Female"))
+    assert [row["P(Yes) after"] for row in rows] == pytest.approx(expected["Yes"].tolist())
+
+
+def test_a_goal_by_one_input(wizard, trained):
+    user = at_question(wizard("what-if", trained))
+    user.click(user.page.way.buttons["goal"])
+    user.choose("Goal, as a category", "Yes")
+    user.choose("By changing", "SMS")
+    user.finish()
+    changed = [row for row in written.table(written.values(trained)["What-if"], "Row") if row["To"] is not None]
+    assert {(row["Input to change"], row["Predicted Response after"]) for row in changed} == {("SMS", "Yes")}
+
+
+def test_a_workbook_without_a_model_says_so(wizard, sample):
+    user = at_question(wizard("what-if", sample("campaign")))
+    assert "no model made by Classify or Estimate" in user.message
