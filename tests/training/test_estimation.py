@@ -14,7 +14,7 @@ from tests.training.amounts import houses, segments
 from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.insight.averages import averages
-from xlmine.insight.check import check_data
+from xlmine.learning import training_data
 from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, validate
 
@@ -125,8 +125,8 @@ def test_state_averages_are_pandas():
     ],
 )
 def test_the_data_check_of_an_amount(change, kind, says):
-    assert check_data(examples_of(houses())) == []
-    [finding] = check_data(examples_of(houses().assign(**change)))
+    assert training_data(houses(), "Price", numeric_target=True).findings == []
+    [finding] = training_data(houses().assign(**change), "Price", numeric_target=True).findings
     assert finding.kind == kind and says in finding.message
 
 

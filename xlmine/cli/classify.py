@@ -7,7 +7,7 @@ from typer import Option
 from xlmine.cli import common
 from xlmine.cli.common import Job, table_command, text
 
-Sheets = Annotated[str | None, text("--sheets", "A,B", "The sheets to write, such as Summary, or all.")]
+Sheets = Annotated[str | None, text("--sheets", "A,B", "all, or the sheets to write. Default: at most seven.")]
 Group = Annotated[
     str | None,
     text("--group", "COLUMN", "Keep each one's rows on one side of every test; or none."),
@@ -28,8 +28,8 @@ def classify(
         text(
             "--algorithm",
             "NAME",
-            "cart (the default), c45, c50, chaid, id3, forest, naive-bayes, tan, k2, logistic, svm, knn, neural-net "
-            "or auto.",
+            "cart (the default), additive, gradient-boosting, scorecard, c45, c50, chaid, id3, forest, naive-bayes, "
+            "tan, k2, logistic, svm, knn, neural-net or auto.",
         ),
     ] = "cart",
     settings: common.Settings = None,

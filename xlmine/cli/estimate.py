@@ -11,7 +11,14 @@ from xlmine.cli.common import Job, table_command, text
 def estimate(
     job: Job,
     target: common.Target,
-    algorithm: Annotated[str, text("--algorithm", "NAME", "linear (the default), cart, knn or neural-net.")] = "linear",
+    algorithm: Annotated[
+        str,
+        text(
+            "--algorithm",
+            "NAME",
+            "linear (the default), cart, additive, gradient-boosting, forest, knn, neural-net or auto.",
+        ),
+    ] = "linear",
     settings: common.Settings = None,
     inputs: common.Inputs = None,
     ignore: common.Ignore = None,

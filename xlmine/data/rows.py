@@ -72,6 +72,11 @@ class Examples:
     def class_counts(self) -> np.ndarray:
         return np.bincount(self.y, minlength=len(self.classes))
 
+    def squared_errors(self, answers: np.ndarray) -> np.ndarray:
+        """Each row's, given rows x outputs: of its estimate, or summed over its probabilities."""
+        truth = self.y[:, None] == np.arange(len(self.classes)) if self.classes else self.y[:, None]
+        return np.square(answers - truth).sum(axis=1)
+
     def take(self, index: np.ndarray) -> "Examples":
         """The examples at these positions, or where this mask is true."""
         groups, times = (None if each is None else each[index] for each in (self.groups, self.times))

@@ -1,6 +1,6 @@
 """The data check: what in a table would mislead a model or flatter it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,10 +58,8 @@ def find_leaks(examples: Examples) -> dict[str, Leak]:
     return {name: each for name, each in found.items() if each}
 
 
-def check_data(examples: Examples, leaks: object = None, copies: int = 0) -> list[Finding]:
+def check_data(examples: Examples, leaks: Mapping[str, Leak], copies: int = 0) -> list[Finding]:
     """The findings, gravest first. `leaks` are those of `find_leaks`, and `copies` counts the repeated rows."""
-    if not (isinstance(leaks, dict) and all(isinstance(each, Leak) for each in leaks.values())):
-        leaks = find_leaks(examples)
     findings = _capped([_leak(name, each) for name, each in leaks.items()], "may be leaks too")
     if len(examples) < _LEAST_ROWS:
         return findings

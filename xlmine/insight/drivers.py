@@ -28,6 +28,7 @@ _MOST_REPEATS = 20
 _ONE_BY_ONE, _BLOCKS = 30, 15
 """Of many inputs, only so many are shuffled one by one at first. The others are tried in so many blocks."""
 _ASSOCIATION_ROWS = 5_000
+_ABOUT_AS_TELLING = 0.95
 _CLEAR = 2
 """In standard errors."""
 
@@ -114,13 +115,17 @@ def _association(examples: Examples) -> np.ndarray:
 
 
 def _families(examples: Examples, association: np.ndarray) -> list[list[int]]:
-    """The inputs' positions, near-copies together, with the most telling first both within and among them."""
+    """The inputs' positions, near-copies together, the most telling first."""
     order = np.argsort(-association.round(9), kind="stable").tolist()
     families = {position: [order[position]] for position in range(len(order))}
     for position, first in near_copies(examples.rows.select(order), _CORRELATION, _SHARED):
         # Only a near-copy of a family's first input joins it, or a chain of likenesses could take in everything.
         if first in families:
             families[first] += families.pop(position)
+    for family in families.values():
+        # Of near-copies that tell about as much, the one that the table has first is usually the original.
+        about_as_much = _ABOUT_AS_TELLING * association[family[0]]
+        family.sort(key=lambda index: (association[index] < about_as_much, index))
     return list(families.values())
 
 
@@ -177,6 +182,4 @@ class _Shuffler:
 
 
 def _errors(model: Supervised, examples: Examples) -> np.ndarray:
-    """Each row's squared error: of its estimate, or summed over its probabilities."""
-    truth = examples.y[:, None] == np.arange(len(examples.classes)) if examples.classes else examples.y[:, None]
-    return np.square(model.answers(examples.rows) - truth).sum(axis=1)
+    return examples.squared_errors(model.answers(examples.rows))

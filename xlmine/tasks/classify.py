@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from xlmine import saved
 from xlmine.reports.classify.findings import calibration_warning, findings
-from xlmine.reports.classify.sheet_list import SHEETS
 from xlmine.reports.common.trained import Trained
+from xlmine.reports.sheet_table import CLASSIFY
 from xlmine.stats.metrics import Measures
 from xlmine.tasks import supervised
 from xlmine.tasks.training import TrainingOutcome, again
@@ -45,4 +45,4 @@ def _figures(measures: Measures | None) -> saved.Json:
     }
 
 
-CLASSES = supervised.TargetKind("classify", SHEETS, Trained, calibration_warning, findings, _facts, _figures)
+CLASSES = supervised.TargetKind("classify", CLASSIFY, Trained, calibration_warning, findings, _facts, _figures)

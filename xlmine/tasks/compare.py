@@ -24,8 +24,11 @@ from xlmine.training.validation import Plan
 from xlmine.workbook.interface import Workbook
 from xlmine.workbook.store.models import Store
 
-DEFAULT_ALGORITHMS = ("cart", "c50", "forest", "naive-bayes", "tan", "logistic", "svm", "knn", "neural-net")
-DEFAULT_ESTIMATORS = ("linear", "cart", "knn", "forest", "neural-net")
+DEFAULT_ALGORITHMS = (
+    "cart", "c50", "forest", "gradient-boosting", "additive", "naive-bayes", "tan", "logistic", "svm", "knn",
+    "neural-net",
+)  # fmt: skip
+DEFAULT_ESTIMATORS = ("linear", "cart", "forest", "gradient-boosting", "additive", "knn", "neural-net")
 _KINDS = {"classify": CLASSES, "estimate": AMOUNT}
 
 
@@ -57,26 +60,30 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     request = replace(request, metric=given.pop("metric", request.metric), options=given)
     store, table = Store(book), supervised.read_training_table(book, request)
     kind, tables = _checked(book, request, table)
-    names = request.algorithms or (DEFAULT_ALGORITHMS if kind is CLASSES else DEFAULT_ESTIMATORS)
+    usual = DEFAULT_ALGORITHMS if kind is CLASSES else DEFAULT_ESTIMATORS
+    names = request.algorithms or usual
     learners = list({each.name: each for each in (catalog.learner(name, kind.task) for name in names)}.values())
     options = _options(learners, given, request.metric)
     data, examples = tables.data, tables.data.examples
     plan = request.plan or (Plan("test") if request.test else comparing.default_plan(len(examples)))
     goal = Goal.of(request.metric, examples, data.positive, options[0])
-    comparison = comparing.compare(
-        list(map(data.trainer, learners, options)), data.for_test(plan), goal, plan, tables.test
-    )
+    trainers = list(map(data.trainer, learners, options))
+    # Algorithms that the user has picked or set up one by one all get the full test.
+    quick = set(names) == set(usual) and not any("." in key for key in given)
+    comparison = comparing.compare(trainers, data.for_test(plan), goal, plan, tables.test, quick)
 
     leader = comparison.leader
-    name = free_name(store, request.name, examples.target.name, leader.trainer.learner.name, table)
+    name = free_name(store, request.name, examples.target.name, leader.trainer.learner.name, table, request.reading)
     shared = {each.name: getattr(request, each.name) for each in fields(TargetRequest)}
     shared |= {"algorithm": leader.trainer.learner.name, "plan": plan, "name": name}
+    shared["sheets"] = kind.sheets.chosen(leader.trainer.learner, request.sheets)
     made_by = ClassifyRequest(**shared, positive=request.positive) if kind is CLASSES else EstimateRequest(**shared)
     stored = f'{leader.label} is trained on all {len(examples):,} rows and stored as "{name}".'
     if not comparison.winner:
         stored = f"As the highest scorer, {stored} Do not rely on it."
     cautions = [*tables.warnings, *leader.validation.warnings, *comparison.warnings]
-    added = store.add([report.build(comparison, stored, cautions)])
+    said = [*report.dropped_early(comparison), *filter(None, [not tables.test and data.test_reason]), stored]
+    added = store.add([report.build(comparison, said, cautions)])
     kept, outcome = supervised.keep(store, made_by, kind, tables, leader.trainer, leader.validation)
     changes = replace(added + kept, activate=added.activate)
     book.apply(changes)
@@ -86,7 +93,7 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
             verdict_of(leader.validation.measures).notice,
             *_leaderboard(comparison),
             *report.verdict(comparison),
-            stored,
+            *said,
         ],
         warnings=[*outcome.warnings, *comparison.warnings],
         facts=outcome.facts | _facts(comparison),
@@ -128,7 +135,7 @@ def _leaderboard(comparison: Comparison) -> list[str]:
     return [
         f"{goal.label}, measured on {description}:",
         *(
-            f"  {entry.trainer.learner.name:<12}{goal.show(entry.score):>8}"
+            f"  {entry.trainer.learner.name:<18}{goal.show(entry.score):>8}"
             + ("" if entry.spread is None else f"  +/- {goal.show(entry.spread)}")
             for entry in comparison.standings
         ),
@@ -154,5 +161,6 @@ def _facts(comparison: Comparison) -> saved.Json:
         "tied": [entry.trainer.learner.name for entry in comparison.rivals],
         "grade": verdict_of(comparison.leader.validation.measures).grade.value,
         "verdict": " ".join(report.verdict(comparison)),
+        "dropped": [{"algorithm": each.trainer.learner.name, "score": each.score} for each in comparison.dropped],
         "leaderboard": [line(entry) for entry in comparison.standings],
     }

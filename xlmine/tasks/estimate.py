@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass
 
 from xlmine import saved
 from xlmine.notices import Notice
-from xlmine.reports.estimate.estimated import SHEETS, Estimated
+from xlmine.reports.estimate.estimated import Estimated
 from xlmine.reports.estimate.findings import cautions, findings
+from xlmine.reports.sheet_table import ESTIMATE
 from xlmine.stats.residuals import AmountMeasures
 from xlmine.tasks import supervised
 from xlmine.tasks.training import TrainingOutcome, again
@@ -42,7 +43,7 @@ def error_facts(measures: AmountMeasures | None) -> saved.Json:
 def _cautions(trained: Estimated) -> list[Notice]:
     if not trained.validation:
         return []
-    leak_named = any(getattr(warning, "code", "") == "leak" for warning in trained.warnings)
+    leak_named = any(warning.code == "leak" for warning in trained.warnings)
     return cautions(trained.validation.measures, trained.amounts, leak_named)
 
 
@@ -50,4 +51,4 @@ def _facts(trained: Estimated) -> saved.Json:
     return {"mean": trained.model.mean, "ranges": trained.coverage and asdict(trained.coverage)}
 
 
-AMOUNT = supervised.TargetKind("estimate", SHEETS, Estimated, _cautions, findings, _facts, error_facts)
+AMOUNT = supervised.TargetKind("estimate", ESTIMATE, Estimated, _cautions, findings, _facts, error_facts)

@@ -12,9 +12,9 @@ from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError, counted
 from xlmine.learning import TrainingData
 from xlmine.notices import Notice, Remedy
+from xlmine.reports.common.findings import model_verdict
 from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.reports.common.trained import Learned
-from xlmine.reports.common.verdict import verdict_of
 from xlmine.tasks.training import TrainingOutcome, announce, free_name, recipe, remarks
 from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, Validation, validate
@@ -42,7 +42,7 @@ class TargetRequest:
     time: str | None = None
     """The column by which tests are on the latest rows, or "none". None: the table decides."""
     sheets: Sequence[str] | None = None
-    """Roles from the task's `SHEETS`, or "all". None: the usual ones."""
+    """Roles from `reports.sheet_table`, or "all". None: the usual ones."""
     name: str | None = None
     """A model of this name is replaced. None: `training.free_name`."""
 
@@ -86,9 +86,11 @@ def run(
     """Classify or Estimate. `request` is a `TargetRequest` with an `algorithm`."""
     learner = catalog.learner(request.algorithm, kind.task)
     options = learner.options.of(request.options, learner.name, textbook)
-    kind.sheets.chosen_roles(learner.name, request.sheets)
     plan = request.plan or Plan("test" if request.test else "none" if textbook else "auto")
-    request, store = replace(request, plan=plan), Store(book)
+    request, store = (
+        replace(request, plan=plan, sheets=kind.sheets.chosen(learner, request.sheets, textbook)),
+        Store(book),
+    )
     tables = checked(book, request, read_training_table(book, request), kind, positive)
     trainer = tables.data.trainer(learner, options)
     validation = validate(trainer, tables.data.for_test(plan), plan, tables.test)
@@ -140,11 +142,11 @@ def refuse(obstacles: Sequence[Notice]) -> None:
 def keep(
     store: Store, request: Any, kind: TargetKind, tables: Tables, trainer: Trainer, validation: Validation[Any] | None
 ) -> tuple[Changes, TrainingOutcome]:
-    """Train on every example, and store the model with its sheets. `request`, whose plan is set, can make it again."""
+    """Train on every example, and store the model with its sheets. `request` has its plan and sheets set."""
     data, table = tables.data, tables.table
     fitted = learning.finish(trainer, data, validation)
     model = fitted.model
-    name = free_name(store, request.name, model.target.name, model.algorithm, table)
+    name = free_name(store, request.name, model.target.name, model.algorithm, table, request.reading)
     trained = kind.trained(
         name,
         model,
@@ -182,7 +184,7 @@ def _facts(kind: TargetKind, trained: Learned[Any, Any, Any], data: TrainingData
         "time": data.structure.time,
         **kind.figures(validation and validation.measures),
         "leaves": getattr(trained.model, "n_leaves", None),
-        "verdict": verdict_of(validation and validation.measures).grade.value,
+        "verdict": model_verdict(trained).grade.value,
         "drivers": trained.drivers.names,
     }
     if without:

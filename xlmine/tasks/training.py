@@ -5,17 +5,18 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from xlmine import saved
-from xlmine.data.area import MAX_ROWS, Area
 from xlmine.data.selection import BY_USER
-from xlmine.data.table import Table
+from xlmine.data.table import Reading, Table
 from xlmine.errors import XlmineError
 from xlmine.models.contract import Learner
 from xlmine.models.model import Model
+from xlmine.notices import Notice
 from xlmine.options import Options
 from xlmine.reports.cluster.clustered import Clustered
+from xlmine.reports.common.sheet_set import ALL
 from xlmine.reports.common.trained import Learned
 from xlmine.tasks.outcome import Outcome
-from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.interface import Workbook
 from xlmine.workbook.store.following import follow
 from xlmine.workbook.store.models import Store, Stored
 from xlmine.workbook.store.provenance import Provenance
@@ -33,16 +34,16 @@ def default_name(target: str, algorithm: str) -> str:
     return f"{target} {algorithm}"
 
 
-def model_name(given: str | None, target: str, algorithm: str) -> str:
-    return (given or "").strip() or default_name(target, algorithm)
-
-
-def free_name(store: Store, given: str | None, subject: str, algorithm: str, table: Table) -> str:
+def free_name(
+    store: Store, given: str | None, subject: str, algorithm: str, table: Table, reading: Reading | None = None
+) -> str:
     """The name that the user gave, or a default that no other table's model has."""
-    return (given or "").strip() or store.default_name(default_name(subject, algorithm), table)
+    return (given or "").strip() or store.default_name(
+        default_name(subject, algorithm), table, reading.where if reading else ()
+    )
 
 
-def remarks(model: Model) -> list[str]:
+def remarks(model: Model) -> list[Notice]:
     """The warnings that fitting left in a model."""
     return [*model.pipeline.record.warnings, *model.predictor.notes()]
 
@@ -100,19 +101,6 @@ def again(book: Workbook, kind: type[Request], stored: Stored) -> Request:
     request: Any = restore(kind, stored.recipe.get("request"))
     sources = {role: source for role in ("source", "test") if (source := getattr(request, role, None))}
     tables = {role: follow(book, stored, role, source) for role, source in sources.items()}
-    return replace(request, **tables, name=stored.entry.name)
-
-
-def grown(book: Workbook, source: Source) -> Source:
-    """`source` with the rows since added below it. Tables, names and whole sheets grow by themselves."""
-    if source.table or source.range in book.defined_names():
-        return replace(source, sheet=None)
-    if not source.range or source.sheet not in book.sheet_names():
-        return source
-    area = Area.parse(source.range.rpartition("!")[2])
-    below = book.cells(source.sheet, replace(area, top=area.bottom, bottom=MAX_ROWS - 1))
-    bottom = area.bottom
-    for number, row in enumerate(below.rows, below.top):
-        if number == bottom + 1 and any(cell not in (None, "") for cell in row):
-            bottom = number
-    return replace(source, range=replace(area, bottom=bottom).a1())
+    # A recipe of format 1 names no sheets where it means all of them.
+    sheets = [ALL] if request.sheets is None else request.sheets
+    return replace(request, **tables, sheets=sheets, name=stored.entry.name)

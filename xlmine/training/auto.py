@@ -7,7 +7,7 @@ from typing import Any
 
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
-from xlmine.models.contract import ClassifierOptions, Learner
+from xlmine.models.contract import ClassifierOptions, Learner, Part
 from xlmine.options import Options, option
 from xlmine.prepare.options import StepOptions
 from xlmine.training.goals import AMOUNT_METRICS, METRICS, Goal
@@ -15,7 +15,7 @@ from xlmine.training.optimisers import OPTIMISERS
 from xlmine.training.search import AMOUNT_STARTS, STARTS, Searched, SearchPlan, Starts, search
 from xlmine.training.trainer import Searcher
 
-SECONDS = 30
+SECONDS = 15
 MOST_MEMBERS = 6
 _TUNING = ((100, 0), (1_000, 18), (math.inf, 45))
 """Below so many rows, so many trials go to tuning. With few rows, tuning mostly fits luck."""
@@ -100,10 +100,11 @@ def _searcher(lookup: Callable[[str], Learner], declared: type[Options], starts:
         "auto",
         "Automatic",
         "Tries many algorithms, tunes the best and averages those that work well together. Choose it when accuracy "
-        "matters more than a model you can read. It takes up to a minute or so.",
+        "matters more than a model you can read. With its test, it takes about half a minute.",
         declared,
         lambda examples, options: run(examples, options, 1.0),
         run,
+        parts=frozenset({Part.SEARCH}),
     )
 
 

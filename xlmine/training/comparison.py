@@ -1,7 +1,7 @@
 """Several algorithms on the same folds, and whether the leader's lead is more than luck."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,12 @@ from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
 from xlmine.notices import Notice, Remedy
 from xlmine.stats.significance import corrected_t_test, mcnemar_test
-from xlmine.stats.splitting import folds_of
 from xlmine.training.goals import Goal
+from xlmine.training.screening import Dropped, screen
 from xlmine.training.trainer import Trainer
-from xlmine.training.validation import FoldResult, Plan, Validation, divide, fold_results, gathered, settled
+from xlmine.training.validation import FoldResult, Plan, divide, fold_results, gathered, settled
 
 LEVEL = 0.05
-_BLOCKS = 10
-"""Rows tested by a single model are scored in this many parts, to see the spread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +46,7 @@ class Comparison:
     """The algorithms, best first."""
     baseline: Entry
     warnings: list[Notice]
+    dropped: Sequence[Dropped] = ()
 
     @property
     def leader(self) -> Entry:
@@ -74,7 +73,7 @@ class Comparison:
     @cached_property
     def baseline_p(self) -> float:
         """Against the baseline, allowing (by Bonferroni's rule) for the leader being the best of several."""
-        return min(self.p_value(self.baseline) * len(self.entries), 1.0)
+        return min(self.p_value(self.baseline) * (len(self.entries) + len(self.dropped)), 1.0)
 
     @property
     def winner(self) -> Entry | None:
@@ -94,21 +93,26 @@ class Comparison:
 
 def default_plan(rows: int) -> Plan:
     """Fewer folds as the table grows, since each then tells more and costs more."""
-    return Plan("cross-validation", folds=10 if rows <= 2_000 else 5) if rows <= 20_000 else Plan("holdout")
+    return Plan("cross-validation", folds=10 if rows <= 2_000 else 5) if rows <= 5_000 else Plan("holdout")
 
 
 def compare(
-    trainers: Sequence[Trainer], examples: Examples, goal: Goal, plan: Plan, test: Examples | None = None
+    trainers: Sequence[Trainer],
+    examples: Examples,
+    goal: Goal,
+    plan: Plan,
+    test: Examples | None = None,
+    quick: bool = False,
 ) -> Comparison:
-    """Test every trainer on the same folds."""
+    """Test the trainers on the same folds. To be `quick`, slow ones that do poorly on a sample are dropped first."""
     seed = trainers[0].options.seed
     if not (division := divide(settled(plan, examples, goal.baseline.positive), examples, seed, test)):
         raise XlmineError("Compare has to test each algorithm. Choose a holdout, cross-validation or a test sheet.")
-    parts = division.fold if division.method == "cross-validation" else _blocks(division.tested, seed)
+    parts = division.fold if division.method == "cross-validation" else goal.blocks(division.tested, seed)
 
     def entry(trainer: Trainer, results: Iterable[FoldResult]) -> Entry:
         validation = gathered(division, list(results))
-        return Entry(trainer, validation, *_scores(goal, validation, parts))
+        return Entry(trainer, validation, *goal.scores(validation.y, validation.answers, validation.model, parts))
 
     if examples.classes:
         # Shares that varied by fold would rank the rows, and a little worse than chance.
@@ -119,6 +123,8 @@ def compare(
     if np.isnan(baseline.score):
         remedy = Remedy("compare by another measure", "metric", "accuracy" if examples.classes else "mae")
         raise XlmineError(f"The test rows all have one outcome, so {goal.label} cannot be measured.", remedy)
+    dropped = screen(trainers, examples, goal) if quick else []
+    trainers = [trainer for trainer in trainers if all(trainer is not each.trainer for each in dropped)]
     entries, warnings = [], []
     for index, trainer in enumerate(trainers):
         with progress.stage(f"Testing {trainer.learner.label}", index, len(trainers)):
@@ -129,23 +135,7 @@ def compare(
                 warnings.append(Notice("algorithm-failed", sentence, *error.notice.remedies))
     if not entries:
         raise XlmineError(warnings[0])
-    return Comparison(goal, _best_first(entries, goal), baseline, warnings)
-
-
-def _blocks(tested: Examples, seed: int) -> np.ndarray:
-    """Each tested row's block. A group's rows share one, so that the blocks vary as new groups would."""
-    folds = folds_of(replace(tested, times=None), _BLOCKS, seed)
-    return np.argmax([fold.held for fold in folds], axis=0)
-
-
-def _scores(goal: Goal, validation: Validation[Any], parts: np.ndarray) -> tuple[float, np.ndarray]:
-    """On all the tested rows, and on each part where the measure is defined."""
-    y, answers, model = validation.y, validation.answers, validation.model
-    # R-squared on a few rows swings with their own spread. The squared error ranks models alike, and does not.
-    scores = np.array([goal.score(y[parts == part], answers[parts == part], model) for part in np.unique(parts)])
-    if goal.metric == "r-squared" and np.ptp(y):
-        scores = 1 - np.bincount(parts, np.square(y - answers[:, 0])) / np.bincount(parts) / y.var()
-    return goal.score(y, answers, model), scores[~np.isnan(scores)]
+    return Comparison(goal, _best_first(entries, goal), baseline, warnings, dropped)
 
 
 def _best_first(entries: list[Entry], goal: Goal) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,6 +15,7 @@ from xlmine.notices import Remedy
 from xlmine.stats.metrics import brier, log_loss
 from xlmine.stats.ranking import Ranking
 from xlmine.stats.residuals import Errors
+from xlmine.stats.splitting import folds_of
 from xlmine.training import prior
 from xlmine.training.trainer import Trainer
 
@@ -28,6 +29,7 @@ METRICS = {
 AMOUNT_METRICS = {"r-squared": "R-squared", "rmse": "RMSE", "mae": "Average miss"}
 LIFT_SHARE = 0.1
 _LOWER_IS_BETTER = ("log-loss", "cost", "rmse", "mae")
+_BLOCKS = 10
 _UNBALANCED = 0.4
 """Two classes are unbalanced when one has less than this share of the rows."""
 
@@ -74,6 +76,20 @@ class Goal(ABC):
         if self.metric in ("rmse", "mae"):
             return f"{score:,.0f}" if score >= 1_000 else f"{score:.4g}"
         return {"accuracy": f"{score:.1%}", "lift": f"{score:.2f}"}.get(self.metric, f"{score:z.3f}")
+
+    @staticmethod
+    def blocks(tested: Examples, seed: int) -> np.ndarray:
+        """A part for each row that one model tested. A group's rows share one, so that parts vary as new groups do."""
+        return np.argmax([fold.held for fold in folds_of(replace(tested, times=None), _BLOCKS, seed)], axis=0)
+
+    def scores(self, y: np.ndarray, answers: np.ndarray, model: Any, parts: np.ndarray) -> tuple[float, np.ndarray]:
+        """On all the rows, and on each of their parts where the measure is defined."""
+        if self.metric == "r-squared" and np.ptp(y):
+            # A few rows' own variance swings too much to divide by.
+            each = 1 - np.bincount(parts, np.square(y - answers[:, 0])) / np.bincount(parts) / y.var()
+        else:
+            each = np.array([self.score(y[parts == part], answers[parts == part], model) for part in np.unique(parts)])
+        return self.score(y, answers, model), each[~np.isnan(each)]
 
     @abstractmethod
     def score(self, y: np.ndarray, answers: np.ndarray, model: Any = None) -> float:

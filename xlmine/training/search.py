@@ -24,21 +24,25 @@ from xlmine.training.trials import Bench, Clock, OutOfTime, Trial
 Starts = Mapping[str, list[dict[str, Any]]]
 
 STARTS: Starts = {
+    "logistic": [{}],
+    "additive": [{}],
     "naive-bayes": [{"binning": "entropy"}],
     "tan": [{"binning": "entropy"}],
-    "logistic": [{}],
-    "cart": [{}],
+    "gradient-boosting": [{}],
     "knn": [{"weights": "distance"}],
-    "neural-net": [{}],
+    "cart": [{}],
     "forest": [{}],
     "svm": [{}, {"c": 10.0}],
-    "c50": [{}, {"trials": 10}],
+    "c50": [{"trials": 10}],
+    "neural-net": [{}],
 }
-"""The algorithms tried by default, quickest first, each with the settings that usually suit it."""
+"""The algorithms tried by default, with settings that usually suit each. Those that gain most in a second are first."""
 AMOUNT_STARTS: Starts = {
     "linear": [{}],
-    "cart": [{}],
+    "additive": [{}],
+    "gradient-boosting": [{}],
     "knn": [{"weights": "distance"}],
+    "cart": [{}],
     "neural-net": [{}],
     "forest": [{}],
 }
@@ -144,10 +148,8 @@ def _starts(plan: SearchPlan, inputs: int) -> list[Candidate]:
 
 def _tune(bench: Bench, plan: SearchPlan, clock: Clock, until: float, budget: int) -> None:
     """The best few algorithms take turns, each with its own optimiser."""
-    bests: dict[str, Candidate] = {}
-    for trial in sorted(bench.trials.values(), key=lambda trial: trial.loss):
-        bests.setdefault(trial.candidate.learner.name, trial.candidate)
-    spaces = [(Space(best.learner, len(bench.examples.rows.columns), plan.subsets), best) for best in bests.values()]
+    bests = [trial.candidate for trial in bench.bests()]
+    spaces = [(Space(best.learner, len(bench.examples.rows.columns), plan.subsets), best) for best in bests]
     spaces = [(space, best) for space, best in spaces if len(space.point(best))][:_TUNED]
     if not spaces or len(bench) >= budget:
         return

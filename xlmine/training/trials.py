@@ -88,6 +88,13 @@ class Bench:
     def __len__(self) -> int:
         return len(self.trials) + len(self.failed)
 
+    def bests(self) -> list[Trial]:
+        """Each algorithm's best trial, best first."""
+        bests: dict[str, Trial] = {}
+        for trial in sorted(self.finalists, key=lambda trial: trial.loss):
+            bests.setdefault(trial.candidate.learner.name, trial)
+        return list(bests.values())
+
     def run(self, candidate: Candidate, clock: Clock, until: float, done: float) -> float:
         """The candidate's loss; infinite if it fails, or cannot finish by `until`."""
         if candidate not in self.trials and candidate not in self.failed:

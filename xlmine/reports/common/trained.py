@@ -9,7 +9,7 @@ import numpy as np
 
 from xlmine.data.rows import Examples
 from xlmine.insight.drivers import Drivers, find_drivers
-from xlmine.insight.influence import Influence, influence, profiles
+from xlmine.insight.profiles import profiles
 from xlmine.learning import WithoutLeaks
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
@@ -60,14 +60,6 @@ class Learned(Generic[M, T, V]):
     def prepared(self) -> Examples:
         """The examples as the predictor learned from them: steps may have dropped or repeated rows."""
         return self.model.pipeline.training(self.examples)
-
-    @cached_property
-    def influence(self) -> Influence:
-        return influence(self.model, self.drivers)
-
-    @property
-    def strength_format(self) -> str:
-        return theme.PERCENT if self.influence.is_share else theme.PRECISE
 
     def title(self, role: str) -> str:
         return f"{role}: {self.name}"

@@ -11,6 +11,7 @@ from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
 from xlmine.training.comparison import LEVEL, Comparison, Entry
 from xlmine.training.goals import AMOUNT_METRICS, LIFT_SHARE, METRICS
+from xlmine.training.screening import LEARNING_ROWS
 from xlmine.training.validation import AmountValidation
 
 ROLE = "Comparison"
@@ -51,6 +52,18 @@ def verdict(comparison: Comparison) -> list[str]:
     return lines
 
 
+def dropped_early(comparison: Comparison) -> list[str]:
+    if not (dropped := comparison.dropped):
+        return []
+    show = comparison.goal.show
+    to_beat = show(dropped[0].favourite_score)
+    names = ", ".join(f"{each.trainer.learner.label} ({show(each.score)})" for each in dropped)
+    return [
+        f"Dropped early, for being slow and not clearly ahead of gradient boosting ({to_beat}) "
+        f"on a sample of {LEARNING_ROWS:,} rows: {names}. To test one in full, name the algorithms yourself."
+    ]
+
+
 def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}" if value < 0.1 else f"p = {value:.2f}"
 
@@ -67,15 +80,15 @@ def figures(entry: Entry) -> dict[str, float | None]:
     return found if costs is None or not entry.trainer.options.costs else found | {"cost": measures.cost(costs)}
 
 
-def build(comparison: Comparison, stored: str, warnings: Sequence[str]) -> Sheet:
-    """`stored` is the sentence that says which model was kept."""
+def build(comparison: Comparison, said: Sequence[str], warnings: Sequence[str]) -> Sheet:
+    """`said` follows the verdict: what was dropped, how the rows were divided, and which model was kept."""
     validation, fields = comparison.leader.validation, _leaderboard(comparison)
     model, last = validation.model, LEFT + len(fields) - 1
     sentence = f"Every algorithm was tested on the same rows: {validation.description}."
     sheet = layout.new_sheet(ROLE, f"{ROLE}: {model.target.name}", sentence, last)
     sheet.landscape, sheet.one_page = False, True
     row = layout.section(sheet, TOP, "Verdict")
-    for index, text in enumerate([*verdict(comparison), stored]):
+    for index, text in enumerate([*verdict(comparison), *said]):
         row = layout.paragraph(sheet, row, text, last, theme.BODY.but(bold=index == 0, align="left", indent=1))
     if warnings:
         row = warn(sheet, layout.section(sheet, row, "Check before you rely on it"), warnings, last)
