@@ -12,6 +12,7 @@ from xlmine.notices import Notice, Severity
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LEAST_COPIES, _LEAST_SHARE = 3, 0.01
 """Fewer copies than this change no figure."""
+_COMMON_ROWS, _COMMON_SHARE = 20, 0.05
 _SAMPLE = 2_000
 _QUICK_COLUMNS, _PROBED_COLUMNS = 3, 8
 _BEYOND_CHANCE = 3
@@ -46,13 +47,18 @@ def copies(rows: Rows) -> np.ndarray | None:
     if len(rows) - len(pd.unique(fingerprints(rows.values[index] for index in varied[:_QUICK_COLUMNS]))) < least:
         return None
     hashes = fingerprints(rows.values)
-    numbers, distinct = pd.factorize(hashes)
-    if len(rows) - len(distinct) < least:
+    numbers = pd.factorize(hashes)[0]
+    # Rows that are this common, such as those with nothing filled in, are a kind of row and not copies of one.
+    common = np.bincount(numbers)[numbers] > max(_COMMON_ROWS, _COMMON_SHARE * len(rows))
+    numbers = pd.factorize(np.where(common, -1 - np.arange(len(rows)), numbers))[0]
+    if len(rows) - (numbers.max() + 1) < least or common.mean() > 0.5:
         return None
-    pairs = _pairs(numbers)
+    pairs, all_pairs = _pairs(numbers), _pairs(pd.factorize(hashes)[0])
+    if pairs <= _BEYOND_CHANCE * len(rows) ** 2 / 2 * matching.prod():
+        return None
     for index in varied[:_PROBED_COLUMNS]:
         if index == varied[0] or matching[index] < 0.7:
-            nearly = _pairs(pd.factorize(hashes - _hashed(rows.values[index], index))[0]) - pairs
+            nearly = _pairs(pd.factorize(hashes - _hashed(rows.values[index], index))[0]) - all_pairs
             if pairs * (1 - matching[index]) <= _BEYOND_CHANCE * nearly * matching[index]:
                 return None
     return numbers
