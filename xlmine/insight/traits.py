@@ -36,11 +36,14 @@ class Traits:
 
 
 def traits(rows: Rows, clusters: np.ndarray, count: int) -> list[Traits]:
-    """The input that separates the clusters most comes first."""
-    found = [
-        (_of_number if column.is_numeric else _of_category)(column, values, clusters, count)
-        for column, values in zip(rows.columns, rows.values, strict=True)
-    ]
+    """The input that separates the clusters most comes first. A number that is 0 or 1 counts as a category."""
+    found = []
+    for column, values in zip(rows.columns, rows.values, strict=True):
+        if column.kind == "numeric" and column.whole and (np.isin(values, (0, 1)) | np.isnan(values)).all():
+            flag, codes = Column(column.name, "categorical", ("0", "1")), np.nan_to_num(values, nan=-1).astype(np.int32)
+            found.append(_of_category(flag, codes, clusters, count))
+        else:
+            found.append((_of_number if column.is_numeric else _of_category)(column, values, clusters, count))
     return sorted(found, key=lambda each: -round(each.separation, 12))
 
 

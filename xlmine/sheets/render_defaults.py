@@ -9,6 +9,7 @@ from typing import Any
 from lxml import etree
 
 _CHART = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _SHOWN = ("showLegendKey", "showVal", "showCatName", "showSerName", "showPercent", "showBubbleSize")
 _LABEL = "idx dLbl layout tx numFmt spPr txPr dLblPos " + " ".join(f"{name}=0" for name in _SHOWN)
 _AXIS = "axId scaling delete=0 axPos majorGridlines minorGridlines title numFmt majorTickMark=out minorTickMark=none"
@@ -48,6 +49,10 @@ def explicit(xml: bytes) -> bytes:
         for element in found:
             if path not in ("dLbl", "dLbls") or element.find(f"{_CHART}delete") is None:
                 _complete(element, children.split())
+    for labels in root.iter(f"{_CHART}dLbls"):
+        # Left to wrap, a long label becomes several lines that run into its neighbours.
+        for text in labels.iter(f"{_DRAWING}bodyPr"):
+            text.set("wrap", "none")
     return etree.tostring(root, encoding="UTF-8", standalone=True)
 
 

@@ -49,7 +49,8 @@ def fits_one_page(sheet: Sheet, rows: int) -> bool:
 def page_height(sheet: Sheet, right: int) -> float:
     """The points of row height that a page holds, once the columns up to `right` are shrunk to its width."""
     paper_width, paper_height = _PAPER[sheet.landscape]
-    width = sum(_pixels(sheet, column) for column in range(right + 1)) * _POINTS_PER_PIXEL / _pages_across(sheet)
+    across, columns = _pages_across(sheet), [_pixels(sheet, column) for column in range(right + 1)]
+    width = (sum(columns) + (across - 1) * sum(columns[: sheet.freeze[1]])) * _POINTS_PER_PIXEL / across
     return 0.97 * (paper_height - 2 * _END) * 72 * max(1, width / ((paper_width - 2 * _SIDE) * 72))
 
 

@@ -41,7 +41,7 @@ def sheet_of(
         sentence += " With so few rows, every figure is rough."
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 26} | dict.fromkeys(range(LEFT + 1, LAST + 1), 13)
-    sheet.landscape, sheet.one_page = False, len(classes) <= 4 and not opening
+    sheet.landscape, sheet.one_page = 8 < len(classes) <= _MAX_MATRIX, len(classes) <= 4 and not opening
     row = warn(sheet, opening(sheet, TOP, LAST) if opening else TOP, warnings, LAST)
     row = _overall(sheet, row, validation)
     if measures.ranking.usable:

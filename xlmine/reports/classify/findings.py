@@ -21,11 +21,12 @@ def evidence(trained: Trained) -> list[str]:
     if not trained.validation:
         return []
     measures = trained.validation.measures
+    label = key_influencers.class_name(trained.model.target, trained.model.positive)
     said = [_accuracy(trained, measures)]
     if measures.rows >= FEW_ROWS and measures.auc is not None and len(trained.model.classes) == 2:
-        said.append(_ranking(trained.positive_label, measures))
+        said.append(_ranking(label, measures))
         if ranks_above_chance(measures) and not measures.confusion[:, trained.model.positive].any():
-            said.append(f'It calls no test row "{trained.positive_label}", so take the top of its ranking.')
+            said.append(f"It calls no test row {label}, so take the top of its ranking.")
     return [*said, *without_leaks(trained, _figures)]
 
 
@@ -58,10 +59,10 @@ def _accuracy(trained: Trained, measures: Measures) -> str:
 
 def _ranking(label: str, measures: Measures) -> str:
     if not ranks_above_chance(measures):
-        return f'It does not rank the "{label}" rows clearly better than chance (AUC {measures.auc:.2f}).'
+        return f"It does not rank the {label} rows clearly better than chance (AUC {measures.auc:.2f})."
     gain = measures.gain(TOP_SHARE)
     return (
-        f'The {TOP_SHARE:.0%} of rows that it ranks first hold {gain:.0%} of the "{label}" rows, '
+        f"The {TOP_SHARE:.0%} of rows that it ranks first hold {gain:.0%} of the {label} rows, "
         f"{gain / TOP_SHARE:.1f} times as many as picking at random (AUC {measures.auc:.2f})."
     )
 

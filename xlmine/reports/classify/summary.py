@@ -7,6 +7,7 @@ from typing import Any
 from xlmine.reports.classify.confusion import MAX_NAMED, commonest_mistakes, confusion_matrix
 from xlmine.reports.classify.findings import TOP_SHARE, evidence
 from xlmine.reports.common import summary
+from xlmine.reports.common.key_influencers import class_name
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.sheet import Sheet
@@ -31,13 +32,16 @@ def build(trained: Trained, sisters: Mapping[str, str]) -> Sheet:
 def _measures(trained: Trained) -> list[tuple[Any, ...]]:
     if not trained.validation:
         return []
-    measures, label = trained.validation.measures, f'"{layout.shorten(trained.positive_label, 20)}"'
+    measures, label = (
+        trained.validation.measures,
+        layout.shorten(class_name(trained.model.target, trained.model.positive), 22),
+    )
     low, high = measures.interval
     right = f"Rows predicted rightly: probably {low:.0%} to {high:.0%}."
     lines: list[tuple[Any, ...]] = [("Accuracy", measures.accuracy, measures.baseline, theme.PERCENT, right)]
     if len(trained.model.classes) > 2:
         seen = measures.recall[measures.confusion.any(axis=1)]
-        alike = "The same, with small classes counting as much as large ones."
+        alike = "The same, with every class counting alike."
         return [*lines, ("Average over classes", float(seen.mean()), 1 / len(seen), theme.PERCENT, alike)]
     if measures.auc is None:
         return lines

@@ -80,7 +80,8 @@ def _lines(clustered: Clustered, traits: Traits) -> Iterator[_Line]:
     standing = share_standing(inside, usual[:, None])
     telling = np.argsort(-np.abs(inside - usual[:, None]).max(axis=1), kind="stable")
     # Blanks, which are counted first, are listed last.
-    for state in sorted([s for s in telling if usual[s]][:_MOST_STATES], key=lambda s: s or len(usual)):
+    states = sorted([s for s in telling if usual[s]][:_MOST_STATES], key=lambda s: s or len(usual))
+    for state in states[1:] if len(states) == 2 else states:  # Of two states, one share tells the other.
         yield _Line(column.name, column.show(state - 1), theme.PERCENT, usual[state], inside[state], standing[state])
 
 

@@ -23,9 +23,10 @@ def findings(clustered: Clustered) -> list[str]:
     if len(trials) > 1:
         made += f" Of {trials[0].k} to {trials[-1].k} clusters, that number separates them best."
     found, headline = clustered.separation, separateness(clustered)[0]
+    verb = f"are {headline}" if _is_distinct(clustered) else "overlap"
     said = [
         made,
-        f"They are {headline}: their silhouette is {found.silhouette:z.2f}, where 1 is perfect and evenly spread rows "
+        f"They {verb}: their silhouette is {found.silhouette:z.2f}, where 1 is perfect and evenly spread rows "
         f"with no groups at all would score {found.by_chance:z.2f}.",
     ]
     if telling := [each.column.name for each in clustered.traits[:3] if each.separation >= 0.05]:
@@ -87,13 +88,20 @@ def _described(clustered: Clustered, cluster: int) -> list[str]:
     """A trait that several columns share is said once."""
     notable = [each for each in clustered.traits if abs(each.standing[cluster]) >= _NOTABLE]
     repeats: dict[Traits, int] = {}
-    for each in sorted(notable, key=lambda each: -round(abs(each.standing[cluster]), 9))[:_MOST_COMPARED]:
+
+    def rank(each: Traits) -> tuple[float, int]:
+        """Of equal traits, the briefest is likely the root of the others: "No", before "No internet service"."""
+        state = "" if each.states is None else each.column.show(each.states[cluster])
+        return -round(abs(each.standing[cluster]), 9), len(state)
+
+    for each in sorted(notable, key=rank)[:_MOST_COMPARED]:
         if same := next((said for said in repeats if says_the_same(said, each, cluster)), None):
             repeats[same] += 1
         elif len(repeats) < _MOST_TRAITS:
             repeats[each] = 0
     return [
-        _trait(clustered, each, cluster) + (f", as in {counted(count, 'other column')}" if count else "")
+        _trait(clustered, each, cluster)
+        + (f", as {counted(count, 'other column')} also {'shows' if count == 1 else 'show'}" if count else "")
         for each, count in repeats.items()
     ]
 

@@ -15,7 +15,7 @@ from xlmine.data.rows import Rows
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.evaluation import Evaluation
 from xlmine.export.expressions.networks import NetworkForm
-from xlmine.export.expressions.program import Sums, program_of
+from xlmine.export.expressions.program import CardLines, Sums, program_of
 from xlmine.export.formulas.printer import FormulaPrinter, formula_obstacle
 from xlmine.export.formulas.ranges import range_ends
 from xlmine.models.baseline import Spread
@@ -99,6 +99,8 @@ class _Calculator:
             self._products(workings)
         elif isinstance(workings, Sums):
             self._sums(workings)
+        elif isinstance(workings, CardLines):
+            self._points(workings)
         elif isinstance(workings, ex.Expr) and (tree := model.part(Tree)):
             self._path(tree, workings)
         self._fit_rows()
@@ -273,6 +275,15 @@ class _Calculator:
         row, scores = self._fold("The arithmetic", rows, "SUM", "Score", "0.0000")
         template = "=EXP({one}-MAX({all}))/SUMPRODUCT(EXP({all}-MAX({all})))"
         return self._shares(row, "Share of exp(score)", template, softmax(scores[None])[0])
+
+    def _points(self, card: CardLines) -> None:
+        names = ["Starting points", *(self.model.features[index].name for index in card.points)]
+        points = [card.start, *map(self._formula, card.points.values())]
+        layout.section(self.sheet, _TABLES - 1, "The points", _RIGHT)
+        fields = [Field("Line", names, width=24), Field("Points", points, "0", width=14)]
+        column = layout.table(self.sheet, _TABLES, fields, _RIGHT).column(1)
+        self._total(column.bottom + 1, "Score", [Formula(f"=SUM({column.a1()})", self.value(card.total)[0])], "0")
+        self._footnote(column.bottom + 2)
 
     def _path(self, tree: Tree, leaf: ex.Expr) -> None:
         """A row per level. Each level's node is found from the leaf upwards, and is shown if the path goes so deep."""

@@ -14,7 +14,7 @@ from xlmine.insight.related_inputs import relations
 from xlmine.models.bayes.network import Network
 from xlmine.reports.common import graph
 from xlmine.reports.common.graph import CENTRE, Arrow
-from xlmine.reports.common.key_influencers import Outcomes, spoken
+from xlmine.reports.common.key_influencers import Outcomes, class_name, spoken
 from xlmine.reports.common.trained import Learned
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -158,8 +158,8 @@ def _related(examples: Examples, names: list[str], pushes: dict[str, _Push]) -> 
 
 def _fields(links: list[_Link], ends: list[str], figure: str, color: str, words: str) -> list[Field]:
     fields = [
-        Field("From", [ends[link.arrow.start] for link in links], max_width=30),
-        Field("To", [ends[link.arrow.end] for link in links], max_width=30),
+        Field("From", [ends[link.arrow.start] for link in links], max_width=40),
+        Field("To", [ends[link.arrow.end] for link in links], max_width=40),
     ]
     if not links or links[0].figure is not None:
         fields.append(Field(figure, [link.figure for link in links], theme.PERCENT, color, None, width=14))
@@ -172,8 +172,8 @@ def _fields(links: list[_Link], ends: list[str], figure: str, color: str, words:
 def _legend(outcomes: Outcomes, own_links: bool) -> Rich:
     target, keys = layout.shorten(outcomes.trained.examples.target.name, 24), []
     if outcomes.featured is not None and outcomes.classes:
-        label = layout.shorten(outcomes.classes[outcomes.featured], 20)
-        keys = [("▲", theme.ORANGE, f'more "{label}"'), ("▼", theme.BLUE, f'fewer "{label}"')]
+        label = layout.shorten(class_name(outcomes.trained.examples.target, outcomes.featured), 26)
+        keys = [("▲", theme.ORANGE, f"more {label}"), ("▼", theme.BLUE, f"fewer {label}")]
     elif outcomes.featured is not None:
         keys = [("▲", theme.ORANGE, f"higher {target}"), ("▼", theme.BLUE, f"lower {target}")]
     keys.append(("→" if own_links else "- - -", _RELATED, "inputs that move together"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from xlmine.data.columns import BLANK
+from xlmine.data.columns import BLANK, Column
 from xlmine.errors import listing
 from xlmine.insight.contrasts import Contrast, contrast
 from xlmine.insight.drivers import Driver
@@ -21,7 +21,7 @@ MOST = 5
 _MOST_GROUPS = 4
 _FAINT = 0.01
 """An input with less than this share of the strength goes unnamed."""
-_BAR_PIXELS, _TITLE_PIXELS = 16, 48
+_BAR_PIXELS, _TITLE_PIXELS = 19, 48
 _LABEL_WIDTH = 24
 
 
@@ -111,10 +111,18 @@ def sentences(trained: Learned[Any, Any, Any], verdict: Verdict) -> list[str]:
         value, usual = outcomes.text(first.outcomes[group, outcome]), outcomes.text(first.usual[outcome])
         where = f"Where {first.column.name} is {spoken(first.labels[group])} ({first.counts[group]:,} rows)"
         if outcomes.classes:
-            said.append(f'{where}, {value} are "{outcomes.classes[outcome]}", against {usual} of all rows.')
+            said.append(
+                f"{where}, {value} are {class_name(trained.examples.target, outcome)}, against {usual} of all rows."
+            )
         else:
             said.append(f"{where}, {trained.examples.target.name} averages {value}, against {usual} in all rows.")
     return said
+
+
+def class_name(target: Column, code: int) -> str:
+    """A class within a sentence, in quotes. One that is only a number is given with its column."""
+    label = target.levels[code]
+    return f'"{target.name} = {label}"' if label.isdecimal() else f'"{label}"'
 
 
 def spoken(state: str) -> str:

@@ -97,7 +97,7 @@ def inputs(sheet: Sheet, row: int, lines: Sequence[Sequence[Any]], header: str, 
         Field("Blanks", blanks, theme.COUNT),
         Field(header, figures, number_format, theme.NAVY, None),
     ]
-    return layout.table(sheet, layout.section(sheet, row, "Inputs used"), fields).next_row
+    return layout.table(sheet, layout.section(sheet, row, "Inputs"), fields).next_row
 
 
 def left_out(sheet: Sheet, row: int, excluded: Mapping[str, str]) -> int:
