@@ -54,6 +54,8 @@ class Contrast:
 
     def most_telling(self, outcome: int | None, most: int) -> list[int]:
         """The groups that stand out most in this outcome (None: upwards in any), in the order to show them."""
+        if self.column.is_numeric:  # Its ranges are few, and one left out would be missed.
+            return list(range(len(self.labels)))
         if outcome is None:
             ranked = np.argsort(-self.surprise.max(axis=1), kind="stable")
             return ranked[:most].tolist() if self.column.kind == "categorical" else sorted(ranked[:most].tolist())

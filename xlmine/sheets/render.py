@@ -26,7 +26,7 @@ from xlmine.sheets.render_charts import ChartMaker, guarded, unguarded
 from xlmine.sheets.render_defaults import explicit
 from xlmine.sheets.render_page import set_up_printing
 from xlmine.sheets.render_target import NewSheet
-from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Input, Link
+from xlmine.sheets.sheet import Block, CellLink, Formula, FormulaColumn, Input, Link
 from xlmine.sheets.theme import Style
 
 _CELLS_AT_ONCE = 100_000
@@ -291,7 +291,11 @@ def _frame(worksheet: Any, new: NewSheet, body: Body) -> None:
     if sheet.filter and sheet.filter.height > 1:
         worksheet.autofilter(*_corners(sheet.filter))
     for (row, column), (value, _) in sheet.cells.items():
-        if isinstance(value, Link) and value.role in new.links:
+        if isinstance(value, CellLink):
+            worksheet.write_url(
+                row, column, f"internal:{quote_sheet(value.role)}!{value.cell}", None, guarded(value.text)
+            )
+        elif isinstance(value, Link) and value.role in new.links:
             worksheet.write_url(
                 row, column, f"internal:{quote_sheet(new.links[value.role])}!A1", None, guarded(value.text)
             )

@@ -32,6 +32,13 @@ class Link:
 
 
 @dataclass(frozen=True)
+class CellLink(Link):
+    """A link to one cell of any sheet. `role` is then that sheet's name."""
+
+    cell: str
+
+
+@dataclass(frozen=True)
 class Rich:
     """Text whose parts differ in font or colour."""
 

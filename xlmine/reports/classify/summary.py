@@ -49,7 +49,7 @@ def _measures(trained: Trained) -> list[tuple[Any, ...]]:
     return [
         *lines,
         (f"Found in the top {TOP_SHARE:.0%}", measures.gain(TOP_SHARE), TOP_SHARE, theme.PERCENT, found),
-        ("Ranking (AUC)", measures.auc, 0.5, theme.SCORE, f"How often a {label} row outranks another. 1 is perfect."),
+        ("Ranking (AUC)", measures.auc, 0.5, theme.SCORE, f"How often a {label} row outranks another."),
     ]
 
 

@@ -10,7 +10,7 @@ from xlmine.notices import Notice, Severity, worst_first
 from xlmine.options import Options
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, Field
-from xlmine.sheets.sheet import Link, Sheet
+from xlmine.sheets.sheet import Link, Rich, Sheet
 
 LAST = LEFT + 4
 """The last column, unless a summary has widths of its own."""
@@ -30,8 +30,9 @@ def new_summary(role: str, title: str, sentence: str, widths: Mapping[int, float
 
 
 def verdict(sheet: Sheet, row: int, headline: str, texts: Sequence[str], severity: Severity) -> int:
-    """The answer in a word or two, on green, amber or red, and beside it the reasons."""
-    color, text = _VERDICT_COLORS[severity], " ".join(texts)
+    """The answer in a word or two, on green, amber or red, and beside it the reasons, the first in bold."""
+    color, (first, *others) = _VERDICT_COLORS[severity], texts
+    text = Rich([(first, theme.PLAIN.but(bold=True)), ("\n" + " ".join(others) if others else "", theme.PLAIN)])
     chip = theme.Style(bold=True, size=14, color=theme.WHITE, fill=color, align="center", wrap=True)
     sheet.put(row, LEFT, f"Verdict: {headline.lower()}", chip)
     style = theme.Style(fill=theme.tint(color, 0.1), align="left", indent=1)

@@ -85,10 +85,10 @@ def _of_classes(measures: Measures) -> Verdict:
     if useful and more_accurate:
         return Verdict(Grade.USEFUL, "The model predicts clearly better than guessing.")
     if useful:
-        advice = "The model ranks unseen rows well. Use it to pick the likeliest, more than for a yes or no on each."
+        advice = "The model ranks rows well. Use it to pick the likeliest, not for a yes or no on each."
         return Verdict(Grade.USEFUL, advice)
     if more_accurate or ranks_above_chance(measures):
-        return Verdict(Grade.WEAK, "The model beats guessing, but not by much. Use it as a hint, not to decide.")
+        return Verdict(Grade.WEAK, "The model beats guessing, but is often wrong. Use it only as a hint.")
     return _failed(measures.accuracy < measures.baseline, measures.rows)
 
 
@@ -97,7 +97,7 @@ def _of_amounts(measures: AmountMeasures) -> Verdict:
         return _failed(measures.model.rmse > 1.001 * measures.guess.rmse, measures.rows)
     if (measures.model.r_squared or 0) >= USEFUL_R_SQUARED:
         return Verdict(Grade.USEFUL, "The model estimates clearly better than guessing.")
-    advice = "The model beats guessing, but not by much. It tells groups of rows apart, but says little about any one."
+    advice = "The model beats guessing and tells groups of rows apart, but says little about any one row."
     return Verdict(Grade.WEAK, advice)
 
 
