@@ -83,6 +83,6 @@ def model_of(table):
     """What a model learned, apart from how its table spelled things."""
     data = xlmine.fit(table.frame, "Buys", "naive-bayes").to_dict()
     for column in data["inputs"]:
-        for key in ("notation", "unit", "forms", "first_year", "header"):
+        for key in ("notation", "unit", "forms", "header"):
             column.pop(key, None)
     return data

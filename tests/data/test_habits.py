@@ -183,7 +183,8 @@ def test_a_retyped_code_matches_the_one_code_that_it_can_mean(levels, cells, exp
 
 
 def test_truth_values_feed_an_input_of_ones_and_zeros():
-    assert scored(Column("Member", "numeric", whole=True), [True, "FALSE", 1]) == [1, 0, 1]
+    assert scored(describe(pd.Series([0, 1], name="Member")), [True, "FALSE", 1]) == [1, 0, 1]
+    assert np.isnan(scored(describe(pd.Series([0, 2], name="Visits")), [True])).all()
 
 
 ANSWERS = [[30 + n, ["Weekly", "Never"][n % 2], ["Yes", "No"][n % 3 > 0]] for n in range(30)]

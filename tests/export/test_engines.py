@@ -14,7 +14,15 @@ import pytest
 import xlmine
 from tests.export import cases
 from tests.export.test_sql import as_text, dated, sql_for
-from tests.export.test_sql_reading import AMOUNTS, OTHER_COLUMNS, assert_scores, dressed, one_column, trained_on
+from tests.export.test_sql_reading import (
+    AMOUNTS,
+    OTHER_COLUMNS,
+    assert_reads,
+    assert_scores,
+    dressed,
+    one_column,
+    trained_on,
+)
 
 pytestmark = pytest.mark.engines
 
@@ -105,5 +113,4 @@ class TestOnServers:
 
     @pytest.mark.parametrize("name", OTHER_COLUMNS)
     def test_other_ways_to_write_a_column(self, dialect, name, request):
-        model, new = one_column(name)
-        assert_scores(request.getfixturevalue(dialect)(new, sql_for(model, dialect)), model, new)
+        assert_reads(request.getfixturevalue(dialect), dialect, *one_column(name))

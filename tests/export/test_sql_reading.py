@@ -1,5 +1,6 @@
 """The SQL reads the table that its model was trained on, however that is written."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import duckdb
@@ -11,8 +12,13 @@ import sqlglot
 import xlmine
 from tests.data.sheets import model_of, save_csv, table_in, table_of
 from tests.export.test_sql import in_duckdb, in_sqlite, sql_for
+from xlmine.data.encoding import encode
 from xlmine.errors import XlmineError
+from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.expression import Unsupported
+from xlmine.export.expressions.program import program_of
+from xlmine.export.sql.dialects import DIALECTS
+from xlmine.export.sql.query import to_sql
 
 
 def continental(text):
@@ -131,18 +137,31 @@ OTHER_COLUMNS = {
 
 def one_column(name):
     cells = OTHER_COLUMNS[name] * 6
-    frame = pd.DataFrame({"x": cells, "Buys": np.random.default_rng(1).choice(["Often", "Seldom"], len(cells))})
-    model = xlmine.fit(table_of([list(frame), *frame.to_numpy().tolist()]).frame, "Buys", "logistic", inputs=["x"])
+    buys = np.random.default_rng(1).choice(["Often", "Seldom"], len(cells))
+    model = xlmine.fit(
+        table_of([["x", "Buys"], *zip(cells, buys.tolist(), strict=True)]).frame, "Buys", "logistic", inputs=["x"]
+    )
     new = pd.DataFrame({"x": [*OTHER_COLUMNS[name], *(["2", "2.0", "B", "#N/A"] if name == "codes" else ["soon"])]})
     return model, new.astype(object)
+
+
+def assert_reads(engine, dialect, model, new):
+    """A query that gives the value of the model's one input, whatever the model makes of that."""
+    [column] = model.inputs
+    read = ex.step("x", ex.Read(0, column))
+    program = replace(program_of(model), prediction=read, confidence=None)
+    [values] = encode(new, [column]).rows.values
+    result = engine(new, to_sql(program, DIALECTS[dialect], "new rows"))["Predicted Buys"].to_numpy(float)
+    np.testing.assert_allclose(result, values if column.is_numeric else values + ex.FIRST_POSITION, rtol=1e-15)
+    assert np.count_nonzero(~np.isnan(result)) >= len(new) - 2
 
 
 @pytest.mark.parametrize("name", OTHER_COLUMNS)
 def test_other_ways_to_write_a_column(name):
     model, new = one_column(name)
-    assert model.inputs[0].is_numeric == (name != "codes") and model.predict_proba(new)["Often"].nunique() > 3
+    assert model.inputs[0].is_numeric == (name != "codes")
     for dialect, engine in (("sqlite", in_sqlite), ("duckdb", in_duckdb)):
-        assert_scores(engine(new, sql_for(model, dialect)), model, new)
+        assert_reads(engine, dialect, model, new)
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,9 @@ class Column:
     Exports must read these. `numbers.form_of` and `dates.form_of` give them.
     """
     first_year: int = saved.optional(0)
-    """The first of the hundred years that two digits stand for, or 0 if training met no such year."""
+    """The first of the hundred years that two digits stand for, or 0 for Excel's own."""
+    zero_one: bool = saved.optional(False)
+    """Its numbers were all 0 or 1, so FALSE and TRUE stand for them."""
     header: str = saved.optional("")
     """The header exactly as its table had it, where that is not `name`: with stray spaces or a line break."""
 

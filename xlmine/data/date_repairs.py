@@ -11,10 +11,7 @@ _FEWEST_SWAPPED = 4
 
 
 def first_year_for(serials: np.ndarray) -> int:
-    """The first of the hundred years that keep these dates together. They were read with Excel's hundred years.
-
-    The dates get the middle of the hundred, so that later and earlier ones of the same series are read rightly too.
-    """
+    """The first of the hundred years that keep these dates together. They were read with Excel's hundred years."""
     years = np.unique(pd.DatetimeIndex(dates.to_moments(serials)).year)
     first, last = int(years[0]), int(years[-1])
     gaps = np.diff(years)
@@ -24,7 +21,17 @@ def first_year_for(serials: np.ndarray) -> int:
         first, last = int(years[widest + 1]), int(years[widest]) + 100
         if last > _LATEST_YEAR:
             first, last = first - 100, last - 100
-    return first - (99 - (last - first)) // 2
+    return first
+
+
+def first_year_around(serials: np.ndarray) -> int:
+    """The first of the hundred years that have these dates in their middle, with room for earlier and later ones."""
+    known = serials[~np.isnan(serials)]
+    if not len(known):
+        return 0
+    first, last = pd.DatetimeIndex(dates.to_moments(np.array([known.min(), known.max()]))).year.tolist()
+    # An open end such as 9999-12-31 says nothing of the century.
+    return first - (99 - (last - first)) // 2 if last - first < 100 and 1000 < first < 9000 else 0
 
 
 def unswapped(serials: np.ndarray, as_text: np.ndarray) -> np.ndarray | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xlmine.data.columns import UNTICKED, Column
+from xlmine.data.date_repairs import first_year_around
 from xlmine.data.frames import header_of, named, once_written_as, written_as
 from xlmine.data.kinds import kind_of, read_as
 from xlmine.data.labels import label
@@ -37,6 +38,10 @@ def learn(series: pd.Series, categorical: bool = False) -> tuple[Column, np.ndar
         return Column(name, read.kind, tuple(read.levels), header=header_of(series)), read.codes
     whole = series.dtype.kind in "iu" or not (read.values > np.floor(read.values)).any()
     written = once_written_as(series, read.kind) or written_as(name, read)
+    if read.kind == "date":
+        written = replace(written, first_year=first_year_around(read.values))
+    elif whole and np.fmin.reduce(read.values, initial=1) == 0 and np.fmax.reduce(read.values, initial=0) == 1:
+        written = replace(written, zero_one=True)
     return replace(written, whole=bool(whole), header=header_of(series)), read.values
 
 

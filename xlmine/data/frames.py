@@ -38,7 +38,7 @@ def written_as(name: str, read: Measures) -> Column:
     """A column that says only how these numbers or dates were written."""
     # A decimal point is the default, so that a CSV file and a workbook give the same model.
     notation = "" if read.notation == "." else read.notation
-    return Column(name, read.kind, notation=notation, unit=read.unit, forms=read.forms, first_year=read.first_year)
+    return Column(name, read.kind, notation=notation, unit=read.unit, forms=read.forms)
 
 
 def once_written_as(series: pd.Series, kind: Kind) -> Column | None:

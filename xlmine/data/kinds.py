@@ -104,6 +104,6 @@ def _mixed_units(parts: Parts, measures: Measures) -> Counter[str]:
     units = measures.units
     bare = np.count_nonzero(~np.isnan(measures.values)) - units[measures.unit]
     wordy = measures.strays.sum() - (units.total() - units[measures.unit])
-    if not 0 < len(units) <= _FEW_UNITS or len(parts.others) <= _FEW_VALUES or 10 * wordy > len(parts.codes):
+    if len(units) > _FEW_UNITS or len(parts.others) <= _FEW_VALUES or units.total() <= max(10 * wordy, bare / 20):
         return Counter()
     return units + Counter({"": int(bare)})

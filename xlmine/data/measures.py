@@ -70,7 +70,6 @@ class Measures:
     units: Counter[str] = field(default_factory=Counter)
     """How many rows have each unit. Those with another than `unit` are strays."""
     forms: tuple[str, ...] = ()
-    first_year: int = 0
     bounded: Sequence[int] = ()
     """The rows that hold a bound, such as 100+."""
     other_century: Sequence[int] = ()
@@ -98,8 +97,9 @@ def read_numbers(parts: Parts, habit: Habit) -> Measures:
             both[index] = numbers.number_readings(amount.number)
             if amount.bounded:
                 bounded.append(index)
-    if habit.trained and unread:
-        _read_truth_values(parts, both)
+    if habit.trained and habit.trained.zero_one:
+        for index in unread:
+            both[index] = _TRUTHS.get(str(others[index]).lower(), both[index])
     found, read = _settled("numeric", parts, parts.numbers, both, habit)
     found.unit, found.units = unit, units
     found.bounded = _rows_holding(parts, bounded)
@@ -110,14 +110,17 @@ def read_numbers(parts: Parts, habit: Habit) -> Measures:
 
 def read_dates(parts: Parts, habit: Habit) -> Measures:
     both = _date_readings(parts.others, dates.EXCEL_FIRST_YEAR)
-    first_year, moved = 0, []
+    moved = []
     if short := _with_short_years(parts, ~np.isnan(both).all(axis=1)):
         as_excel = np.fmax(*both[short].T)
-        first_year = (habit.trained and habit.trained.first_year) or date_repairs.first_year_for(as_excel)
+        if habit.trained:
+            first_year = habit.trained.first_year or dates.EXCEL_FIRST_YEAR
+        else:
+            first_year = date_repairs.first_year_for(as_excel)
         both[short] = _date_readings([parts.others[index] for index in short], first_year)
         moved = np.array(short)[np.fmax(*both[short].T) != as_excel].tolist()
     found, read = _settled("date", parts, dates.from_numbers(parts.numbers), both, habit)
-    found.values, found.first_year = dates.rounded(found.values), first_year
+    found.values = dates.rounded(found.values)
     found.other_century = _rows_holding(parts, moved)
     examples = _one_of_each_shape(parts, read)
     forms = [dates.form_of(tidy(text)) or ("ymd" if _is_padded_oddly(text) else "") for text in examples]
@@ -144,16 +147,6 @@ def _date_readings(cells: Sequence[Any], first_year: int) -> np.ndarray:
     as_numbers = _readings(numbers.number_readings, [cells[index] for index in unread.tolist()])[:, 0]
     both[unread] = dates.from_numbers(as_numbers)[:, None]
     return both
-
-
-def _read_truth_values(parts: Parts, both: np.ndarray) -> None:
-    """An input that was 1 or 0 in training may arrive as TRUE or FALSE."""
-    unread = np.flatnonzero(np.isnan(both).all(axis=1)).tolist()
-    words = {index: str(parts.others[index]).lower() for index in unread if not says_nothing(parts.others[index])}
-    rest = np.concatenate([parts.numbers, both[:, 0]])
-    if set(words.values()) <= _TRUTHS.keys() and np.isin(rest[~np.isnan(rest)], (0, 1)).all():
-        for index, word in words.items():
-            both[index] = _TRUTHS[word]
 
 
 def _settled(
@@ -204,7 +197,10 @@ def _guess_date_order(texts: Sequence[str], likely: str) -> tuple[str, bool]:
     if "." in texts[0][:3]:
         return "dmy", True
     firsts_of_months = len(texts) > 2 and all(text[:2] in ("01", "1/", "1-") for text in texts)
-    return "dmy" if firsts_of_months else likely or "mdy", False
+    if firsts_of_months:
+        # Otherwise they would be the first days of January, year after year.
+        return "dmy", len(texts) > 12
+    return likely or "mdy", False
 
 
 def _guess_decimal_mark(example: str, both: np.ndarray, ambiguous: list[int], likely: str) -> tuple[str, bool]:

@@ -97,8 +97,7 @@ DIALECTS = {
     ),
     "postgres": Dialect(
         "PostgreSQL", "postgres", "lateral", "DOUBLE PRECISION",
-        number=f"CASE WHEN CAST({{0}} AS TEXT) ~ '{_DECIMAL}' THEN CAST(CAST({{0}} AS TEXT) AS DOUBLE PRECISION) "
-        "WHEN CAST({0} AS TEXT) = 'true' THEN 1 WHEN CAST({0} AS TEXT) = 'false' THEN 0 END",
+        number=f"CASE WHEN CAST({{0}} AS TEXT) ~ '{_DECIMAL}' THEN CAST(CAST({{0}} AS TEXT) AS DOUBLE PRECISION) END",
         date="CASE WHEN CAST({0} AS TEXT) ~ '^ *[0-9][0-9][0-9][0-9]-[0-9][0-9]-' THEN (CAST(EXTRACT(EPOCH FROM "
         "CAST(CAST({0} AS TEXT) AS TIMESTAMP)) AS DOUBLE PRECISION) + 2209161600) / 86400 END",
         text="CAST({0} AS TEXT)", is_text="CAST(PG_TYPEOF({0}) AS TEXT) ~ '^(text|character)'",

@@ -56,6 +56,9 @@ class SqlInputs:
             plain = self._dialect.date.format(cell)
             return f"COALESCE({self._date(column, cell)}, {plain})" if column.forms or column.notation else plain
         plain = self._number(cell)
+        if column.zero_one:
+            truth = f"LOWER({self._dialect.text.format(cell)})"
+            plain = f"COALESCE({plain}, CASE {truth} WHEN 'true' THEN 1 WHEN 'false' THEN 0 END)"
         if column.notation == ",":
             return f"CASE WHEN {self._dialect.is_text.format(cell)} THEN {self._amount(column, cell)} ELSE {plain} END"
         return f"COALESCE({plain}, {self._amount(column, cell)})" if column.forms else plain
