@@ -13,7 +13,8 @@ from xlmine.stats.folds import stratified_sample
 
 ABSENT = -1000.0
 """The score of a class that had no training rows. Its probability comes out as 0."""
-_NEUTRAL_ROWS = 2_000
+NEUTRAL_ROWS = 2_000
+"""About how many rows `neutral_scores` needs."""
 
 
 @contextmanager
@@ -60,13 +61,14 @@ def for_all_classes(
     return full, offsets
 
 
-def neutral_scores(others: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The effect of a category that is no evidence, given the scores that the other inputs give (rows x classes).
+def neutral_scores(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The effect of a category that is no evidence, from class scores (rows x classes) without its input and with it.
 
-    With it, the rows' probabilities add up to their classes' counts. An average of log odds would not do that.
+    In the input's place it keeps the mean probabilities the same, which a mean of log odds would not.
     """
-    others = others[:: 1 + len(others) // _NEUTRAL_ROWS]
-    wanted, effect = np.bincount(y, minlength=others.shape[1]) / len(y), np.zeros(others.shape[1])
+    step = 1 + len(others) // NEUTRAL_ROWS
+    others, wanted = others[::step], softmax(scores[::step]).mean(axis=0)
+    effect = (scores[::step] - others).mean(axis=0)
     for _ in range(10):
         effect += np.log((wanted + 1e-12) / (softmax(others + effect).mean(axis=0) + 1e-12))
     # Of two classes the first always scores 0.

@@ -28,7 +28,7 @@ class NeighbourOptions(StepOptions):
     k: int | None = option(
         None, "Neighbours",
         "How many similar rows are consulted. More give steadier, blunter answers. Automatic takes the number that "
-        "best predicts each training row from the others.",
+        "best predicts each training row from the others, and never claims certainty.",
         low=1, high=1000, search=(1, 60), log=True, textbook=5,
     )  # fmt: skip
     weights: str = option(
@@ -111,6 +111,8 @@ class Neighbours(Predictor):
     weights: str
     offered: saved.Count
     """How many rows there were before any sampling."""
+    doubt: saved.Share = 0.0
+    """The share of the vote that goes to all the stored rows alike, so that no probability is certain."""
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.stored.design.over_new_categories(self._predict, rows)
@@ -119,8 +121,11 @@ class Neighbours(Predictor):
         answers = np.empty((len(rows), self.classes or 1))
         for part, nearest in _search(self.stored, rows, self.k):
             answers[part] = nearest.answers(self.k, self.weights, self.y, self.classes)
+        if not self.classes:
+            return answers
+        overall = np.bincount(self.y.astype(np.intp), minlength=self.classes) / len(self.y)
         # Rounding must not break a tied vote, which goes to the first class.
-        return answers.round(14) if self.classes else answers
+        return ((1 - self.doubt) * answers + self.doubt * overall).round(14)
 
     def notes(self) -> list[Notice]:
         return self.stored.notes() + sampling_notes(len(self.y), self.offered)
@@ -136,11 +141,12 @@ class Neighbours(Predictor):
 
 
 def fit(examples: Examples, options: NeighbourOptions) -> Neighbours:
-    design = fit_design(examples.rows)
+    design = fit_design(examples.rows, guarded=True)
     kept = sample(examples, min(options.max_rows, room(design)), options.seed)
     stored = StoredRows.of(design, kept.rows)
     k = min(options.k, len(kept)) if options.k else _best_k(stored, kept, options)
-    return Neighbours(stored, kept.y.astype(float), len(examples.classes), k, options.weights, len(examples))
+    doubt = 0.0 if options.k else 0.25 / (k + 0.25)
+    return Neighbours(stored, kept.y.astype(float), len(examples.classes), k, options.weights, len(examples), doubt)
 
 
 def _best_k(stored: StoredRows, kept: Examples, options: NeighbourOptions) -> int:

@@ -10,7 +10,7 @@ from xlmine.data.columns import BLANK
 from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError, counted, listing
 from xlmine.models.contract import Learner, Loading, Part, Predictor, T
-from xlmine.models.linear import Linear
+from xlmine.models.linear import FEWEST_ROWS, Linear, guard_option
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import option
 from xlmine.prepare.design import Design, OneHot, fit_design
@@ -33,6 +33,7 @@ class LinearOptions(StepOptions):
         "are few or inputs overlap; try 1 to 100. 0 gives ordinary least squares, with standard errors and p-values.",
         low=0, high=1e9, search=(0.01, 1000), log=True,
     )  # fmt: skip
+    guard: bool = guard_option()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class LinearRegression(Predictor):
     solution: Solution | None = saved.unsaved(None)
     """The working, for the sheets."""
     penalised: bool = saved.unsaved(False)
+    remarks: tuple[Notice, ...] = saved.unsaved(())
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.linear.scores(rows)
@@ -53,7 +55,8 @@ class LinearRegression(Predictor):
 
     def notes(self) -> list[Notice]:
         design = self.linear.design
-        return design.notes() + (_cautions(design, self.solution) if self.solution and not self.penalised else [])
+        cautions = _cautions(design, self.solution) if self.solution and not self.penalised else []
+        return [*design.notes(), *self.remarks, *cautions]
 
     def size(self) -> str:
         return counted(self.linear.coefficient_count(), "coefficient")
@@ -65,7 +68,7 @@ class LinearRegression(Predictor):
 
 def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
     rows = examples.rows
-    design = fit_design(rows, _MAX_LEVELS)
+    design = fit_design(rows, _MAX_LEVELS, options.guard, 1 if options.penalty else FEWEST_ROWS)
     if design.width > MAX_COEFFICIENTS:
         raise XlmineError(
             f"This regression would have {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}.",
@@ -84,7 +87,7 @@ def fit(examples: Examples, options: LinearOptions) -> LinearRegression:
 
     solution = solve(blocks, examples.y, wanted, options.penalty)
     linear = Linear(design, solution.weights[:, None], np.array([solution.intercept]))
-    return LinearRegression(linear, solution, bool(options.penalty))
+    return LinearRegression(linear, solution, bool(options.penalty), tuple(design.wild_notes(rows)))
 
 
 def _cautions(design: Design, solution: Solution) -> list[Notice]:

@@ -10,7 +10,7 @@ from xlmine.errors import counted
 from xlmine.models.calibration import softmax
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Part, Predictor, T
 from xlmine.models.fitting import convergence_notes, for_all_classes, quietly
-from xlmine.models.linear import MAX_LEVELS, Linear
+from xlmine.models.linear import FEWEST_ROWS, MAX_LEVELS, Linear, guard_option
 from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import fit_design
@@ -28,6 +28,7 @@ class LogisticOptions(ClassifierOptions):
         "are few or inputs overlap. 0 gives the classical estimates.",
         low=0, high=1e6, search=(0.01, 100), log=True, textbook=0.0,
     )  # fmt: skip
+    guard: bool = guard_option()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class Logistic(Predictor):
     linear: Linear
     """A score per class. Of two classes the first scores 0, so the second's score is its log odds."""
     converged: bool
+    remarks: tuple[Notice, ...] = saved.unsaved(())
 
     def predict(self, rows: Rows) -> np.ndarray:
         return softmax(self.linear.scores(rows))
@@ -46,7 +48,8 @@ class Logistic(Predictor):
         return self.linear if isinstance(self.linear, kind) else super().part(kind)
 
     def notes(self) -> list[Notice]:
-        return self.linear.design.notes() + convergence_notes(self.converged, "raise the option penalty")
+        unsettled = convergence_notes(self.converged, "raise the option penalty")
+        return [*self.linear.design.notes(), *self.remarks, *unsettled]
 
     def size(self) -> str:
         """Not counting the class that the others are compared with."""
@@ -61,7 +64,7 @@ def fit(examples: Examples, options: LogisticOptions) -> Logistic:
     from sklearn.linear_model import LogisticRegression
 
     progress.report("Fitting the logistic regression")
-    design = fit_design(examples.rows, MAX_LEVELS)
+    design = fit_design(examples.rows, MAX_LEVELS, options.guard, 1 if options.penalty else FEWEST_ROWS)
     present = np.flatnonzero(examples.class_counts())
     weights, intercepts, converged = np.zeros((design.width, 0)), np.zeros(0), True
     if len(present) > 1:
@@ -79,7 +82,7 @@ def fit(examples: Examples, options: LogisticOptions) -> Logistic:
             progress.interruptible(library.fit, matrix, examples.y)
         weights, intercepts, converged = library.coef_.T, library.intercept_, library.n_iter_.max() < _MAX_STEPS
     linear = Linear(design, *for_all_classes(weights, intercepts, present, len(examples.classes)))
-    return Logistic(linear, bool(converged))
+    return Logistic(linear.with_neutral_news(examples.rows), bool(converged), tuple(design.wild_notes(examples.rows)))
 
 
 LEARNER = Learner(

@@ -110,7 +110,7 @@ def _forward(layers: tuple[Layer, ...], signal: np.ndarray) -> np.ndarray:
 
 
 def fit(examples: Examples, options: NetOptions) -> NeuralNet:
-    design, classes = fit_design(examples.rows), len(examples.classes)
+    design, classes = fit_design(examples.rows, guarded=True), len(examples.classes)
     weights = options.units * (design.width + (options.layers - 1) * options.units + classes)
     if weights > MAX_WEIGHTS:
         raise XlmineError(
@@ -196,5 +196,5 @@ _DESCRIPTION = (
     "Learns curves and interactions among the inputs through layers of simple units. It is often accurate when there "
     "are many rows, but it is slower to train and cannot show its reasoning."
 )
-LEARNER = Learner("neural-net", "Neural network", _DESCRIPTION, NetClassifierOptions, fit, spss="N", overconfident=True)
+LEARNER = Learner("neural-net", "Neural network", _DESCRIPTION, NetClassifierOptions, fit, spss="N")
 ESTIMATOR = Learner("neural-net", "Neural network", _DESCRIPTION, NetOptions, fit, spss="N")

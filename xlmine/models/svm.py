@@ -131,11 +131,11 @@ class Svm(Predictor):
 def fit(examples: Examples, options: SvmOptions) -> Svm:
     if options.kernel == "linear" or np.count_nonzero(examples.class_counts()) < 2:
         used = sample(examples, options.max_rows or len(examples), options.seed)
-        design, kernel = fit_design(used.rows, MAX_LEVELS), KernelFunction("linear", 1.0, 1, 0.0)
+        design, kernel = fit_design(used.rows, MAX_LEVELS, guarded=True), KernelFunction("linear", 1.0, 1, 0.0)
     else:
         most = min(options.max_rows or KERNEL_ROWS, room(fit_design(examples.rows), len(examples.classes)))
         used = sample(examples, most, options.seed)
-        design = fit_design(used.rows)
+        design = fit_design(used.rows, guarded=True)
         gamma = options.gamma or 1 / max(design.matrix(used.rows).var(axis=0).sum(), 1)
         constant = float(options.kernel == "polynomial") if options.constant is None else options.constant
         kernel = KernelFunction(options.kernel, float(gamma), options.degree, constant)

@@ -1,7 +1,8 @@
 """Mixed inputs as one matrix of numbers: numbers scaled, categories one-hot, blanks filled in."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +22,13 @@ BLOCK_CELLS = 2_000_000
 """About how many numbers one block of work holds."""
 _WIDTH_PER_LEVEL = 10
 """All the categories together get at most this many times the columns that one input may."""
+_GUARDED_FROM = 100
+"""With fewer rows there is no telling a wild value or a rare category from an ordinary one."""
+_WILD_SHARE = 0.002
+_REACH = 2.0
+"""A number's limits lie this many times its ordinary range beyond that range, which is the whole range less
+`_WILD_SHARE` of the values at each end."""
+_MANY_LEVELS = 20
 _DRAWS = 21
 """How many known categories stand in, one after another, for a new one."""
 
@@ -93,11 +101,6 @@ class OneHot(saved.Tagged):
     def codes(self, values: np.ndarray) -> np.ndarray:
         """Each value's matrix column, or -1 where its row is `shares`."""
         return np.append(self.slots, [-1, self.width - 1 if self.flagged else -1])[values]
-
-    def by_code(self, weights: np.ndarray) -> np.ndarray:
-        """Matrix row @ weights, for each level, then a new category, then a blank: a table to index by code."""
-        every_code = np.append(np.arange(len(self.slots) + 1), -1)
-        return np.vstack([weights, self.shares @ weights])[self.codes(every_code)]
 
     def fill(self, out: np.ndarray, values: np.ndarray) -> None:
         codes = self.codes(values)
@@ -205,19 +208,61 @@ class Design:
                 notes.append(Notice("rare-categories", sentence, severity=Severity.NOTE))
         return notes
 
+    def wild_notes(self, rows: Rows) -> list[Notice]:
+        """About the training values that lay beyond the limits."""
+        notes = []
+        for column, term, values in zip(self.columns, self.terms, rows.values, strict=True):
+            if isinstance(term, Scaled) and term.limits:
+                wild = values[(values < term.limits[0]) | (values > term.limits[1])]
+                if len(wild):
+                    worst = wild[np.abs(wild - term.centre).argmax()]
+                    which = "A value" if len(wild) == 1 else f"{len(wild):,} values"
+                    sentence = (
+                        f'{which} of "{column.name}" lay far from all the others ({column.show(worst)}), and counted '
+                        f"as {column.show(float(f'{np.clip(worst, *term.limits):.6g}'))} so as not to sway the model."
+                    )
+                    notes.append(Notice("wild-value", sentence, severity=Severity.NOTE))
+        return notes
+
     def check(self) -> None:
         for term, column in zip(self.terms, self.columns, strict=True):
             term.check(column)
 
 
-def fit_design(rows: Rows, most: int = MAX_LEVELS) -> Design:
-    """Standardise each number, and give a column to each of an input's `most` commonest categories."""
+def fit_design(rows: Rows, most: int = MAX_LEVELS, guarded: bool = False, least_rows: int = 1) -> Design:
+    """Standardise each number, and give a column to each of an input's `most` commonest categories.
+
+    In a `guarded` design numbers have limits, so that one wild value, in training or later, can do little harm. And
+    where an input has many categories, those of fewer than `least_rows` share a column.
+    """
     sizes = np.array([len(column.levels) for column in rows.columns])
     budget = most * _WIDTH_PER_LEVEL
     while most > 10 and np.minimum(sizes, most).sum() > budget:
         most = most * 9 // 10
-    pairs = zip(rows.columns, rows.values, strict=True)
-    return Design(tuple(fit_scale(v) if c.is_numeric else _one_hot(c, v, most) for c, v in pairs), rows.columns)
+    guarded = guarded and len(rows) >= _GUARDED_FROM
+    terms: list[Scaled | OneHot] = []
+    for column, values in zip(rows.columns, rows.values, strict=True):
+        if not column.is_numeric:
+            least = least_rows if guarded and len(column.levels) > _MANY_LEVELS else 1
+            terms.append(_one_hot(column, values, most, least))
+        # Dates are left free, since next year's lie beyond any that training saw.
+        elif guarded and column.kind != "date" and (limits := _limits(values)):
+            terms.append(replace(fit_scale(np.clip(values, *limits)), limits=limits))
+        else:
+            terms.append(fit_scale(values))
+    return Design(tuple(terms), rows.columns)
+
+
+def _limits(values: np.ndarray) -> tuple[float, float] | None:
+    known = values[np.isfinite(values)]
+    if len(known) < _GUARDED_FROM:
+        return None
+    wild = math.ceil(_WILD_SHARE * len(known))
+    low, high = map(float, np.partition(known, [wild, -1 - wild])[[wild, -1 - wild]])
+    reach = _REACH * (high - low)
+    # In digits that a spreadsheet keeps.
+    limits = (float(f"{low - reach:.12g}"), float(f"{high + reach:.12g}"))
+    return limits if -LARGEST < limits[0] < low < high < limits[1] < LARGEST else None
 
 
 def fit_scale(values: np.ndarray) -> Scaled:
@@ -232,10 +277,10 @@ def fit_scale(values: np.ndarray) -> Scaled:
     return Scaled(float(known.mean() * unit), float(known.std() * unit) or 1.0, flagged)
 
 
-def _one_hot(column: Column, values: np.ndarray, most: int) -> OneHot:
+def _one_hot(column: Column, values: np.ndarray, most: int, least_rows: int) -> OneHot:
     tally = np.bincount(values + 1, minlength=len(column.levels) + 1)
     counts = tally[1 : len(column.levels) + 1]
-    kept = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts >= least_rows))])
     slots = np.where(counts > 0, len(kept), -1)
     slots[kept] = np.arange(len(kept))
     filled = np.bincount(slots[counts > 0], counts[counts > 0])

@@ -12,6 +12,7 @@ import numpy as np
 from lxml import etree
 
 from xlmine.data.columns import BLANK, NEW, Column
+from xlmine.errors import listing
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.effects import centred
 from xlmine.export.expressions.networks import NetworkForm
@@ -19,10 +20,12 @@ from xlmine.export.expressions.program import Program, decision
 from xlmine.export.pmml.fields import E, Element, Fields, discretize, number
 from xlmine.models import linear
 from xlmine.models.classifier import Classifier
+from xlmine.models.model import Model
 from xlmine.models.trees.boosting import BoostedTrees
 from xlmine.models.trees.conditions import branch_condition
 from xlmine.models.trees.ensemble import TreeEnsemble
 from xlmine.models.trees.tree import Tree
+from xlmine.notices import Notice, Severity
 from xlmine.scoring.headers import headers
 
 
@@ -34,6 +37,20 @@ def to_pmml(program: Program, name: str, spss: bool = False) -> str:
     except ValueError:
         raise ex.Unsupported("one of its names or categories holds a control character, which XML forbids") from None
     return etree.tostring(document, xml_declaration=True, encoding="UTF-8", pretty_print=True).decode()
+
+
+def pmml_notes(model: Model) -> list[Notice]:
+    """What whoever runs the document must know about its inputs."""
+    used, notes = [model.inputs[index] for index in model.used_inputs], []
+    if dates := [column.name for column in used if column.kind == "date"]:
+        sentence = f"Give {listing(dates)} to the PMML model as Excel's date numbers (days since 1899-12-30)."
+        notes.append(Notice("pmml-dates", sentence, severity=Severity.NOTE))
+    if dressed := [c.name for c in used if c.kind == "numeric" and (c.forms or c.notation == ",")]:
+        sentence = (
+            f"Give {listing(dressed)} to the PMML model as plain numbers, such as 1200.5, with no symbol or unit."
+        )
+        notes.append(Notice("pmml-numbers", sentence))
+    return notes
 
 
 class _Writer:

@@ -101,7 +101,7 @@ class Fields:
 
     def _category(self, column: Column) -> Element:
         """The position of the category in an input's raw field."""
-        blank = getattr(column, "blank_code", -1)
+        blank = column.blank_code
         codes = {"": blank} | spellings(column, sql=True)
         pairs = [(text or _GAP, number(code + ex.FIRST_POSITION)) for text, code in codes.items()]
         missing, new = (number(code + ex.FIRST_POSITION) for code in (blank, column.new_code))

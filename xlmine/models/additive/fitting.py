@@ -119,7 +119,7 @@ def fit(examples: Examples, options: AdditiveOptions) -> Additive:
         starts += mean
         new = np.zeros(len(mean))
         if fitting.classes and not column.is_numeric:
-            new = neutral_scores(fitting.scores - on_rows + mean, examples.y)
+            new = neutral_scores(fitting.scores - on_rows + mean, fitting.scores)
         effect = _finished(smoother, values - mean, new, column)
         if on_rows.std(axis=0).max() <= negligible:
             effect = replace(effect, values=np.zeros_like(effect.values))

@@ -43,10 +43,9 @@ class BoostingOptions(StepOptions):
         "held-out rows stop gaining.",
         low=1, high=5_000,
     )  # fmt: skip
-    learning_rate: float | None = option(
-        None, "Learning rate",
-        "How much of each tree's correction is applied. Lower is steadier, and needs more rounds. Automatic: 0.06, or "
-        "more for many rows or classes.",
+    learning_rate: float = option(
+        0.1, "Learning rate",
+        "How much of each tree's correction is applied. Lower is steadier, and needs more rounds.",
         low=0.001, high=1, search=(0.02, 0.15), log=True,
     )  # fmt: skip
     max_leaves: int | None = option(
@@ -173,10 +172,9 @@ def _scores(examples: Examples) -> int:
 
 def settings_for(examples: Examples, options: BoostingOptions) -> Settings:
     rows = len(examples)
-    rate = 0.06 if rows < _LARGE_TABLE and _scores(examples) == 1 else 0.12
     return Settings(
         rounds=options.rounds or (_MOST_ROUNDS if rows >= _TESTED_FROM else _ROUNDS_UNTESTED),
-        rate=options.learning_rate or rate,
+        rate=options.learning_rate,
         leaves=options.max_leaves or int(np.clip(math.sqrt(rows) / 6, 6, 31)),
         min_leaf=options.min_leaf or int(np.clip(rows // 20, 1, 10)),
         input_share=options.input_share,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlmine.data.rows import Examples
+from xlmine.models.trees.blank_splits import part_blanks
 from xlmine.models.trees.criteria import ENTROPY, TIE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
@@ -34,7 +35,8 @@ class C45(Method):
 
     def search(self, batch: Batch, floor: np.ndarray) -> Found:
         found, split_information = self.cut(batch) if batch.ordered else self.branch(batch)
-        found.score = found.gain / np.maximum(split_information, TIE)
+        parted, of_parting = part_blanks(batch, found, self.min_leaf)
+        found.score = found.gain / np.maximum(np.where(parted, of_parting, split_information), TIE)
         return found
 
     def cut(self, batch: Batch) -> tuple[Found, np.ndarray]:

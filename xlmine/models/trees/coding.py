@@ -40,8 +40,13 @@ class Coded:
         return np.array([column.is_numeric for column in self.columns], bool)
 
     @cached_property
+    def has_blanks(self) -> np.ndarray:
+        """Per input."""
+        return self.codes.min(axis=1, initial=1) == 0
+
+    @cached_property
     def seen(self) -> tuple[frozenset[int], ...]:
-        """Per input: the categories that have rows. Any other counts as a blank."""
+        """Per input: the categories that have rows."""
         return tuple(
             frozenset(() if numeric else np.flatnonzero(np.bincount(codes)[1:]).tolist())
             for numeric, codes in zip(self.numeric, self.codes, strict=True)
@@ -72,12 +77,14 @@ class Coded:
 def _rank(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Fills `codes`, and returns the distinct values."""
     blank = np.isnan(values)
+    # A slice in place of positions saves a copy.
     known = np.flatnonzero(~blank) if blank.any() else slice(None)
     numbers = values[known]
     codes[:] = 0
     if not len(numbers):
         return numbers
     if (steps := _decimal_steps(numbers)) is not None:
+        # Counting which steps occur ranks them.
         present = np.zeros(steps.max() + 1, bool)
         present[steps] = True
         codes[known] = ranks = np.cumsum(present, dtype=np.int32)[steps]
@@ -109,6 +116,7 @@ def _bin(distinct: np.ndarray, codes: np.ndarray, bins: int) -> tuple[np.ndarray
     counts = np.bincount(codes)[1:]
     common = counts * bins >= counts.sum()
     others = np.where(common, 0, counts)
+    # The bin that each value's middle row falls in, when the other bins are shared out equally among the other rows.
     share = (np.cumsum(others) - others / 2) * max(bins - common.sum(), 1) // max(others.sum(), 1)
     new = np.concatenate([[True], (share[1:] != share[:-1]) | common[1:] | common[:-1]])
     codes[:] = np.concatenate([[0], np.cumsum(new)])[codes]

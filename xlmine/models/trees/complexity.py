@@ -19,6 +19,8 @@ def strengths(tree: Tree, gains: np.ndarray | None = None) -> np.ndarray:
     """
     gain = (tree.improvements() if gains is None else gains).tolist()
     strength = np.full(len(gain), -1.0)
+    # From the leaves up, splits form blocks that stand or fall together: a split takes in any block under it that
+    # gains more per leaf than it does. Per node, a heap of the blocks in its subtree: (-gain per leaf, gain, leaves).
     below: dict[int, list[tuple[float, float, int]]] = {}
     for node in np.flatnonzero(tree.widths)[::-1].tolist():
         heaps = sorted((below.pop(child, []) for child in tree.children(node)), key=len)
@@ -80,6 +82,7 @@ def cross_validated(tree: Tree, trials: Trials, repeats: int, one_se: bool) -> T
     """The tree at the size of least held-out squared error. Each row was held out up to `repeats` times."""
     strength = strengths(tree)
     prices = steps(strength)
+    # Each size is tested at the geometric mean of the prices between which it is best.
     typical = np.sqrt(prices * np.append(prices[1:], 0)) if len(prices) > 1 else prices
     loss, squares = sums = np.zeros((2, len(prices)))
     for trial, examples in trials:
@@ -98,6 +101,7 @@ def squared_errors(tree: Tree, examples: Examples) -> np.ndarray:
         return np.array([(counts * loss).sum(axis=1), (counts * loss**2).sum(axis=1)])
     leaf, nodes = tree.route(examples.rows), len(tree.splits)
     y, said = examples.y - tree.values[0, 0], tree.values[:, 0] - tree.values[0, 0]
+    # Per node, the sums of y to the powers 0 to 4, from which those of (y - said) follow.
     n, s1, s2, s3, s4 = (tree.summed_up(np.bincount(leaf, y**power, nodes)) for power in range(5))
     fourth = s4 - 4 * said * s3 + 6 * said**2 * s2 - 4 * said**3 * s1 + n * said**4
     return np.array([s2 - 2 * said * s1 + n * said**2, fourth])

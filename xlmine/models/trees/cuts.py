@@ -1,4 +1,13 @@
-"""The exact best cut of an ordered input in two."""
+"""The exact best cut of an ordered input in two.
+
+A segment's cells are in order of code, so their running sums are the left side of the cut after each:
+
+    code   1  2  3                  cut after   1       2
+    No     4  3  1       left       No, Yes     4, 0    7, 1
+    Yes    0  1  5       right      No, Yes     4, 6    1, 5
+
+`Cutter.among` does just that. For a number of very many values, `_by_bin` and `_by_row` find the same cut sooner.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +36,8 @@ class Cuts(NamedTuple):
 
 
 class Candidates(NamedTuple):
+    """An item per cut: its segment, the last code on its left, its gain, the side for blanks, and the left's rows."""
+
     segment: np.ndarray
     code: np.ndarray
     gain: np.ndarray
@@ -63,15 +74,18 @@ class Cutter:
         """Gain is convex in the class counts, so no cut inside a bin beats the best of the corners, at which each
         class lies wholly on one side. Only the bins whose corners could win have their rows sorted."""
         batch, entries = self.batch, self.batch.entries
+        # A bin is 2 ** shift neighbouring codes. Blanks keep bin 0.
         span, binned = (batch.span >> shift) + 2, entries.code + ((1 << shift) - 1)
         binned >>= shift
         bins, blanks = batch.cells(entries._replace(code=binned), span).without_blanks(len(batch))
         sides = _Sides(self, blanks)
+        # A tally per bin: the rows of its segment up to its end, and those before its start.
         after = running(bins.tallies, bins.segment)
         before = after - bins.tallies
         candidates = sides.candidates(bins._replace(code=bins.code << shift), after)
         floor = floor.copy()
         np.maximum.at(floor, bins.segment, candidates.gain)
+        # Corners x classes x 1: whether that class's rows in the bin go left.
         corners = np.array(list(product((0, 1), repeat=len(after))))[:, :, None]
         bound = np.max([sides.gains(before + c * bins.tallies, bins.segment, False)[0] for c in corners], axis=0)
         hopeful = np.flatnonzero(bound > floor[bins.segment] + TIE)
@@ -80,6 +94,7 @@ class Cutter:
             wanted = np.zeros(len(batch) * span, bool)
             wanted[keys] = True
             cells = batch.cells(entries.take(np.flatnonzero(wanted[entries.segment * span + binned])))
+            # The bin of each of those cells.
             home = hopeful[np.searchsorted(keys, cells.segment * span + ((cells.code - 1) >> shift) + 1)]
             inside = sides.candidates(cells, before.take(home, axis=1) + running(cells.tallies, home))
             candidates = Candidates(*map(np.concatenate, zip(candidates, inside, strict=True)))
@@ -95,14 +110,18 @@ class Cutter:
         order = known[np.argsort((entries.segment * batch.span + entries.code)[known])]
         segment, code, y, weights = entries.take(order)
         weights = np.ones(len(order)) if weights is None else weights
+        # Per row, now in order of segment and code: where its class and segment stand in a flattened array of
+        # tallies, and the rows of that class that are on the left once it has moved.
         by_class = np.argsort(y.astype(np.uint16), kind="stable")
         own = y.astype(np.intp) * len(batch) + segment
         moved = np.empty(len(order))
         moved[by_class] = running(weights[by_class], own[by_class])
+        # A cut can only follow the last row of a cell.
         last = np.flatnonzero((np.diff(segment, append=-1) != 0) | (np.diff(code, append=-1) != 0))
         owner, left_size = segment[last], running(weights, segment)[last]
 
         def side(start: np.ndarray, sign: int) -> tuple[np.ndarray, np.ndarray]:
+            """Per cut, the merit and size of the side that begins as `start` and gains (1) or loses (-1) the rows."""
             now = start.take(own) + sign * moved
             change = running(criterion.term(now) - criterion.term(now - sign * weights), segment)[last]
             size = start.sum(axis=0)[owner] + sign * left_size
@@ -118,6 +137,7 @@ class _Sides:
 
     cutter: Cutter
     blanks: np.ndarray
+    """A tally per segment."""
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -170,6 +190,7 @@ class _Sides:
 
 
 def _better(gains: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """From the gains for each of `_Sides.starts`: the best, and the side that blanks then take (1 is the right)."""
     if len(gains) == 1:
         return gains[0], np.ones(len(gains[0]), bool)
     return np.maximum(*gains), gains[0] >= gains[1]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
@@ -26,6 +26,8 @@ _CHARACTERS = 6_000_000
 """About how long a saved forest is allowed to grow before its leaves are made larger."""
 _ROWS_AT_ONCE = 100_000
 _MOST_TRIED = 4
+_SMOOTHING = 0.1
+"""Enough that no probability is certain, even where all the trees agree."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,9 @@ def _trees(examples: Examples, options: ForestOptions, drawn: int) -> Iterator[T
         count = min(together, options.trees - start)
         with progress.stage("Growing the forest", start // together, math.ceil(options.trees / together)):
             grown = grower.grow([_bootstrap(len(examples), drawn, random) for _ in range(count)])
-        yield from (at_most(tree, options.max_leaves) if options.max_leaves else tree for tree in grown)
+        for tree in grown:
+            tree = at_most(tree, options.max_leaves or tree.n_leaves)
+            yield replace(tree, smoothing=_SMOOTHING) if examples.classes else tree
 
 
 def _bootstrap(rows: int, drawn: int, random: np.random.Generator) -> Sample:

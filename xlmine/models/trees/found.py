@@ -39,6 +39,7 @@ class Found:
     cut: np.ndarray
     """The highest code of the first of two branches; -1 where `listing` gives the branches."""
     blank: np.ndarray
+    """The branch for blanks, or `UNDECIDED`."""
     listing: Listing = NOTHING_LISTED
 
     @classmethod
@@ -75,7 +76,10 @@ class Method(ABC):
 
 
 def winners(gain: np.ndarray, segment: np.ndarray, rank: np.ndarray, count: int) -> np.ndarray:
-    """The candidate of highest gain, and then lowest rank, in each of the `count` segments that has one."""
+    """The candidate of highest gain, and then lowest rank, in each of the `count` segments that has one.
+
+    The three arrays have an item per candidate, and the result is positions in them.
+    """
     best = np.full(count, np.finfo(float).min)
     np.maximum.at(best, segment, gain)
     tied = np.flatnonzero(gain >= best[segment] - TIE)

@@ -1,7 +1,27 @@
 """The nodes that are about to be split, and their rows counted by input value.
 
-All nodes of one depth, in any number of trees, are searched together, so that the time goes into numpy. A *segment*
-is one input at one node, and a *cell* is one of its values there.
+All nodes of one depth, in any number of trees, are searched together, so that the time goes into numpy.
+
+- A *segment* is one input at one node.
+- An *entry* is one row in one segment.
+- A *cell* is one value of a segment's input, with the entries that have it.
+- A *tally* says what some rows' answers are: the rows of each class or, for an amount, the rows and their sum. An array
+  of tallies has that axis first, so two classes in three cells are 2 x 3.
+
+Say that five rows of the classes No (0) and Yes (1) stand in two nodes, and the input Plan has the codes 1 and 2:
+
+    Frontier   rows     0  1  2  3  4        tallies   No   2  1
+               node     0  0  0  1  1                  Yes  1  1
+               y        0  0  1  0  1
+
+The batch for Plan has two segments, one per node. Its entries, and the cells that they add up to, are:
+
+    Entries    segment  0  0  0  1  1        Cells     segment  0  0  1
+               code     1  1  2  2  2                  code     1  2  2
+               y        0  0  1  0  1                  No       2  0  1
+                                                       Yes      0  1  1
+
+Running sums of a segment's cells are then the left side of each cut that it allows. See `cuts.py`.
 """
 
 from collections.abc import Iterator
@@ -26,14 +46,17 @@ class Frontier:
     count: int
     """How many nodes."""
     rows: np.ndarray
-    """A row appears once for each tree that learns from it."""
+    """The positions of the examples in these nodes. One appears once for each tree that learns from it."""
     node: np.ndarray
     y: np.ndarray
     weights: np.ndarray | None
+    """Each of `rows`' node, answer and weight. None: every weight is 1."""
     tallies: np.ndarray
+    """One per node."""
 
     @cached_property
     def sizes(self) -> np.ndarray:
+        """Each node's rows."""
         return self.tallies.sum(axis=0) if self.coded.classes else self.tallies[0]
 
     @cached_property
@@ -46,7 +69,7 @@ class Frontier:
         return np.bincount(self.node, squares, self.count) / self.sizes
 
     @cached_property
-    def lanes(self) -> np.ndarray:
+    def node_classes(self) -> np.ndarray:
         """Each row's node and class as one number."""
         return self.node * self.coded.classes + self.y
 
@@ -74,20 +97,21 @@ class Frontier:
     def batches(self, wanted: np.ndarray) -> Iterator["Batch"]:
         """The segments where `wanted` (inputs x nodes) is true, with inputs of like kind together, narrow first."""
         spans = self.coded.spans
+        # A batch's tables are as wide as its widest input, so inputs of like span go together. -1: not searched.
         breadth = np.searchsorted([4, 12, 32, NARROW], spans)
         kinds = np.where(wanted.any(axis=1) & (spans > 1), 2 * breadth + self.coded.ordered, -1)
-        step = max(int(_BATCH / len(self.rows) / max(wanted.mean(), 1e-3)), 1)
+        inputs_at_once = max(int(_BATCH / len(self.rows) / max(wanted.mean(), 1e-3)), 1)
         for kind in np.unique(kinds[kinds >= 0]):
             alike = np.flatnonzero(kinds == kind)
-            for start in range(0, len(alike), step):
+            for start in range(0, len(alike), inputs_at_once):
                 progress.report("Growing the tree")
-                inputs = alike[start : start + step]
+                inputs = alike[start : start + inputs_at_once]
                 slot, node = np.nonzero(wanted[inputs])
                 yield Batch(self, inputs, inputs[slot], node)
 
 
 class Entries(NamedTuple):
-    """Each row of each segment."""
+    """Each row of each segment: its segment, its code in that segment's input, its answer and its weight."""
 
     segment: np.ndarray
     code: np.ndarray
@@ -105,6 +129,7 @@ class Cells(NamedTuple):
     segment: np.ndarray
     code: np.ndarray
     tallies: np.ndarray
+    """One per cell."""
 
     def take(self, index: np.ndarray) -> "Cells":
         index = np.flatnonzero(index) if index.dtype == bool else index
@@ -124,6 +149,7 @@ class Batch:
 
     frontier: Frontier
     inputs: np.ndarray
+    """The distinct inputs among them."""
     column: np.ndarray
     node: np.ndarray
     """Each segment's input and node."""
@@ -137,51 +163,69 @@ class Batch:
 
     @property
     def span(self) -> int:
+        """One more than the highest code of any of its inputs."""
         return int(self.frontier.coded.spans[self.inputs].max())
 
     @cached_property
     def tallies(self) -> np.ndarray:
+        """One per segment."""
         return self.frontier.tallies.take(self.node, axis=1)
 
     @cached_property
     def entries(self) -> Entries:
-        frontier, codes, copies = self.frontier, self.frontier.coded.codes, len(self.inputs)
-        if len(self) == frontier.count and copies == 1:
+        """`_gathered` is right for any batch. The other two ways are quicker where they apply."""
+        frontier, codes = self.frontier, self.frontier.coded.codes
+        if len(self) < frontier.count * len(self.inputs):
+            return self._gathered()
+        if len(self.inputs) == 1:
+            # One input at every node: the segments are the nodes, and the entries are the frontier's own rows.
             code = codes[self.inputs[0]]
             code = code if frontier.has_every_row else code.take(frontier.rows)
             return Entries(frontier.node, code, frontier.y, frontier.weights)
-        if len(self) == frontier.count * copies:
-            segment = (np.arange(copies)[:, None] * frontier.count + frontier.node).ravel()
-            weights = None if frontier.weights is None else np.tile(frontier.weights, copies)
-            code = np.concatenate([codes[index].take(frontier.rows) for index in self.inputs])
-            return Entries(segment, code, np.tile(frontier.y, copies), weights)
-        order, lengths = frontier.by_node
-        length = lengths[self.node]
-        position = order[np.arange(length.sum()) + np.repeat(np.cumsum(lengths)[self.node] - np.cumsum(length), length)]
-        code = codes.take(np.repeat(self.column * codes.shape[1], length) + frontier.rows[position])
+        # Several inputs at every node: a copy of the frontier's rows for each.
+        copies = len(self.inputs)
+        segment = (np.arange(copies)[:, None] * frontier.count + frontier.node).ravel()
+        weights = None if frontier.weights is None else np.tile(frontier.weights, copies)
+        code = np.concatenate([codes[index].take(frontier.rows) for index in self.inputs])
+        return Entries(segment, code, np.tile(frontier.y, copies), weights)
+
+    def _gathered(self) -> Entries:
+        """The entries when each node has inputs of its own, as in a forest."""
+        frontier, codes = self.frontier, self.frontier.coded.codes
+        by_node, node_sizes = frontier.by_node
+        sizes = node_sizes[self.node]
+        # Per segment: how far its node's rows in `by_node` lie from where its entries will stand.
+        shift = np.cumsum(node_sizes)[self.node] - np.cumsum(sizes)
+        # Per entry: its place among the frontier's rows, and then in the flattened inputs x rows table of codes.
+        position = by_node[np.arange(sizes.sum()) + np.repeat(shift, sizes)]
+        code = codes.take(np.repeat(self.column * codes.shape[1], sizes) + frontier.rows[position])
         weights = None if frontier.weights is None else frontier.weights[position]
-        return Entries(np.repeat(np.arange(len(self)), length), code, frontier.y[position], weights)
+        return Entries(np.repeat(np.arange(len(self)), sizes), code, frontier.y[position], weights)
 
     def cells(self, entries: Entries | None = None, span: int | None = None) -> Cells:
         """Of all its entries, or of others whose codes are below `span`."""
         segment, code, y, weights = self.entries if entries is None else entries
         classes, span = self.frontier.coded.classes, span or self.span
+        # A cell's key is segment x span + code.
         if len(self) * span * (classes or 2) > 8 * len(code):
+            # A table of every key would be nearly empty, so sorting finds those that occur.
             keys, cell = np.unique(segment * span + code, return_inverse=True)
             return Cells(*np.divmod(keys, span), tally(cell, len(keys), y, weights, classes))
         if classes and segment is self.frontier.node:
+            # The same counts as below in fewer passes, since the frontier has joined each row's node and class.
             key = np.multiply(code, len(self) * classes, dtype=np.intp)
-            key += self.frontier.lanes
+            key += self.frontier.node_classes
             table = np.bincount(key, weights, span * len(self) * classes).reshape(span, len(self), classes)
             tallies = table.T.reshape(classes, -1)
         else:
             tallies = tally(segment * span + code, len(self) * span, y, weights, classes)
+        # `tallies` now has one for every key, with rows or not.
         keys = np.flatnonzero(tallies.any(axis=0))
         return Cells(*np.divmod(keys, span), tallies.take(keys, axis=1).astype(float, copy=False))
 
 
 def tally(group: np.ndarray, groups: int, y: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
-    """The tallies of rows by group."""
+    """A tally for each of `groups`, from each row's group, answer and weight."""
     if not classes:
         amounts = y if weights is None else y * weights
         return np.array([np.bincount(group, weights, groups), np.bincount(group, amounts, groups)], float)

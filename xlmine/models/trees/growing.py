@@ -1,4 +1,12 @@
-"""Growing trees a level at a time, any number of them together."""
+"""Growing trees a level at a time, any number of them together.
+
+`Coded` turns the inputs into whole numbers once. Then, for each level:
+
+1. The `Frontier` holds the nodes to split, and counts their rows by input value, in batches.
+2. The `Method` finds the best split of each input at each node, with `cuts.py`, `subsets.py` or `merging.py`.
+3. The `Survey` collects those, and the grower picks an input for each node.
+4. `divide` sends the rows to the children, which are the next frontier.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,6 +48,7 @@ class Grower:
     def grow(self, samples: Sequence[Sample]) -> list[Tree]:
         """A tree for each sample. Either all samples have weights or none has."""
         frontier = roots(self.coded, samples)
+        # Per node of the frontier: the tree that it belongs to. The three lists gain an item for each level.
         owner = np.arange(len(samples))
         owners, tallies, splits = [], [], []
         for depth in range(self.max_depth + 1):
@@ -73,6 +82,8 @@ class Grower:
             survey.search(usable, self.method.bounded)
         else:
             count, random = self.drawn
+            # Inputs x nodes: each node's own order of the inputs. A node where the first `count` gain nothing is
+            # `stuck`, and tries more.
             turn = random.random(usable.shape).argsort(axis=0)
             start = 0
             while start < len(turn) and (stuck := ~(survey.scores > TIE).any(axis=0)).any():
@@ -80,6 +91,7 @@ class Grower:
                 start, count = start + count, max(start, count)
         scores = self.method.eligible(frontier, survey.gains, survey.scores)
         scores = np.where(survey.gains >= self.min_improvement * frontier.sizes - 1e-6, scores, -np.inf)
+        # Of inputs that tie, the first wins.
         best = scores.max(axis=0)
         column = np.where(best > -np.inf, (scores >= best - TIE).argmax(axis=0), -1)
         return column, survey.chosen(column)
@@ -87,6 +99,7 @@ class Grower:
     def _trees(
         self, samples: Sequence[Sample], owner: np.ndarray, tallies: np.ndarray, splits: list[Split | None]
     ) -> list[Tree]:
+        """Sorts out the nodes of all the trees, which come level by level, each with its tree, tally and split."""
         trees = []
         ends = np.cumsum(np.bincount(owner))[:-1]
         for sample, nodes in zip(samples, np.split(np.argsort(owner, kind="stable"), ends), strict=True):
@@ -96,6 +109,7 @@ class Grower:
             else:
                 tree = Tree(self.coded.columns, own, totals[:, 0], totals[:, 1:])
             tree = _without_idle_splits(tree)
+            # Amounts were grown as standard scores, so their totals are counted again in the real unit.
             trees.append(tree if self.coded.classes else tree.recounted(self.coded.examples.take(sample.rows)))
         return trees
 
@@ -117,11 +131,12 @@ class Survey:
         shape = (len(frontier.coded.columns), frontier.count)
         self.gains, self.scores = np.full(shape, -np.inf), np.full(shape, -np.inf)
         self._cuts, self._blanks = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
+        # Per batch: each listed cell's input, and the listing, with nodes in place of the batch's segments.
         self._listings: list[tuple[np.ndarray, Listing]] = []
 
     def search(self, wanted: np.ndarray, only_winners: bool = False) -> None:
         """With `only_winners`, an input that cannot win at a node may get less than its best split."""
-        floor = self.scores.max(axis=0)
+        floor = self.scores.max(axis=0)  # Per node: the score to beat.
         for batch in self.frontier.batches(wanted):
             found = self.method.search(batch, floor[batch.node] - 3 * TIE)
             place = batch.column, batch.node

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlmine.data.rows import Examples
+from xlmine.models.trees.blank_splits import part_blanks
 from xlmine.models.trees.criteria import ENTROPY, TIE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
@@ -29,8 +30,11 @@ class Id3(Method):
 
     def search(self, batch: Batch, floor: np.ndarray) -> Found:
         if batch.ordered:
-            return Cutter(batch, ENTROPY, np.full(len(batch), self.min_leaf), False).best(floor).found
-        return branch_each(batch, self.min_leaf)[0]
+            found = Cutter(batch, ENTROPY, np.full(len(batch), self.min_leaf), False).best(floor).found
+        else:
+            found = branch_each(batch, self.min_leaf)[0]
+        part_blanks(batch, found, self.min_leaf)
+        return found
 
 
 def branch_each(batch: Batch, least: float) -> tuple[Found, np.ndarray]:

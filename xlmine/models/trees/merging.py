@@ -19,7 +19,11 @@ Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Merger:
-    """Some segments' groups, in slots. A merged group keeps the later of its two slots."""
+    """Some segments' groups, in slots. A merged group keeps the later of its two slots.
+
+    Its arrays have a row per segment and a column per slot: `sizes`, `home`, `tallies` (with the classes first) and
+    `distances` (with the slots twice, and infinite where two may not merge). The methods take positions of those rows.
+    """
 
     def __init__(self, cells: Cells, slot: np.ndarray, distance: Distance, ordered: bool) -> None:
         self.segments, row = np.unique(cells.segment, return_inverse=True)
@@ -35,6 +39,7 @@ class Merger:
         apart = np.abs(np.subtract.outer(np.arange(slots), np.arange(slots)))
         allowed = alive[:, :, None] & alive[:, None, :] & (apart > 0)
         if ordered:
+            # Only neighbours may merge, but the blank, in slot 0, floats: it may join any group.
             edge = np.minimum.outer(np.arange(slots), np.arange(slots)) == 0
             allowed &= (apart == 1) | (edge & self.has_blank[:, None, None])
         self._floating = self.has_blank & ordered
@@ -58,6 +63,7 @@ class Merger:
             amounts[..., rows, gone] = 0
         self.home[rows] = np.where(self.home[rows] == gone[:, None], kept[:, None], self.home[rows])
         self.groups[rows] -= 1
+        # The merged group may merge with whatever either part could, except that the blank's freedom ends.
         inherits = ~(self._floating[rows] & (gone == 0))
         allowed = (self.distances[rows, kept] < np.inf) | ((self.distances[rows, gone] < np.inf) & inherits[:, None])
         fresh = np.where(allowed, self._distance(self.tallies[:, rows, kept, None], self.tallies[:, rows]), np.inf)
@@ -74,6 +80,7 @@ def mergers(cells: Cells, count: int, distance: Distance, ordered: bool = False)
     slot = np.arange(len(cells.code)) - (np.cumsum(lengths) - lengths)[cells.segment]
     if lengths.max(initial=0) > MOST_GROUPS:
         slot = np.where(lengths[cells.segment] > MOST_GROUPS, _first_groups(cells, count, slot, ordered), slot)
+    # Segments of like length go together, since a merger's arrays are as wide as its longest.
     slots = np.minimum(lengths, MOST_GROUPS)
     for fewest, most in ((2, 8), (9, 24), (25, MOST_GROUPS)):
         alike = (slots >= fewest) & (slots <= most)
@@ -85,6 +92,7 @@ def mergers(cells: Cells, count: int, distance: Distance, ordered: bool = False)
 
 
 def _first_groups(cells: Cells, count: int, position: np.ndarray, ordered: bool) -> np.ndarray:
+    """Each cell's slot, when its segment has too many for one each."""
     if ordered:
         last = np.maximum(np.bincount(cells.segment)[cells.segment] - 1, 1)
         return -(-position * (MOST_GROUPS - 1) // last)

@@ -74,13 +74,13 @@ class PrunedOptions(GrowthOptions):
     smoothing: float | None = option(
         None, "Smoothing",
         "Blends this many rows' worth of the parent's answer into each node's, so that a small leaf never claims "
-        "certainty. 0 gives each leaf's plain figures. Automatic: 1 when pruning, else 0.",
+        "certainty. 0 gives each leaf's plain figures. Automatic: 1, or 0 if you ask for the tree as it grows.",
         low=0, high=1e6, search=(0.5, 50), log=True, textbook=0.0, group="Pruning",
     )  # fmt: skip
 
     @property
     def blend(self) -> float:
-        return float(self.prune) if self.smoothing is None else self.smoothing
+        return float(not self.unbounded) if self.smoothing is None else self.smoothing
 
     @property
     def unbounded(self) -> bool:

@@ -20,16 +20,22 @@ class Router:
         nodes = [split for splits in trees for split in splits]
         sizes = [len(splits) for splits in trees]
         widths = np.array([split.width if split else 0 for split in nodes])
-        self.roots = np.cumsum(sizes) - sizes
-        self.first_child = np.cumsum(widths) - widths + np.repeat(np.arange(len(trees)), sizes) + 1
-        self.inner = widths > 0
         column = np.array([split.column if split else -1 for split in nodes])
-        self.used = np.unique(column[self.inner])
+        self.roots = np.cumsum(sizes) - sizes
+        self.used = np.unique(column[widths > 0])
+        """The inputs that any split tests."""
+
+        # The other arrays have an item per node.
+        self.inner = widths > 0
+        self.first_child = np.cumsum(widths) - widths + np.repeat(np.arange(len(trees)), sizes) + 1
         self.slot = np.searchsorted(self.used, column)
+        """Its input's position in `used`."""
         self.blank = np.array([split.blank if split else 0 for split in nodes])
         self.upper = np.full(len(nodes), np.inf)
-        self.most_cuts = 0
+        """The greatest number that its parent sends to it. A greater one moves on to the next child."""
         self.group_row = np.full(len(nodes), -1)
+        """Its number among the splits on categories."""
+        self.most_cuts = 0
         listed: list[tuple[int, int, int]] = []
         grouped = 0
         for node, (split, first) in enumerate(zip(nodes, self.first_child.tolist(), strict=True)):
@@ -40,6 +46,8 @@ class Router:
             elif split:
                 self.upper[first : first + len(split.cuts)] = split.cuts
                 self.most_cuts = max(self.most_cuts, len(split.cuts))
+
+        # A listed category's key is its split's `group_row` x stride + its code. The last code stands for all others.
         row, code, self.branch = np.array(sorted(listed), np.intp).reshape(-1, 3).T
         self.stride = int(code.max(initial=0)) + 2
         self.keys = row * self.stride + code
@@ -58,9 +66,11 @@ class Router:
             yield part, self._descend(values, size).reshape(-1, size)
 
     def _descend(self, values: np.ndarray, size: int) -> np.ndarray:
+        """`values` are the used inputs x `size` rows, flattened. The result is trees x rows, flattened."""
         reached = np.repeat(self.roots, size)
         moving = np.flatnonzero(self.inner[reached])
         while len(moving):
+            # Per journey that is still under way: its node, the value tested there, and the child that this leads to.
             node = reached[moving]
             value = values[self.slot[node] * size + moving % size]
             child = self.first_child[node]

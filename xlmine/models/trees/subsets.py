@@ -17,6 +17,7 @@ _TRIED_AT_ONCE = 1 << 20
 
 def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: int) -> tuple[Found, np.ndarray]:
     """The splits, and how many categories each segment has."""
+    # In order of their leaning, the categories can be cut in two as a number is. Their position stands for their code.
     cells = batch.cells()
     cells = cells.take(np.lexsort((leaning(cells, batch.tallies, criterion), cells.segment)))
     position = np.arange(1, len(cells.code) + 1)
@@ -24,6 +25,7 @@ def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: i
     categories = np.bincount(cells.segment)
     gain, branch = cuts.found.gain, (position > cuts.found.cut[cells.segment]).astype(np.intp)
     if batch.frontier.coded.classes > 2:
+        # With three classes or more that order is only a guess, so segments of few categories try every subset.
         first = np.cumsum(categories) - categories
         mixed = np.count_nonzero(batch.tallies, axis=0) > 2
         for count in range(3, min(most_tried, categories.max()) + 1):
@@ -31,7 +33,7 @@ def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: i
             step = max((_TRIED_AT_ONCE >> count) // len(cells.tallies), 1)
             for start in range(0, len(alike), step):
                 segments = alike[start : start + step]
-                members = first[segments, None] + np.arange(count)
+                members = first[segments, None] + np.arange(count)  # Segments x their cells.
                 gain[segments], branch[members] = _try_all(cells.tallies[:, members], criterion, least)
     return Found.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch)), categories
 
@@ -46,6 +48,8 @@ def leaning(cells: Cells, totals: np.ndarray, criterion: Criterion) -> np.ndarra
     if len(totals) == 2:
         return cells.tallies[1] / size
     count = totals.shape[1]
+    # Classes x cells: how far each cell's mix is from its segment's. The power method finds each segment's main
+    # direction, beginning from the class that varies most.
     away = cells.tallies / size - (totals / np.maximum(totals.sum(axis=0), TIE)).take(cells.segment, axis=1)
     spread = sums_by(cells.segment, size * away**2, count)
     along = away[spread.argmax(axis=0)[cells.segment], np.arange(len(size))]

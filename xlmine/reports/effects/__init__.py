@@ -1,0 +1,1 @@
+"""The sheets of gradient boosting, the additive model and the scorecard."""
