@@ -64,7 +64,8 @@ def test_finish_is_offered_once_the_target_is_chosen_and_the_last_page_leads_on_
     user.choose("Target", "Response")
     user.click("Finish")
     assert user.page.title == "Done"
-    assert "Summary" in written.values(path).sheetnames
+    listed = [role for role, box in user.window.flow.pages[-1].sheets.items() if box.isChecked()]
+    assert written.values(path).sheetnames[-len(listed) :] == listed == user.window.outcome.sheets
     user.click("Score new rows…")
     assert user.window.windowTitle() == "Score - xlmine"
     assert user.page.list.entry.name == "Response cart"

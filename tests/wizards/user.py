@@ -143,8 +143,9 @@ class User:
         return self.window.outcome
 
     def untick_sheets(self, *kept):
+        """Leave only these ticked."""
         for role, box in self.page.sheets.items():
-            if role not in kept:
+            if box.isChecked() != (role in kept):
                 self.click(box)
 
     def option(self, label):

@@ -73,9 +73,10 @@ class Page(QWidget):
 
 @dataclass(frozen=True)
 class NextStep:
-    """A wizard that the last page offers."""
+    """A button on the last page."""
 
-    task: str
+    action: str | Callable[[Any], None]
+    """The task whose wizard it opens, or a function of this wizard."""
     label: str
 
 

@@ -33,18 +33,12 @@ def supervised(
         columns,
         lambda: default_name(columns.target.value, algorithm.algorithm),
         validation.checker,
-        lambda: sheets.offered(algorithm.algorithm, validation.method.value != "none"),
+        lambda inputs: algorithm.sheet_choice(sheets, inputs, validation.method.value != "none"),
     )
 
     def request() -> Any:
-        return request_type(
-            **columns.answers(),
-            **validation.answers(),
-            algorithm=algorithm.algorithm,
-            options=algorithm.options(),
-            sheets=finish.chosen_sheets(),
-            name=finish.model_name,
-        )
+        answers = columns.answers() | validation.answers() | finish.answers()
+        return request_type(**answers, algorithm=algorithm.algorithm, options=algorithm.options())
 
     steps = [NextStep("score", "&Score new rows…"), NextStep("compare", "&Compare algorithms…")]
     return Flow([source, columns, algorithm, validation, finish], task, request, finish_from=columns, next_steps=steps)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from xlmine.notices import Remedy
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.table import TASKS
-from xlmine.wizards.page import Flow, Host, Page, Proceed
+from xlmine.wizards.page import Flow, Host, NextStep, Page, Proceed
 from xlmine.wizards.pages.result import ResultPage
 from xlmine.wizards.widgets import Text, button, clear, column, tab_stops
 
@@ -31,6 +31,8 @@ class Wizard(Host):
         for place, each in enumerate((self.back_button, self.next_button, self.finish_button)):
             self.buttons.insertWidget(place, each)
         self.pages: list[Page] = []
+        self._request: Any = None
+        """The one that gave the outcome."""
         self._open(kind, model)
 
     def _open(self, kind: str, model: str | None) -> None:
@@ -88,6 +90,10 @@ class Wizard(Host):
     def finish_early(self) -> None:
         """Pass through the remaining pages as they stand. One that refuses or asks is shown as usual."""
         self._leave(finishing=True)
+
+    def amend(self, **fields: Any) -> None:
+        """From the last page, run the task again with these fields of its request changed."""
+        self._run(replace(self._request, **fields))
 
     def go_back(self, index: int) -> None:
         if index < self.index:
@@ -151,23 +157,30 @@ class Wizard(Host):
             self.finishing = False
             if finishing and entered:
                 self.when_idle(partial(self._leave, finishing=True))
-        elif task := self.flow.task:
-            request = self.flow.request()
-            if obstacles := getattr(request, "obstacles", list)():
-                self.complain(obstacles[0])
-            else:
-                self.work("Starting", lambda: task(self.book, request), partial(self._finished, request), writes=True)
+        elif self.flow.task:
+            self._run(self.flow.request())
+
+    def _run(self, request: Any) -> None:
+        task = self.flow.task
+        assert task
+        if obstacles := getattr(request, "obstacles", list)():
+            self.complain(obstacles[0])
+        else:
+            self.work("Starting", lambda: task(self.book, request), partial(self._finished, request), writes=True)
 
     def _finished(self, request: Any, outcome: Outcome) -> None:
-        self.outcome = outcome
-
-        def go_on(kind: str) -> None:
-            self.earlier = request
-            self._open(kind, outcome.facts.get("model"))
-
-        self.pages.append(ResultPage(self, outcome, self.flow.next_steps, go_on))
+        self._request, self.outcome = request, outcome
+        self.pages[len(self.flow.pages) :] = [ResultPage(self, outcome, self.flow.next_steps, self._take)]
         self._arrive(len(self.pages) - 1)
         self.cancel_button.setFocus()
+
+    def _take(self, step: NextStep) -> None:
+        assert self.outcome
+        if isinstance(step.action, str):
+            self.earlier = self._request
+            self._open(step.action, self.outcome.facts.get("model"))
+        else:
+            step.action(self)
 
     def _arrive(self, index: int) -> bool:
         self._show(index)

@@ -1,7 +1,7 @@
 """Classify: source, columns, algorithm, validation, finish."""
 
 from xlmine import catalog
-from xlmine.reports.classify.sheet_list import SHEETS
+from xlmine.reports.sheet_table import CLASSIFY
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.page import Flow
 from xlmine.wizards.pages.algorithm import Goal
@@ -13,4 +13,4 @@ _READABLE = Goal("cart", "&Easy to read", "A decision tree: a few plain rules th
 
 
 def build(wizard: Wizard) -> Flow:
-    return supervised(wizard, "class", _LEARNERS, _READABLE, SHEETS, classify, ClassifyRequest)
+    return supervised(wizard, "class", _LEARNERS, _READABLE, CLASSIFY, classify, ClassifyRequest)

@@ -1,22 +1,25 @@
-"""Cluster: source, columns, options, finish."""
+"""Cluster: source, columns, options, finish; and then a name for each cluster."""
 
 from collections.abc import Callable
 
 from xlmine import catalog
-from xlmine.insight.check import Finding, check_inputs
+from xlmine.insight.check import check_inputs
 from xlmine.models.kmeans import require_rows
-from xlmine.reports.cluster.clustered import SHEETS
+from xlmine.reports.sheet_table import CLUSTER
 from xlmine.tasks.cluster import SUBJECT, ClusterRequest, cluster
 from xlmine.tasks.training import default_name
 from xlmine.training.inputs import choose_inputs
 from xlmine.wizards.page import Flow, NextStep
 from xlmine.wizards.pages.algorithm import AlgorithmPage
 from xlmine.wizards.pages.columns import ColumnsPage
-from xlmine.wizards.pages.finish import FinishPage
+from xlmine.wizards.pages.finish import DataCheck, FinishPage
 from xlmine.wizards.pages.source import SourcePage
+from xlmine.wizards.questions import Question
+from xlmine.wizards.widgets import Entry, Text, column, row, scrolling
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = catalog.learners("cluster")
+_NAMES_SIZE = 720, 420
 
 
 class OptionsPage(AlgorithmPage):
@@ -25,27 +28,50 @@ class OptionsPage(AlgorithmPage):
             require_rows(k, len(self.columns.source.data.frame))
 
 
+def ask_for_names(wizard: Wizard) -> None:
+    """The same clusters are then found again, and their sheets written under the names."""
+    assert wizard.outcome
+    facts, entries, lines = wizard.outcome.facts, [], column(spacing=10)
+    for number, (label, size) in enumerate(facts["clusters"].items(), 1):
+        unnamed = f"Cluster {number}"
+        entries.append(Entry("" if label == unnamed else label, unnamed, 200))
+        entries[-1].setAccessibleName(f"Name of cluster {number}")
+        line = row(entries[-1], Text(f"{size / facts['rows']:.0%} of rows. {facts['descriptions'][label]}"), spacing=14)
+        line.setStretch(1, 1)
+        lines.addLayout(line)
+    lines.addStretch(1)
+    box = Question(wizard, "Name the clusters. Scores will use these names.", scrolling(lines), "OK")
+    box.setFixedSize(*_NAMES_SIZE)
+    box.accepted.connect(lambda: wizard.amend(names=[entry.text().strip() for entry in entries]))
+    box.agree.setDefault(True)
+    entries[0].setFocus()
+    box.open()
+
+
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard)
     columns = ColumnsPage(source, None)
     options = OptionsPage(columns, _LEARNERS)
 
-    def checker() -> Callable[[], list[Finding]]:
+    def checker() -> Callable[[], DataCheck]:
         frame, fields = source.data.frame, columns.answers()
-        return lambda: check_inputs(choose_inputs(frame, fields["inputs"], fields["ignore"])[0])
+
+        def check() -> DataCheck:
+            rows = choose_inputs(frame, fields["inputs"], fields["ignore"])[0]
+            return DataCheck(check_inputs(rows), rows.columns)
+
+        return check
 
     finish = FinishPage(
-        columns, lambda: default_name(SUBJECT, options.algorithm), checker, lambda: SHEETS.offered(options.algorithm)
+        columns,
+        lambda: default_name(SUBJECT, options.algorithm),
+        checker,
+        lambda inputs: options.sheet_choice(CLUSTER, inputs),
     )
 
     def request() -> ClusterRequest:
-        return ClusterRequest(
-            **columns.answers(),
-            algorithm=options.algorithm,
-            options=options.options(),
-            sheets=finish.chosen_sheets(),
-            name=finish.model_name,
-        )
+        answers = columns.answers() | finish.answers()
+        return ClusterRequest(**answers, algorithm=options.algorithm, options=options.options())
 
-    steps = [NextStep("score", "&Label the rows…")]
+    steps = [NextStep(ask_for_names, "&Name the clusters…"), NextStep("score", "&Label the rows…")]
     return Flow([source, columns, options, finish], cluster, request, finish_from=columns, next_steps=steps)

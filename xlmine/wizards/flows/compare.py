@@ -114,7 +114,7 @@ def build(wizard: Wizard) -> Flow:
     finish = FinishPage(columns, lambda: default_name(columns.target.value, "best"), validation.checker, intro=stored)
 
     def request() -> CompareRequest:
-        return CompareRequest(**columns.answers(), **contest.answers(), **validation.answers(), name=finish.model_name)
+        return CompareRequest(**columns.answers(), **contest.answers(), **validation.answers(), **finish.answers())
 
     steps = [NextStep("score", "&Score new rows…")]
     return Flow([source, columns, contest, validation, finish], compare, request, finish_from=columns, next_steps=steps)

@@ -1,7 +1,7 @@
 """Estimate: source, columns, algorithm, validation, finish."""
 
 from xlmine import catalog
-from xlmine.reports.estimate.estimated import SHEETS
+from xlmine.reports.sheet_table import ESTIMATE
 from xlmine.tasks.estimate import EstimateRequest, estimate
 from xlmine.wizards.page import Flow
 from xlmine.wizards.pages.algorithm import Goal
@@ -13,4 +13,4 @@ _READABLE = Goal("linear", "&Easy to read", "A formula: each input adds or takes
 
 
 def build(wizard: Wizard) -> Flow:
-    return supervised(wizard, "number", _LEARNERS, _READABLE, SHEETS, estimate, EstimateRequest)
+    return supervised(wizard, "number", _LEARNERS, _READABLE, ESTIMATE, estimate, EstimateRequest)

@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QCheckBox
 
+from xlmine.data.columns import Column
 from xlmine.models.contract import Learner
 from xlmine.options import Option
+from xlmine.reports.common.sheet_set import Setup, SheetSet
 from xlmine.wizards.options_form import OptionsForm
 from xlmine.wizards.page import Page
 from xlmine.wizards.pages.columns import ColumnsPage
+from xlmine.wizards.pages.finish import SheetChoice
 from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Alternatives, Text, button, clear, column, panel, row, tip
 
@@ -82,6 +85,12 @@ class AlgorithmPage(Page):
     def options(self) -> dict[str, Any]:
         return self.form.values() if self.form and not self._all.isHidden() else {}
 
+    def sheet_choice(self, sheets: SheetSet, inputs: Sequence[Column], tested: bool = True) -> SheetChoice:
+        """Those of a task's sheets that the model, as it is now set up, will be able to have."""
+        learner, setup = self.learners[self.algorithm], Setup(self.options(), inputs, tested)
+        offered, usual = sheets.offered(learner, setup), sheets.usual(learner, setup)
+        return SheetChoice(offered, usual, list(offered) if self.is_textbook() else usual)
+
     def enter(self) -> None:
         if not self._all.isHidden():
             self._build()
@@ -96,6 +105,9 @@ class AlgorithmPage(Page):
         self.enter()
 
     def check(self) -> None:
+        learner, classes = self.learners[self.algorithm], len(self.columns.classes)
+        if learner.most_classes and classes > learner.most_classes:
+            raise XlmineError(f"{learner.label} needs at most {learner.most_classes} classes, and there are {classes}.")
         self.options()
 
     def _build(self) -> None:

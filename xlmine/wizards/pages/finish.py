@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton
 
+from xlmine.data.columns import Column
 from xlmine.errors import XlmineError
 from xlmine.insight.check import Finding
+from xlmine.notices import Severity
 from xlmine.tasks.models import Impact, impact
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
@@ -18,6 +21,18 @@ from xlmine.workbook.store.models import Store
 _ACROSS = 3
 
 
+class DataCheck(NamedTuple):
+    findings: Sequence[Finding]
+    inputs: Sequence[Column]
+
+
+class SheetChoice(NamedTuple):
+    offered: Mapping[str, str] = {}
+    """Each sheet that can be written, and what it shows."""
+    usual: Sequence[str] = ()
+    ticked: Sequence[str] = ()
+
+
 class FinishPage(Page):
     step = "Finish"
     title = "Check and finish"
@@ -26,20 +41,22 @@ class FinishPage(Page):
         self,
         columns: ColumnsPage,
         usual_name: Callable[[], str],
-        checker: Callable[[], Callable[[], Sequence[Finding]]],
-        offered: Callable[[], Mapping[str, str]] = dict,
+        checker: Callable[[], Callable[[], DataCheck]],
+        sheets: Callable[[Sequence[Column]], SheetChoice] = lambda _: SheetChoice(),
         intro: str = "The model is stored in the workbook under its name, with sheets that explain it.",
     ) -> None:
-        """`checker` gives the data check, for the worker to run. `offered` gives each possible sheet and its use."""
+        """`checker` gives the data check for the worker to run, and `sheets` those of a model with these inputs."""
         super().__init__(columns.wizard)
-        self.columns, self._usual_name, self._offered, self.intro = columns, usual_name, offered, intro
+        self.columns, self.intro = columns, intro
+        self._usual_name, self._checker, self._sheets_for = usual_name, checker, sheets
         self.fields = {"name": "Model name", "sheets": ""}
         self.sheets: dict[str, QCheckBox] = {}
         self.leave_out: dict[str, QPushButton] = {}
-        self._unticked: set[str] = set()
-        self._suggested = ""
-        self._checker = checker
-        self._possible_leaks: list[Finding] = []
+        self._usual_sheets: Sequence[str] = ()
+        self._sheet_wishes: dict[str, bool] = {}
+        self._suggested_name = ""
+        self._possible_leaks: list[Finding] | None = None
+        """None until the data check has run."""
         self._trusted: set[str | None] = set()
         """The possible leaks that the user has said are known beforehand."""
 
@@ -53,27 +70,17 @@ class FinishPage(Page):
         page.setContentsMargins(0, 0, 6, 0)
         self.setLayout(column(scrolling(page)))
 
-    @property
-    def model_name(self) -> str:
-        return self.name.text().strip()
-
-    def chosen_sheets(self) -> list[str] | None:
-        """None when they are all wanted."""
+    def answers(self) -> dict[str, Any]:
+        """A request's fields."""
         ticked = [role for role, box in self.sheets.items() if box.isChecked()]
-        return None if len(ticked) == len(self.sheets) else ticked
+        return {"name": self.name.text().strip(), "sheets": None if ticked == list(self._usual_sheets) else ticked}
 
     def enter(self) -> None:
-        self._list_sheets()
         self._look()
 
     def leave(self, proceed: Proceed) -> None:
-        if not self.model_name:
-            self.name.setFocus()
-            raise XlmineError("Give the model a name.")
-        if doubtful := [leak for leak in self._possible_leaks if leak.column not in self._trusted]:
-            self._ask_about(doubtful[0], partial(self.wizard.when_idle, partial(self.leave, proceed)))
-            return
-        book, name = self.wizard.book, self.model_name
+        book, name = self.wizard.book, self.answers()["name"]
+        come_back = partial(self.wizard.when_idle, partial(self.leave, proceed))
 
         def go_on(touched: Impact | None) -> None:
             if touched:
@@ -81,7 +88,16 @@ class FinishPage(Page):
             else:
                 proceed()
 
-        self.wizard.work("Starting", lambda: impact(book, name) if Store(book).has(name) else None, go_on)
+        if self._possible_leaks is None:
+            self._look()
+            come_back()
+        elif not name:
+            self.name.setFocus()
+            raise XlmineError("Give the model a name.")
+        elif doubtful := [leak for leak in self._possible_leaks if leak.column not in self._trusted]:
+            self._ask_about(doubtful[0], come_back)
+        else:
+            self.wizard.work("Starting", lambda: impact(book, name) if Store(book).has(name) else None, go_on)
 
     def _ask_about(self, leak: Finding, go_on: Proceed) -> None:
         def keep() -> None:
@@ -98,57 +114,58 @@ class FinishPage(Page):
             answers["No, leave it out"] = drop
         ask_which(self, question, leak.message.sentence, answers)
 
-    def _list_sheets(self) -> None:
-        for role, box in self.sheets.items():
-            (self._unticked.discard if box.isChecked() else self._unticked.add)(role)
-        clear(self._grid)
-        self.sheets = {}
-        offered = self._offered()
-        for index, (role, shows) in enumerate(offered.items()):
-            box = self.sheets[role] = QCheckBox(role)
-            box.setChecked(role not in self._unticked)
-            box.setToolTip(tip(shows))
-            self._grid.addWidget(box, *divmod(index, _ACROSS))
-        self._sheets_title.say("Sheets to write, where they apply to the model" if offered else "")
-
     def _look(self) -> None:
         book, usual, check = self.wizard.book, self._usual_name(), self._checker()
 
-        def look() -> tuple[str, Sequence[Finding]]:
-            return Store(book).free_name(usual), check()
+        def show(found: tuple[str, DataCheck]) -> None:
+            free_name, (findings, inputs) = found
+            if self.name.text() == self._suggested_name:
+                self.name.setText(free_name)
+            self._suggested_name = free_name
+            self._list_findings(findings)
+            self._list_sheets(self._sheets_for(inputs))
+            self.wizard.order_tabs()
 
+        self._possible_leaks = None
         clear(self._findings)
-        self.wizard.work("Checking the data", look, lambda found: self._report(*found))
+        self.wizard.work("Checking the data", lambda: (Store(book).free_name(usual), check()), show)
 
-    def _report(self, free: str, findings: Sequence[Finding]) -> None:
-        if self.model_name == self._suggested:
-            self.name.setText(free)
-        self._suggested = free
+    def _list_findings(self, findings: Sequence[Finding]) -> None:
         self.leave_out = {}
         self._possible_leaks = [finding for finding in findings if finding.kind == "leak" and finding.column]
         inputs = self.columns.inputs
-        for finding in findings:
-            line = row(Text(self._worded(finding), "warning" if finding.message.severity else "info"))
+        for finding in sorted(findings, key=lambda finding: -finding.message.severity):
+            notice = finding.message
+            words = Text(self.wizard.worded(notice), "info" if notice.severity == Severity.NOTE else "warning")
+            line = row(words)
             line.setStretch(0, 1)
             if finding.column in inputs and len(inputs) > 1:
                 drop = self.leave_out[finding.column] = button("Leave out", partial(self._drop, finding.column))
                 drop.setAccessibleName(f"Leave out {finding.column}")
                 line.addWidget(drop, 0, Qt.AlignmentFlag.AlignVCenter)
+                words.setText(notice)  # The button is nearer than the page that a remedy points to.
             self._findings.addWidget(panel(line))
         if not findings:
             self._findings.addWidget(Text(f"The check found no {self._looked_for()}.", "info"))
-        self.wizard.order_tabs()
 
     def _looked_for(self) -> str:
         if not self.columns.predicts:
             return "keys, repeated inputs or mostly blank inputs"
         return f"leaks, keys, duplicates or {'extreme values' if self.columns.is_amount else 'rare classes'}"
 
-    def _worded(self, finding: Finding) -> str:
-        """Beside a button that leaves the column out, that advice is not needed."""
-        return (
-            finding.message.sentence if finding.column in self.columns.inputs else self.wizard.worded(finding.message)
-        )
+    def _list_sheets(self, choice: SheetChoice) -> None:
+        clear(self._grid)
+        self.sheets, self._usual_sheets = {}, choice.usual
+        for index, (role, shows) in enumerate(choice.offered.items()):
+            box = self.sheets[role] = QCheckBox(role)
+            box.setChecked(self._sheet_wishes.get(role, role in choice.ticked))
+            box.setToolTip(tip(shows))
+            box.toggled.connect(partial(self._wish_sheet, role))
+            self._grid.addWidget(box, *divmod(index, _ACROSS))
+        self._sheets_title.say("Sheets to write" if choice.offered else "")
+
+    def _wish_sheet(self, role: str, wanted: bool) -> None:
+        self._sheet_wishes[role] = wanted
 
     def _drop(self, name: str) -> None:
         self.columns.leave_out([name])

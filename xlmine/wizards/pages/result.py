@@ -55,13 +55,14 @@ def _paragraphs(lines: Sequence[str]) -> Iterator[str]:
 class ResultPage(Page):
     title = "Done"
 
-    def __init__(self, wizard: Host, outcome: Outcome, steps: Sequence[NextStep], go_on: Callable[[str], None]) -> None:
-        """`go_on` opens the wizard of a task."""
+    def __init__(
+        self, wizard: Host, outcome: Outcome, steps: Sequence[NextStep], take: Callable[[NextStep], None]
+    ) -> None:
         super().__init__(wizard)
         said = column(*told(outcome, wizard.book, wizard.worded), None, spacing=10)
         said.setContentsMargins(0, 0, 6, 0)
         self.open = button("&Open the workbook", lambda: wizard.attempt(self._open))
-        offers = [button(step.label, partial(go_on, step.task)) for step in steps]
+        offers = [button(step.label, partial(take, step)) for step in steps]
         self.setLayout(column(scrolling(said), row(*offers, None, self.open), spacing=12))
         self.open.setVisible(not wizard.book.live)
 

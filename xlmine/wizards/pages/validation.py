@@ -1,14 +1,14 @@
 """How a model is to be tested: the test that suits the table and why, and the ways to overrule it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from xlmine.errors import XlmineError
-from xlmine.insight.check import Finding
 from xlmine.learning import NONE, TrainingData
 from xlmine.training.validation import Plan
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
+from xlmine.wizards.pages.finish import DataCheck
 from xlmine.wizards.widgets import Alternatives, Choice, Text, caption, column, counter, row, scrolling
 from xlmine.workbook.interface import Source
 
@@ -80,10 +80,10 @@ class ValidationPage(Page):
         given = {"group": self.group.value, "time": self.time.value}
         return {"plan": None if plan.method == "auto" else plan, "test": test, **given}
 
-    def checker(self) -> Callable[[], Sequence[Finding]]:
-        """Gives the data check's findings, for the worker to call."""
+    def checker(self) -> Callable[[], DataCheck]:
+        """Gives the data check, for the worker to call."""
         examine = self._examiner()
-        return lambda: examine().findings
+        return lambda: DataCheck(examine().findings, examine().examples.rows.columns)
 
     def _examiner(self) -> Callable[[], TrainingData]:
         return self.columns.examiner(self.group.value, self.time.value)
