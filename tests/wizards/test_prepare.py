@@ -69,6 +69,12 @@ def test_every_page_reaches_the_sheets(wizard, sample):
     assert all(0 <= row[header.index("SMS")] <= 1 for row in rows)
     assert len(header) == 4
 
+    user.click("Classify…")
+    user.next()
+    user.click("Finish")
+    facts = user.window.outcome.facts
+    assert (facts["target"], facts["rows"], facts["validation"]) == ("Response", 12, "test")
+
 
 def test_own_values_fill_blanks_and_a_label_can_be_blank(wizard, tmp_path):
     path = tmp_path / "people.csv"

@@ -167,7 +167,9 @@ def test_users_text_is_never_taken_for_markup(wizard, tmp_path, campaign):
     for _ in TOURS["classify"](user):
         pass
     assert markup in user.reads()
-    user.finish()
+    user.click("Finish")
+    assert markup in user.reads(user.question)
+    user.click(user.control("Yes, keep it", user.question))
     assert user.window.size() == size
     for label in user.window.findChildren(QLabel):
         assert label.textFormat() == Qt.TextFormat.PlainText

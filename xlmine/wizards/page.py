@@ -1,7 +1,7 @@
 """What a wizard is made of: pages, the window that they stand in, and the task that their answers go to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
@@ -10,6 +10,7 @@ from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.frame import Frame
 
 if TYPE_CHECKING:
+    from xlmine.data.table import Reading
     from xlmine.workbook.interface import Source
 
 Proceed = Callable[[], None]
@@ -26,8 +27,8 @@ class Host(Frame):
     """Where the user was in the workbook when the wizard opened."""
     outcome: Outcome | None = None
     """Of the latest work that changed the workbook."""
-    earlier: Any = None
-    """The request of the wizard whose last page led to this one, if any did."""
+    earlier: "Handover | None" = None
+    """From the wizard whose last page led to this one, if any did."""
     finishing = False
     """True while a page is entered only to be passed, because Finish was pressed early. It can skip its preview."""
 
@@ -72,12 +73,31 @@ class Page(QWidget):
 
 
 @dataclass(frozen=True)
+class Handover:
+    """The answers that one wizard leaves for the next to start from."""
+
+    source: "Source"
+    reading: "Reading | None" = None
+    target: str | None = None
+    inputs: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    test: "Source | None" = None
+
+
+def same_choices(request: Any, _: Outcome) -> Handover:
+    shared = {each.name for each in fields(Handover)} & {each.name for each in fields(request)}
+    return Handover(**{name: getattr(request, name) for name in shared})
+
+
+@dataclass(frozen=True)
 class NextStep:
     """A button on the last page."""
 
     action: str | Callable[[Any], None]
     """The task whose wizard it opens, or a function of this wizard."""
     label: str
+    handover: Callable[[Any, Outcome], Handover | None] = same_choices
+    """From the request and its outcome. With None, the step is not offered."""
 
 
 @dataclass(frozen=True)

@@ -170,14 +170,15 @@ class Wizard(Host):
 
     def _finished(self, request: Any, outcome: Outcome) -> None:
         self._request, self.outcome = request, outcome
-        self.pages[len(self.flow.pages) :] = [ResultPage(self, outcome, self.flow.next_steps, self._take)]
+        steps = [step for step in self.flow.next_steps if step.handover(request, outcome)]
+        self.pages[len(self.flow.pages) :] = [ResultPage(self, outcome, steps, self._take)]
         self._arrive(len(self.pages) - 1)
         self.cancel_button.setFocus()
 
     def _take(self, step: NextStep) -> None:
         assert self.outcome
         if isinstance(step.action, str):
-            self.earlier = self._request
+            self.earlier = step.handover(self._request, self.outcome)
             self._open(step.action, self.outcome.facts.get("model"))
         else:
             step.action(self)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from PySide6.QtWidgets import QCheckBox
 
 from xlmine.data.columns import Column
+from xlmine.errors import XlmineError
 from xlmine.models.contract import Learner
 from xlmine.options import Option
 from xlmine.reports.common.sheet_set import Setup, SheetSet

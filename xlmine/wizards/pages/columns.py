@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
 
 from xlmine.data.columns import KINDS
 from xlmine.data.rows import Examples
-from xlmine.data.selection import find_columns, select
+from xlmine.data.selection import select
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.learning import TrainingData, training_data
@@ -16,7 +16,7 @@ from xlmine.notices import Notice
 from xlmine.sheets.theme import MUTED
 from xlmine.training.inputs import default_reasons
 from xlmine.training.trainer import class_of_interest
-from xlmine.wizards.page import Page, Proceed
+from xlmine.wizards.page import Handover, Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Rows, is_ticked, tick
 from xlmine.wizards.widgets import Choice, Text, button, caption, column, row
@@ -25,7 +25,13 @@ _KIND, _NOTE = 1, 4
 
 
 class ColumnsPage(Page):
-    def __init__(self, source: SourcePage, predicts: Literal["class", "number", "either"] | None) -> None:
+    def __init__(
+        self,
+        source: SourcePage,
+        predicts: Literal["class", "number", "either"] | None,
+        own_reasons: Callable[[Table], Mapping[str, Notice]] | None = None,
+    ) -> None:
+        """`own_reasons` are those of a task that trains no model, for leaving columns out."""
         super().__init__(source.wizard)
         self.source, self.predicts = source, predicts
         self.step = "Columns"
@@ -44,6 +50,7 @@ class ColumnsPage(Page):
         """Every column, with why it is no input by default."""
         self._wishes: dict[str, bool] = {}
         """The ticks that the user has set or cleared."""
+        self._own_reasons, self._ticked_are = own_reasons, "inputs"
         self._has_binned_copies = False
         self._examined: tuple[Any, TrainingData] | None = None
 
@@ -88,6 +95,11 @@ class ColumnsPage(Page):
         """Gives the examples as now chosen, with their data check. It touches no control, so the worker may call it."""
         fields = self.answers()
         return self._examiner(fields["inputs"], fields["ignore"], group, time)
+
+    def name_columns(self, ticked_are: str) -> None:
+        """For a task whose columns are not a model's inputs."""
+        self._ticked_are = ticked_are
+        self.list.horizontalHeaderItem(0).setText("Column")  # type: ignore[union-attr]
 
     def leave_out(self, names: Iterable[str]) -> None:
         self._wishes |= dict.fromkeys(names, False)
@@ -137,10 +149,13 @@ class ColumnsPage(Page):
 
     def _find_reasons(self) -> None:
         """Some depend on the target, such as a leak, or on the ticks: a binned copy stands in for its original."""
-        frame, target, ignore = self.source.data.frame, self.target.value, self._unticked()
+        table, facts, target, ignore = self.source.data, self.source.facts, self.target.value, self._unticked()
+        frame = table.frame
         examine = self._examiner(None, ignore) if self.predicts and target is not None else None
 
         def find() -> Mapping[str, Notice]:
+            if self._own_reasons:
+                return {name: each.unfit for name, each in facts.items() if each.unfit} | dict(self._own_reasons(table))
             try:
                 return examine().excluded if examine else default_reasons(frame, target, ignore)
             except XlmineError:  # It is told on leaving the page, if the ticks have not mended it by then.
@@ -153,13 +168,12 @@ class ColumnsPage(Page):
 
         self.wizard.work("Looking at the columns", find, show, lock=False)
 
-    def _carry_over(self, earlier: Any) -> None:
+    def _carry_over(self, earlier: Handover) -> None:
         """Start from the choices of the wizard that led here."""
-        names = list(self._unfit)
-        self.target.pick(getattr(earlier, "target", None))
-        self._wishes = dict.fromkeys(find_columns(earlier.ignore, names), False)
+        self.target.pick(earlier.target)
+        self._wishes = dict.fromkeys(earlier.ignore, False)
         if earlier.inputs is not None:
-            self._wishes = {name: name in earlier.inputs for name in names}
+            self._wishes = {name: name in earlier.inputs for name in self._unfit}
 
     def _list_columns(self) -> None:
         first_time, self._shown = self._shown is None, self.source.data
@@ -178,8 +192,8 @@ class ColumnsPage(Page):
             self.list.embed(line, _KIND, kind, f"Kind of {name}")
             self.list.setColumnWidth(_KIND, kind.sizeHint().width() + 10)
         self.target.offer(list(facts))
-        if first_time and self.source.is_as_earlier:
-            self._carry_over(self.wizard.earlier)
+        if first_time and self.source.handover:
+            self._carry_over(self.source.handover)
         self._mark()
         self.list.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
         self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0), 160), 280))
@@ -269,4 +283,4 @@ class ColumnsPage(Page):
                 tick(cell, wanted and not aimed, changeable=not aimed)
             self.list.put(line, _NOTE, "The target" if aimed else why or self._note(name, wanted), MUTED)
         self.list.blockSignals(False)
-        self.count.say(f"{len(self.inputs):,} of {len(self._unfit):,} columns are inputs.")
+        self.count.say(f"{len(self.inputs):,} of {len(self._unfit):,} columns are {self._ticked_are}.")

@@ -16,7 +16,7 @@ from xlmine.data.usable_columns import why_unfit
 from xlmine.errors import counted
 from xlmine.notices import Notice
 from xlmine.wizards.conditions import MOST_LINES, ConditionEditor
-from xlmine.wizards.page import Host, Page, Proceed
+from xlmine.wizards.page import Handover, Host, Page, Proceed
 from xlmine.wizards.tables import Rows
 from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, row
 from xlmine.workbook.interface import Source, Workbook
@@ -130,7 +130,7 @@ class SourcePage(Page):
         self.decimal.on_change(self._read)
         self.visible.clicked.connect(lambda: self._read())
         if wizard.earlier and not like:
-            self._carry_over(wizard.earlier.source, wizard.earlier.reading)
+            self._carry_over(wizard.earlier.source, wizard.earlier.reading or Reading())
 
     @property
     def reading(self) -> Reading:
@@ -154,9 +154,10 @@ class SourcePage(Page):
         return self.table
 
     @property
-    def is_as_earlier(self) -> bool:
-        """It is the table of the wizard that led here."""
-        return self.wizard.earlier is not None and self.source == self.wizard.earlier.source
+    def handover(self) -> Handover | None:
+        """That of the wizard which led here, while this is still its table."""
+        earlier = self.wizard.earlier
+        return earlier if earlier and self.source == earlier.source else None
 
     @property
     def usable(self) -> list[str]:

@@ -59,6 +59,9 @@ class ValidationPage(Page):
         others = {place: name for place, name in source.places.items() if place != own}
         self.test.offer(others)
         self.method.forbid("test", None if others else "This workbook has no other sheet to test on.")
+        if source.handover and source.handover.test in others and self.test.value is None:
+            self.test.pick(source.handover.test)
+            self.method.pick("test")
         names = [name for name in source.facts if name != self.columns.target.value]
         in_order = [name for name in names if source.facts[name].kind != "categorical"]
         for choice, offered in ((self.group, names), (self.time, in_order)):

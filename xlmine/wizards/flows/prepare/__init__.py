@@ -5,14 +5,16 @@ from collections.abc import Callable
 from xlmine.errors import counted
 from xlmine.prepare.needs import combined
 from xlmine.reports.prepare.result import Prepared
+from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.prepare import PrepareRequest, checked, prepare, work_out
 from xlmine.wizards.flows.prepare.cleaning import BlanksPage, ChoosePage, OutliersPage, RelabelPage
 from xlmine.wizards.flows.prepare.needs import NeedsPage
 from xlmine.wizards.flows.prepare.reducing import ReducePage, RowsPage
-from xlmine.wizards.page import Flow, Page
+from xlmine.wizards.page import Flow, Handover, NextStep, Page
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.widgets import Text, clear, column, scrolling
 from xlmine.wizards.window import Wizard
+from xlmine.workbook.interface import Source
 
 
 class PreviewPage(Page):
@@ -50,6 +52,11 @@ class PreviewPage(Page):
                 self._said.addWidget(Text(self.wizard.worded(line), role))
 
 
+def _prepared(request: PrepareRequest, outcome: Outcome) -> Handover:
+    training, *test = map(Source, outcome.facts["tables"])
+    return Handover(training, target=request.target, test=test[0] if test else None)
+
+
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard)
     needs = NeedsPage(source)
@@ -62,5 +69,6 @@ def build(wizard: Wizard) -> Flow:
         asked = [*needs.options(answers.get("target")), *(page.options() for page in steps if page.wanted())]
         return PrepareRequest(**answers, options=combined(asked))
 
+    then = [NextStep("classify", "&Classify…", _prepared), NextStep("estimate", "&Estimate…", _prepared)]
     pages = [source, needs, columns, *steps, PreviewPage(source, request)]
-    return Flow(pages, prepare, request, finish_from=needs)
+    return Flow(pages, prepare, request, finish_from=needs, next_steps=then)

@@ -103,7 +103,7 @@ class ChoosePage(ColumnsPage):
             "The steps apply to the ticked columns; the others are copied as they are. A target, the column that a "
             "model would predict, is needed only to rank columns or to sample by class."
         )
-        self.list.horizontalHeaderItem(0).setText("Column")  # type: ignore[union-attr]
+        self.name_columns("ticked")
         self.aim = Choice(characters=20)
         self.aim.on_change(self._mark)
         self.layout().insertLayout(0, row(caption("&Target", self.aim), self.aim, None))  # type: ignore[union-attr]
@@ -125,7 +125,6 @@ class ChoosePage(ColumnsPage):
     def _mark(self) -> None:
         self.target.pick(self.aim.value)
         super()._mark()
-        self.count.say(f"{len(self.inputs):,} of {len(self.source.facts):,} columns are ticked.")
 
 
 class RelabelPage(StepPage):
