@@ -8,6 +8,7 @@ import pandas as pd
 import xlsxwriter
 
 from workbooks.churn import make_churn
+from workbooks.table_tools import invoices, statement
 
 HERE = Path(__file__).resolve().parent
 TEXTBOOK = HERE.parent / "tests" / "fixtures" / "textbook"
@@ -39,6 +40,11 @@ HABITS = [
     (0.08, ["Flour", "Eggs", "Sugar", "Butter"]),
 ]
 EXTRAS = ["Apples", "Bananas", "Eggs", "Rice", "Soap", "Tea", "Yoghurt", "Chicken", "Onions", "Milk"]
+PRICES = {
+    "Apples": 2.2, "Bananas": 1.1, "Beer": 7.5, "Bread": 1.6, "Butter": 2.4, "Cereal": 3.1, "Chicken": 6.4,
+    "Coffee": 5.9, "Crisps": 1.8, "Eggs": 2.7, "Flour": 1.2, "Jam": 2.3, "Milk": 1.3, "Onions": 0.9, "Parmesan": 4.2,
+    "Pasta": 1.4, "Rice": 1.9, "Salsa": 2.1, "Soap": 1.5, "Sugar": 1.1, "Tea": 2.9, "Tomato sauce": 1.7, "Yoghurt": 1.4,
+}  # fmt: skip
 
 
 def churn() -> dict[str, pd.DataFrame]:
@@ -71,23 +77,28 @@ def baskets() -> dict[str, pd.DataFrame]:
             if rng.random() < chance:
                 items += [item for place, item in enumerate(habit) if rng.random() < 0.95 - 0.2 * place]
         lines += [(order, item) for item in sorted(set(items))]
-    return {"Orders": pd.DataFrame(lines, columns=["Order", "Item"])}
+    orders = pd.DataFrame(lines, columns=["Order", "Item"])
+    return {"Orders": orders.assign(Price=orders["Item"].map(PRICES))}
 
 
 def write(path: Path, sheets: dict[str, pd.DataFrame]) -> None:
     with xlsxwriter.Workbook(path) as book:
         book.set_properties({"created": datetime(2026, 1, 1)})
+        dates = book.add_format({"num_format": "yyyy-mm-dd"})
         for name, frame in sheets.items():
             sheet = book.add_worksheet(name)
             table = {
                 "name": name.replace(" ", ""),
                 "style": "Table Style Light 1",
-                "columns": [{"header": header} for header in frame],
+                "columns": [
+                    {"header": header, "format": dates if frame[header].dtype.kind == "M" else None} for header in frame
+                ],
                 "data": frame.astype(object).where(frame.notna(), None).to_numpy().tolist(),
             }
             sheet.add_table(0, 0, len(frame), frame.shape[1] - 1, table)
             for column, header in enumerate(frame):
-                sheet.set_column(column, column, max(len(header) + 4, 13))
+                widest = frame[header].astype(str).str.len().max() if frame[header].dtype.kind == "O" else 0
+                sheet.set_column(column, column, max(len(header) + 4, 13, widest + 2))
             sheet.freeze_panes(1, 0)
 
 
@@ -97,6 +108,8 @@ def main(folder: Path = HERE) -> None:
     write(folder / "credit.xlsx", {"Applicants": pd.read_csv(TEXTBOOK / "credit.csv")})
     write(folder / "weather.xlsx", {"Days": pd.read_csv(TEXTBOOK / "weather.csv")})
     write(folder / "baskets.xlsx", baskets())
+    write(folder / "invoices.xlsx", {"Invoices": invoices()})
+    write(folder / "statement.xlsx", {"Statement": statement(examples=60)})
 
 
 if __name__ == "__main__":

@@ -1,0 +1,21 @@
+"""xlmine fill"""
+
+from typing import Annotated, Any
+
+from xlmine.cli.common import Ignore, Inputs, Job, table_command, text
+
+
+@table_command
+def fill(
+    job: Job,
+    target: Annotated[str, text("--target", "COL", "The partly filled column.")],
+    inputs: Inputs = None,
+    ignore: Ignore = None,
+) -> Any:
+    """Complete a partly filled column from its filled rows."""
+    from xlmine.tasks import fill as task
+
+    request = task.FillRequest(
+        target=target, source=job.source, reading=job.reading, inputs=inputs, ignore=ignore or ()
+    )
+    return task.fill(job.book, request)

@@ -1,0 +1,1 @@
+"""Cells that do not fit the rest of their row."""

@@ -1,0 +1,98 @@
+"""The Exceptions sheet: the odd cells, worst first, each with a link to it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from xlmine.data.area import cell_name
+from xlmine.data.rows import Rows
+from xlmine.data.table import Table
+from xlmine.data.usable_columns import is_key
+from xlmine.errors import counted, listing
+from xlmine.insight.exceptions.search import SURPRISING, OddCell
+from xlmine.notices import worst_first
+from xlmine.reports.common.cells import as_cell, date_format
+from xlmine.sheets import layout, theme
+from xlmine.sheets.layout import LEFT, TOP, Field
+from xlmine.sheets.sheet import CellLink, Sheet
+
+ROLE = "Exceptions"
+_GRADES = {"Extreme": 14.0, "Strong": 9.0, "Mild": SURPRISING, "Faint": 0.0}
+"""The least surprise of each."""
+_LINK = theme.BODY.but(color=theme.BLUE, underline=True)
+_NAME = theme.BODY.but(align="left")
+_SPELLED_OUT = 5
+_MOST_WARNINGS = 3
+
+
+def findings(table: Table, rows: Rows, columns: int, cells: Sequence[OddCell], found: int) -> list[str]:
+    """`found` counts the `cells` and those that there was no room for."""
+    checked = f"{counted(len(rows))} and {counted(columns, 'column')}"
+    if not cells:
+        return [f"No cell stands out in {checked}."]
+    opening = f"Found {counted(found, 'odd cell')} in {checked}"
+    opening += f"; the worst {len(cells):,} are listed." if found > len(cells) else "."
+    by_column = Counter(rows.names[cell.column] for cell in cells).most_common(3)
+    if len(cells) > _SPELLED_OUT:
+        opening += " Most are in " + ", ".join(f'"{name}" ({count:,})' for name, count in by_column) + "."
+    lines = [opening]
+    for cell in cells[:_SPELLED_OUT]:
+        column = rows.columns[cell.column]
+        value, expected = column.show(rows.values[cell.column][cell.row]), column.show(cell.expected)
+        lines.append(
+            f'{_address(table, rows, cell)}: "{column.name}" is {value}, not about {expected}. {_why(rows, cell)}.'
+        )
+    return lines
+
+
+def build(table: Table, rows: Rows, cells: Sequence[OddCell], finding: str, skipped: Sequence[str]) -> Sheet:
+    keys = [name for name in table.frame if name not in table.hidden_columns and is_key(table.frame[name])][:1]
+    columns = [rows.columns[cell.column] for cell in cells]
+    flush_right = theme.BODY.but(align="right")
+    fields = [
+        Field("Cell", [CellLink(at := _address(table, rows, cell), table.sheet, at) for cell in cells], style=_LINK),
+        *(Field(key, [table.cells[key][cell.row] for cell in cells], max_width=30, style=_NAME) for key in keys),
+        Field("Column", [column.name for column in columns], max_width=30),
+        Field("Value", [_value(rows, cell, rows.values[cell.column][cell.row]) for cell in cells], style=flush_right),
+        Field("Expected", [_value(rows, cell, cell.expected) for cell in cells], style=flush_right),
+        Field("How odd", [next(name for name, least in _GRADES.items() if cell.surprise >= least) for cell in cells]),
+        Field("Why", [_why(rows, cell) for cell in cells], width=40, max_width=70),
+    ]
+    sentence = (
+        f"Cells of {table.address} that do not fit the rest of their row, or their column, worst first. An odd cell "
+        "may be a mistake, or a real and unusual case. Click a cell's address to go to it."
+    )
+    last = LEFT + len(fields) - 1
+    sheet = layout.new_sheet(ROLE, ROLE, sentence, last)
+    row = layout.paragraph(sheet, TOP, finding, last, theme.PLAIN.but(bold=True))
+    if skipped:
+        row = layout.paragraph(sheet, row, f"Not checked: {listing(skipped, 8)}.", last, theme.NOTE)
+    for warning in [each for each in worst_first(table.warnings) if each.severity][:_MOST_WARNINGS]:
+        row = layout.paragraph(sheet, row, warning, last, theme.WARNING)
+    if not cells:
+        sheet.widths[last] = 60
+        return sheet
+    sheet.heights[row] = 8
+    body = layout.table(sheet, row + 1, fields, main=True).body
+    for line, column in enumerate(columns, body.top):
+        for at in (last - 3, last - 2):
+            value, style = sheet.cells[line, at]
+            sheet.put(line, at, value, style.but(format=table.formats.get(column.name) or date_format(column)))
+    return sheet
+
+
+def _address(table: Table, rows: Rows, cell: OddCell) -> str:
+    place = table.frame.columns.get_loc(rows.names[cell.column])
+    return cell_name(int(table.row_numbers[cell.row]) - 1, table.column_numbers[place])
+
+
+def _value(rows: Rows, cell: OddCell, value: float) -> object:
+    return as_cell(rows.columns[cell.column], float(value))
+
+
+def _why(rows: Rows, cell: OddCell) -> str:
+    if cell.wild or not cell.clues:
+        return (
+            "Far from the rest of its column" if rows.columns[cell.column].is_numeric else "Hardly any other row has it"
+        )
+    beside = (f"{rows.names[at]} = {rows.columns[at].show(rows.values[at][cell.row].item())}" for at in cell.clues)
+    return "Does not fit " + " and ".join(beside)

@@ -1,0 +1,132 @@
+"""The Filled sheet: the table with its guesses marked, under how often such guesses were right."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtrc
+
+from xlmine.data.area import Area, cell_name
+from xlmine.data.columns import Column
+from xlmine.data.table import Table
+from xlmine.errors import counted, listing
+from xlmine.notices import Notice, Severity, worst_first
+from xlmine.reports.common.cells import as_cell, date_format
+from xlmine.reports.score.scores import Heading, hide_rows, renamed, repeated, sheet_of
+from xlmine.sheets import theme
+from xlmine.sheets.layout import LEFT, Field
+from xlmine.sheets.sheet import Sheet
+from xlmine.stats.residuals import Errors
+from xlmine.training.filling.guessing import RANGE_SHARE, Guesses
+
+ROLE = "Filled"
+GUESSED = "Yes"
+DOUBTFUL = 0.6
+"""A guess with less confidence is marked to be checked."""
+_MOST_WARNINGS = 3
+
+
+def measures(target: Column, guesses: Guesses) -> dict[str, float]:
+    """On the tested rows, beside those of always guessing the commonest class or the mean."""
+    truth, tried = guesses.tested_truth, guesses.tested_values
+    if target.levels:
+        return {"accuracy": float(np.mean(truth == tried)), "baseline": float(np.bincount(truth).max() / len(truth))}
+    errors, guess = Errors(truth, tried), Errors(truth, np.full(len(truth), truth.mean()))
+    return {"mae": errors.mae, "rmse": errors.rmse, "r_squared": errors.r_squared, "baseline_mae": guess.mae}
+
+
+def verdict(target: Column, guesses: Guesses) -> Notice:
+    found, rows = measures(target, guesses), len(guesses.tested_truth)
+    tested = f"Tested on {counted(rows, 'filled row')}, each hidden in turn, such guesses"
+    if target.levels:
+        accuracy, baseline = found["accuracy"], found["baseline"]
+        said = f"{tested} were right {accuracy:.0%} of the time; always guessing the commonest is right {baseline:.0%}."
+        real = bdtrc(round(accuracy * rows) - 1, rows, baseline) < 0.05
+        gain = (accuracy - baseline) / (1 - baseline) if real else 0
+    else:
+        unit = " days" if target.kind == "date" else ""
+        missed, by_mean = (f"{_rounded(found[key])}{unit}" for key in ("mae", "baseline_mae"))
+        said = f"{tested} missed by {missed} on average; always guessing the mean misses by {by_mean}."
+        gain = 1 - found["mae"] / found["baseline_mae"]
+    if gain < 0.05:
+        return Notice("verdict", f"Do not rely on the guesses. {said}", severity=Severity.SERIOUS)
+    if gain < 0.3:
+        return Notice("verdict", f"The guesses are weak. {said}", severity=Severity.CAUTION)
+    return Notice("verdict", said, severity=Severity.NOTE)
+
+
+def _rounded(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 100 else f"{amount:.3g}"
+
+
+def findings(target: Column, guesses: Guesses, clues: Sequence[str]) -> list[str]:
+    lines = [f'Filled {counted(len(guesses.values), "blank")} of "{target.name}" from {listing(clues, 5)}.']
+    if guesses.confidence is None:
+        lines.append(f"The true value should lie between Low and High {RANGE_SHARE:.0%} of the time.")
+    elif doubtful := int(np.sum(guesses.confidence < DOUBTFUL)):
+        lines.append(
+            f"Check first the {counted(doubtful, 'guess', 'guesses')} with a confidence under {DOUBTFUL:.0%}, in "
+            "orange. Type the right answers into the source, and fill again for better guesses."
+        )
+    return lines
+
+
+def build(
+    table: Table,
+    target: Column,
+    class_values: Sequence[Any],
+    blanks: np.ndarray,
+    guesses: Guesses,
+    said: Sequence[str],
+    warnings: Sequence[Notice],
+) -> tuple[Sheet, int, dict[int, str]]:
+    """The sheet, its header row, and the headers that it adds by column. `blanks` are the rows that were filled."""
+    names, every = list(table.frame.columns), np.arange(len(table.frame))
+    fields, at = repeated(table, names, every), names.index(target.name)
+
+    def spread(values: Any, others: Sequence[Any] | None = None) -> np.ndarray:
+        cells = np.full(len(every), None, object) if others is None else np.fromiter(others, object, len(every))
+        cells[blanks] = values
+        return cells
+
+    def amounts(values: np.ndarray) -> list[Any]:
+        return [as_cell(target, value) for value in _as_precise_as(guesses.tested_truth, values).tolist()]
+
+    look = fields[at].format or date_format(target)
+    added = [Field("Guessed", spread(GUESSED))]
+    if guesses.bounds:
+        guessed = amounts(guesses.values)
+        added += [
+            Field(end, spread(amounts(ends)), look) for end, ends in zip(("Low", "High"), guesses.bounds, strict=True)
+        ]
+    else:
+        guessed = [class_values[code] for code in guesses.values.tolist()]
+        added.append(Field("Confidence", spread(guesses.confidence), "0%", theme.NAVY, width=14))
+    fields[at] = replace(fields[at], values=spread(guessed, fields[at].values), format=look, hidden=False)
+    added = renamed(added, names)
+    fields[at + 1 : at + 1] = added
+
+    worst = [(each, theme.WARNING) for each in worst_first(warnings) if each.severity][:_MOST_WARNINGS]
+    stamp = f"{table.address}, with guesses by {guesses.method} in blue. They are no facts, so do not train on them."
+    heading = Heading(f"{target.name}, filled", stamp, [*((line, theme.PLAIN) for line in said), *worst])
+    sheet, top = sheet_of(heading, fields, ROLE), heading.header_row + 1
+    hide_rows(sheet, table, every, top)
+    _mark(sheet, Area(top, LEFT + at, top + len(every) - 1, LEFT + at), guesses.confidence is not None)
+    return sheet, heading.header_row, {column: field.header for column, field in enumerate(added, LEFT + at + 1)}
+
+
+def _as_precise_as(known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Rounded to the decimals that the column has."""
+    decimals = next((d for d in range(7) if np.allclose(known.round(d), known, rtol=1e-12, atol=0)), None)
+    return values if decimals is None else values.round(decimals)
+
+
+def _mark(sheet: Sheet, cells: Area, with_confidence: bool) -> None:
+    """By the columns beside the `cells`, so that the colours follow a sort."""
+    guessed, confidence = ("$" + cell_name(cells.top, cells.left + offset) for offset in (1, 2))
+    marks = {f'={guessed}="{GUESSED}"': theme.PLAIN.but(color=theme.NAVY, fill=theme.tint(theme.BLUE, 0.15))}
+    if with_confidence:
+        doubtful = theme.WARNING.but(fill=theme.tint(theme.ORANGE, 0.3))
+        marks = {f'=AND({guessed}="{GUESSED}",{confidence}<{DOUBTFUL})': doubtful, **marks}
+    sheet.rules += [(cells, {"type": "formula", "criteria": test, "format": look}) for test, look in marks.items()]

@@ -1,0 +1,114 @@
+"""Exceptions: list the cells that do not fit the rest of their row, and leave the table alone."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from xlmine import progress, saved
+from xlmine.data.rows import Rows
+from xlmine.data.selection import select_inputs
+from xlmine.data.table import Reading, Table
+from xlmine.data.usable_columns import reason
+from xlmine.errors import XlmineError, counted
+from xlmine.insight.exceptions.search import (
+    LEAST_ROWS,
+    MOST_CATEGORIES,
+    NOTICEABLE,
+    SURPRISING,
+    OddCell,
+    find_exceptions,
+    judgeable,
+)
+from xlmine.models.history import History
+from xlmine.notices import Notice, Remedy
+from xlmine.quantities import parse_count_or_share
+from xlmine.reports.exceptions import listed
+from xlmine.tasks.outcome import Outcome
+from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store.models import Store
+
+MOST_COLUMNS = 150
+"""Each is predicted from all the others, so the time grows as the square of their number."""
+MOST_LISTED = 5_000
+_USUALLY_LISTED = 1_000
+_HIDDEN = reason("hidden", "Hidden: listing its cells would show them")
+_DERIVED = reason("derived", "Derived: xlmine made it from other columns")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExceptionsRequest:
+    source: Source = field(default_factory=Source)
+    reading: Reading = field(default_factory=Reading)
+    inputs: Sequence[str] | str | None = None
+    ignore: Sequence[str] | str = ()
+    top: str | int | None = None
+    """How many cells to list, or a share of the rows. None: those that are clearly odd."""
+
+
+def exceptions(book: Workbook, request: ExceptionsRequest) -> Outcome:
+    top = None if request.top is None else parse_count_or_share("The number of cells to list", request.top)
+    table = read(book, request.source, request.reading)
+    rows, excluded = select_inputs(table.frame, request.inputs, request.ignore, reasons=reasons_to_skip(table))
+    judged = _require_judgeable(rows)
+    found = find_exceptions(rows, SURPRISING if top is None else NOTICEABLE)
+    wanted = math.ceil(top * len(rows)) if isinstance(top, float) else top or _USUALLY_LISTED
+    cells = found[: min(wanted, MOST_LISTED)]
+
+    progress.report("Writing the sheet")
+    unjudged = reason(
+        "unjudged", f"Only a clue to the others: under {LEAST_ROWS} values, or over {MOST_CATEGORIES} kinds"
+    )
+    excluded |= {name: unjudged for index, name in enumerate(rows.names) if index not in judged}
+    lines = listed.findings(table, rows, len(judged), cells, len(found) if top is None else len(cells))
+    changes = Store(book).add([listed.build(table, rows, cells, lines[0], list(excluded))])
+    book.apply(changes)
+    facts = {
+        "source": table.address,
+        "rows": len(rows),
+        "excluded": excluded,
+        "cells": [_fact(table, rows, cell) for cell in cells],
+    }
+    return Outcome(lines, list(table.warnings), facts, changes.results)
+
+
+def reasons_to_skip(table: Table) -> dict[str, Notice]:
+    """Besides keys and the like. A derived column would vouch for the wrong value that it was made from."""
+    history = History.of(table.frame)
+    made = {name: history[name].origin for name in table.frame}
+    derived = [name for name, origin in made.items() if history[name].score or (origin and origin.made_by)]
+    return dict.fromkeys(derived, _DERIVED) | dict.fromkeys(table.hidden_columns, _HIDDEN)
+
+
+def _require_judgeable(rows: Rows) -> list[int]:
+    if len(rows.columns) > MOST_COLUMNS:
+        sentence = f"Exceptions checks at most {MOST_COLUMNS} columns, not {len(rows.columns):,}."
+        raise XlmineError(sentence, Remedy("choose some", "inputs"))
+    if len(rows) < LEAST_ROWS:
+        sentence = (
+            f"With {counted(len(rows))} there is no telling what is usual. Exceptions needs {LEAST_ROWS} or more."
+        )
+        raise XlmineError(sentence)
+    if not (judged := judgeable(rows)):
+        sentence = (
+            f"No column can be checked: each has under {LEAST_ROWS} values, or over {MOST_CATEGORIES} categories."
+        )
+        raise XlmineError(sentence)
+    return judged
+
+
+def _fact(table: Table, rows: Rows, cell: OddCell) -> saved.Json:
+    column = rows.columns[cell.column]
+
+    def plain(value: float) -> float | str:
+        if column.kind != "numeric":
+            return column.show(value)
+        return int(value) if column.whole else value
+
+    return {
+        "row": int(table.row_numbers[cell.row]),
+        "column": column.name,
+        "value": plain(rows.values[cell.column][cell.row].item()),
+        "expected": plain(cell.expected),
+        "surprise": round(cell.surprise, 2),
+    }

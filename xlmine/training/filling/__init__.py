@@ -1,0 +1,1 @@
+"""Guessing the blanks of one column from its filled rows."""
