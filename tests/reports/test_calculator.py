@@ -6,6 +6,7 @@ import pytest
 import xlmine
 from tests.support import office, written
 from tests.support.written import write_workbook
+from workbooks.churn import make_churn
 from xlmine.reports.common import calculator
 
 
@@ -87,3 +88,22 @@ def test_the_answer_stays_in_view_with_room_for_any_class_above_the_inputs_in_us
 def test_models_without_formulas_have_no_calculator(campaign):
     assert not calculator.applies(xlmine.fit(campaign, "Response", "svm"))
     assert calculator.applies(xlmine.fit(campaign, "Response", "svm", kernel="linear"))
+
+
+def test_tiny_products_survive_precision_as_displayed(tmp_path):
+    frame = make_churn(400)
+    model = xlmine.fit(frame, "class", "naive-bayes", calibrate=False)
+    write_workbook([sheet_for(model, "Calculator")], tmp_path / "c.xlsx")
+    stored = written.values(tmp_path / "c.xlsx")["Calculator"]
+    sheet = office.recalculated(tmp_path / "c.xlsx", as_displayed=True)["Calculator"]
+    assert 0 < max(row_of(stored, "Product")) < 1e-8
+    assert row_of(sheet, "Product") == pytest.approx(row_of(stored, "Product"), rel=0.01, abs=0)
+    assert row_of(sheet, "Share of the products") == pytest.approx(row_of(stored, "Share of the products"), abs=2e-3)
+
+
+def test_a_scorecards_lines_add_up_to_its_score(tmp_path):
+    model = xlmine.fit(make_churn(600), "class", "scorecard")
+    write_workbook([sheet_for(model, "Calculator")], tmp_path / "c.xlsx")
+    first, *lines, total = written.table(written.values(tmp_path / "c.xlsx")["Calculator"], "Line")
+    assert (first["Line"], total["Line"]) == ("Starting points", "Score") and lines
+    assert total["Points"] == first["Points"] + sum(line["Points"] for line in lines)

@@ -42,10 +42,14 @@ def convert(paths, extension, folder):
     return results
 
 
-def recalculated(path, edits=None):
-    """The workbook's values after `edits`, {(sheet, "B2"): value}. Saving by openpyxl drops every stored value."""
+def recalculated(path, edits=None, as_displayed=False):
+    """The workbook's values after `edits`, {(sheet, "B2"): value}. Saving by openpyxl drops every stored value.
+
+    `as_displayed` turns on Excel's "Set precision as displayed".
+    """
     with tempfile.TemporaryDirectory() as folder:
         book = openpyxl.load_workbook(path)
+        book.calculation.fullPrecision = not as_displayed
         for (sheet, cell), value in (edits or {}).items():
             book[sheet][cell] = value
             if isinstance(value, str):

@@ -141,3 +141,46 @@ def test_microsofts_sample(run, tmp_path):
     facts = run("cluster", path, *flags, "-o", tmp_path / "out.xlsx", "--json").json
     assert (sum(facts["clusters"].values()), list(facts["excluded"])) == (10_000, ["ID"])
     assert all("overall" in description for description in facts["descriptions"].values())
+
+
+def test_names_are_scored_and_follow_their_clusters_through_retraining(run, tmp_path):
+    path = workbook(tmp_path / "people.xlsx", Data=DATA, New=NEW)
+    flags = ["--sheet", "Data", "--k", "3", "--sheets", "Summary", "--in-place", "--json"]
+    assert run("cluster", path, *flags, "--names", "Young,,=Big").json["clusters"] == {
+        "Young": 90,
+        "Cluster 2": 60,
+        "=Big": 30,
+    }
+    assert run("score", path, "--sheet", "New", "-o", tmp_path / "out.xlsx").code == 0
+    assert scores_in(tmp_path / "out.xlsx")["Cluster"].tolist() == ["=Big", "Young", "Cluster 2"]
+    book = openpyxl.load_workbook(path)
+    for row in DATA.tail(30).to_numpy().tolist() * 3:
+        book["Data"].append(row)
+    book.save(path)
+    again = run("models", path, "--retrain", "Clusters k-means", "--in-place", "--json").json
+    assert list(again["clusters"].items()) == [("=Big", 120), ("Young", 90), ("Cluster 2", 60)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [(["--k", "3", "--names", "A,B"], "3 clusters, and 2 names"), (["--names", "A,B,a"], 'named "a"')],
+)
+def test_names_that_do_not_fit_are_refused(flags, says, clustered):
+    ran = clustered(DATA, *flags)
+    assert ran.code == 2 and says in ran.err and "--names" in ran.err
+
+
+def test_clusters_are_described_on_left_out_columns_and_a_shared_trait_is_said_once(clustered, tmp_path):
+    online = np.where(GROUPS == "Cluster 3", "No internet service", np.resize(["Yes", "No"], 180))
+    left = np.where((GROUPS == "Cluster 2") & (DATA.index % 3 > 0), "Yes", "No")
+    frame = DATA.assign(
+        Backup=online, Security=online, Support=online, Customer=DATA.index.map("c{}".format), Left=left
+    )
+    facts = clustered(frame, "--k", "3", "--ignore", "Left,Customer", "--set", "category_weight=0.3").json
+    assert facts["descriptions"]["Cluster 3"].count("No internet service") == 1
+    book = written.values(tmp_path / "out.xlsx")
+    assert written.table(book["Summary"], "Cluster")[:4] == [
+        {"Cluster": label, "Left = Yes": approx(share)}
+        for label, share in [("Cluster 1", 0), ("Cluster 2", 2 / 3), ("Cluster 3", 0), ("All rows", 40 / 180)]
+    ]
+    assert all("Left (left out)" in written.text(book[role]) for role in ("Cluster Centres", "Cluster Profiles"))

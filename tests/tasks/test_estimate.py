@@ -99,8 +99,17 @@ def test_the_calculator_recalculates(linear):
     sheet = written.values(linear)["Calculator"]
     case = {"Area": 150, "Age": 10, "Town": "Vale"}
     edits = {("Calculator", written.locate(sheet, name).offset(0, 1).coordinate): value for name, value in case.items()}
-    result = written.locate(office.recalculated(linear, edits)["Calculator"], "Predicted Price").offset(1, 0).value
-    assert result == approx(PEER.predict(pd.DataFrame([case]))[0])
+    sheet = office.recalculated(linear, edits)["Calculator"]
+    result, low, high = (written.locate(sheet, name).offset(1, 0).value for name in ("Predicted Price", "Low", "High"))
+    peer = PEER.get_prediction(pd.DataFrame([case])).summary_frame(alpha=0.1).iloc[0]
+    assert result == approx(peer["mean"])
+    assert low < result < high and high - low == approx(peer["obs_ci_upper"] - peer["obs_ci_lower"], rel=0.3)
+
+
+def test_the_accuracy_sheet_says_how_often_the_ranges_held(linear):
+    held = written.table(written.values(linear)["Accuracy"], "Estimates")
+    assert [row["Estimates"] for row in held] == ["All", "Lowest third", "Middle third", "Highest third"]
+    assert held[0]["Within the range"] == approx(0.9, abs=0.08)
 
 
 def test_scoring_gives_estimates_ranks_and_reasons(linear, run, tmp_path):

@@ -89,13 +89,15 @@ def cluster(book: Workbook, request: ClusterRequest, previous: Model | None = No
         model = replace(model, labels=request.labels)
     progress.report("Checking the data")
     warnings = [*table.warnings, *(finding.message for finding in check_inputs(rows))]
-    name = free_name(store, request.name, SUBJECT, model.algorithm, table)
+    name = free_name(store, request.name, SUBJECT, model.algorithm, table, request.reading)
     others = _left_out(table.frame, list(excluded))
     clustered = Clustered(name, model, learner, options, rows, table.address, excluded, warnings, others, derived.notes)
     clustered = replace(clustered, warnings=[*warnings, *cautions(clustered), *remarks(model)])
 
     stored, provenance, sheets = derived.carried_by(model), Provenance(table), CLUSTER.build(clustered, roles)
-    changes = store.save(name, stored, sheets, recipe(request, table, options), provenance=provenance)
+    changes = store.save(
+        name, stored, sheets, recipe(replace(request, sheets=roles), table, options), provenance=provenance
+    )
     book.apply(changes)
     described = dict(zip(model.labels, ("; ".join(traits) + "." for traits in descriptions(clustered)), strict=True))
     sizes = dict(zip(model.labels, clustered.sizes.tolist(), strict=True))
@@ -126,7 +128,7 @@ def retrain(book: Workbook, stored: Stored) -> TrainingOutcome:
 def _left_out(frame: pd.DataFrame, excluded: list[str]) -> Rows | None:
     """The columns that could have been inputs."""
     unfit = default_reasons(frame) if excluded else {}
-    names = [name for name in excluded if name not in unfit][:_MOST_OTHERS]
+    names = [name for name in excluded if name not in unfit][-_MOST_OTHERS:]
     return choose_inputs(frame, names)[0] if names else None
 
 

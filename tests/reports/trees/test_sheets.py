@@ -1,5 +1,5 @@
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees import attribute_weights, decision_tree, outline, placing, rules, split_details, tree_size
 from xlmine.reports.trees.view import AmountView
 from xlmine.sheets import layout, theme
+from xlmine.sheets.render_page import page_height
 from xlmine.training.trainer import Trainer, class_of_interest
 
 WORKED = {"max_depth": 2, "min_leaf": 1, "prune": False}
@@ -221,3 +222,21 @@ def test_a_box_shortens_a_long_name_and_not_the_categories():
     frame = pd.DataFrame({name: ["Monthly", "One year", "Two years"] * 4, "y": ["yes", "no", "no"] * 4})
     texts = [value for value, _ in decision_tree.build(train(frame, "y")).cells.values() if isinstance(value, str)]
     assert any("…" in text and text.endswith('is "One year" or "Two years"') for text in texts)
+
+
+def test_no_box_of_a_large_tree_is_cut_by_a_page():
+    sheet = decision_tree.build(train(mixed(2_000, 4), "y", min_leaf=2, prune=False))
+    *inside, end = sheet.page_breaks
+    heights = layout.row_heights(sheet)
+    assert inside and not any(area.top < row <= area.bottom for area in sheet.merges for row in sheet.page_breaks)
+    # Only the lines between the boxes, which are not merged, run on from one page to the next.
+    assert not any(area.top == row for area in sheet.merges for row in inside)
+    for start, stop in pairwise([0, *inside, end]):
+        assert sum(heights.get(row, layout.LINE) for row in range(start, stop)) <= page_height(sheet, max(sheet.widths))
+
+
+def test_tree_size_does_not_contradict_the_pruning(read):
+    trained = train(numbers(800, 2), "y")
+    assert f"has {trained.model.n_leaves} leaves. No other size does" in written.text(read(tree_size.build(trained)))
+    stump = train(numbers(800, 2), "y", max_depth=1)
+    assert "it would do better" in written.text(read(tree_size.build(stump)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlmine.errors import fold
 from xlmine.insight.traits import Traits, share_standing
 from xlmine.reports.cluster.clustered import LEFT_OUT, Clustered
 from xlmine.sheets import layout, theme
@@ -14,6 +15,8 @@ from xlmine.stats.information import shares
 
 ROLE = "Cluster Centres"
 _MOST_STATES = 6
+_NEGATIVES = ("0", "no", "false")
+"""Of two states, such a one needs no line: the other's share tells it."""
 _FIRST = LEFT + 3
 """The column of the first cluster."""
 
@@ -81,7 +84,9 @@ def _lines(clustered: Clustered, traits: Traits) -> Iterator[_Line]:
     telling = np.argsort(-np.abs(inside - usual[:, None]).max(axis=1), kind="stable")
     # Blanks, which are counted first, are listed last.
     states = sorted([s for s in telling if usual[s]][:_MOST_STATES], key=lambda s: s or len(usual))
-    for state in states[1:] if len(states) == 2 else states:  # Of two states, one share tells the other.
+    if len(states) == 2 and fold(column.show(states[0] - 1)) in _NEGATIVES:
+        del states[0]
+    for state in states:
         yield _Line(column.name, column.show(state - 1), theme.PERCENT, usual[state], inside[state], standing[state])
 
 

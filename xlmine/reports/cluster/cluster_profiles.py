@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xlmine.data.rows import Rows
-from xlmine.insight.influence import profiles
+from xlmine.insight.profiles import profiles
 from xlmine.prepare.distribution import Distribution
 from xlmine.reports.cluster.clustered import LEFT_OUT, Clustered
 from xlmine.reports.common.attribute_profiles import sheet_of

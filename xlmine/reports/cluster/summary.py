@@ -10,7 +10,6 @@ from xlmine.reports.cluster.clustered import Clustered
 from xlmine.reports.cluster.findings import descriptions, findings, separateness
 from xlmine.reports.common import summary_parts as parts
 from xlmine.reports.common.sheet_set import SUMMARY
-from xlmine.reports.prepare import of_model
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Rich, Sheet
@@ -21,7 +20,7 @@ def build(clustered: Clustered, sisters: Mapping[str, str]) -> Sheet:
     """`sisters` gives the role of each other sheet written, and what it shows."""
     sentence = "Groups of rows that are alike, and what sets each apart. Use Score to label each row with its cluster."
     sheet = parts.new_summary(SUMMARY, clustered.title(SUMMARY), sentence)
-    worst, others = parts.split_warnings([*clustered.warnings, *clustered.notes])
+    worst, others = parts.split_warnings(clustered.warnings)
     headline, severity = separateness(clustered)
     row = parts.verdict(sheet, TOP, headline, findings(clustered), severity)
     row = _clusters(sheet, row, clustered)
@@ -32,7 +31,8 @@ def build(clustered: Clustered, sisters: Mapping[str, str]) -> Sheet:
     blanks = {name: int(rows.blank(index).sum()) for index, name in enumerate(rows.names)}
     lines = [(t.column.name, t.column.kind.capitalize(), blanks[t.column.name], t.separation) for t in clustered.traits]
     measure = "Separation is the share of the input's variation that lies between the clusters, and not within them."
-    row = parts.inputs(sheet, of_model.section(sheet, row, clustered.model), lines, "Separation", theme.PERCENT)
+    row = parts.preparation(sheet, row, clustered.model, clustered.notes)
+    row = parts.inputs(sheet, row, lines, "Separation", theme.PERCENT)
     row = parts.left_out(sheet, layout.paragraph(sheet, row, measure, parts.LAST, theme.SMALL_NOTE), clustered.excluded)
     facts = [("Source", clustered.address), ("Training rows", f"{len(clustered.rows):,}")]
     parts.finish(sheet, row, facts, clustered.model, clustered.learner, clustered.options)
@@ -54,10 +54,13 @@ def _clusters(sheet: Sheet, row: int, clustered: Clustered) -> int:
 
 
 def _left_out_columns(sheet: Sheet, row: int, clustered: Clustered) -> int:
-    """The clusters against the columns, among those left out, on which they differ most."""
-    shown = [each for each in clustered.other_traits if each.separation > 0][: parts.LAST - LEFT]
-    if not shown:
+    """The clusters against the left-out columns on which they differ most, and the last, which is often the outcome."""
+    if not clustered.others:
         return row
+    shown = clustered.other_traits[: parts.LAST - LEFT]
+    last = next(each for each in clustered.other_traits if each.column.name == clustered.others.names[-1])
+    if last not in shown:
+        shown[-1] = last
     row = layout.section(sheet, row, "On the columns that were left out")
     fields = [Field("Cluster", [*clustered.model.labels, "All rows"], max_width=sheet.widths[LEFT])]
     for each in shown:

@@ -24,6 +24,7 @@ ROLE = "Dependency Network"
 _MOST_INPUTS = 20
 _FEW_INPUTS = 8
 """So few are all drawn, even those that are linked to nothing."""
+_PAGE_ROWS = 60
 _FAINT = 0.005
 _CLEAR = 2
 """In standard errors."""
@@ -90,6 +91,7 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
         row = graph.link_table(sheet, row, fields, range(len(direct) + 1, len(links) + 1))
     # Several rows, since a taller one would show as a gap beside the picture.
     sheet.merge(Area(row + 1, graph.TABLE, row + 4, last), note, theme.SMALL_NOTE.but(wrap=True, valign="top"))
+    sheet.one_page = row < _PAGE_ROWS
     return sheet
 
 

@@ -17,7 +17,6 @@ from xlmine.reports.common.measure_table import explained
 from xlmine.reports.common.sheet_set import SUMMARY
 from xlmine.reports.common.trained import Learned
 from xlmine.reports.common.verdict import Verdict
-from xlmine.reports.prepare import of_model
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP
 from xlmine.sheets.render_page import fits_one_page
@@ -48,7 +47,7 @@ class Content:
 def build(trained: Learned[Any, Any, Any], sisters: Mapping[str, str], content: Content) -> Sheet:
     """`sisters` gives the role of each other sheet written, and what it shows."""
     verdict = model_verdict(trained)
-    worst, others = parts.split_warnings([*trained.warnings, *trained.notes])
+    worst, others = parts.split_warnings(trained.warnings)
     found = key_influencers.influencers(trained, verdict)
     sheet, chart_row, row = _first_page(trained, content, verdict, found, worst)
     while len(found) > _LEAST_INFLUENCERS and not fits_one_page(sheet, row):
@@ -59,7 +58,7 @@ def build(trained: Learned[Any, Any, Any], sisters: Mapping[str, str], content: 
     row = content.details(sheet, row)
     row = parts.links(sheet, row, sisters)
     row = _inputs(sheet, row, trained)
-    row = of_model.section(sheet, row, trained.model)
+    row = parts.preparation(sheet, row, trained.model, trained.notes)
     row = parts.left_out(sheet, row, trained.excluded)
     facts = [("Source", trained.address), *content.facts]
     parts.finish(sheet, row, facts, trained.model, trained.trainer.learner, trained.trainer.options)

@@ -101,6 +101,13 @@ def inputs(sheet: Sheet, row: int, lines: Sequence[Sequence[Any]], header: str, 
     return layout.table(sheet, layout.section(sheet, row, "Inputs"), fields).next_row
 
 
+def preparation(sheet: Sheet, row: int, model: Model, derived: Sequence[Notice]) -> int:
+    """What was done about `derived` columns, and then the model's own steps."""
+    steps = model.pipeline.notes()
+    folds = "In testing, the steps learned from the training rows only. Scoring repeats them, and removes no row."
+    return sentences(sheet, row, "Preparation", [*derived, *steps, folds] if steps else derived)
+
+
 def left_out(sheet: Sheet, row: int, excluded: Mapping[str, str]) -> int:
     return pairs(sheet, row, "Columns left out", list(excluded.items()))
 

@@ -13,6 +13,8 @@ USEFUL_AUC = 0.7
 USEFUL_KAPPA = 0.3
 USEFUL_R_SQUARED = 0.3
 
+_LEAST_ROWS = 10
+"""In fewer, the interval for the accuracy is too narrow."""
 _CLEAR, _VERY_CLEAR = 1.96, 2.58
 """Standard errors above chance that luck reaches once in 40 times, and once in 200."""
 
@@ -77,7 +79,7 @@ def ranks_above_chance(measures: Measures, errors: float = _CLEAR) -> bool:
 
 def _of_classes(measures: Measures) -> Verdict:
     """A ranking counts too: where a class is rare, a good model may be right no more often than a guess is."""
-    more_accurate = measures.interval[0] > measures.baseline
+    more_accurate = measures.rows >= _LEAST_ROWS and measures.interval[0] > measures.baseline
     if len(measures.confusion) == 2:
         useful = (measures.auc or 0) >= USEFUL_AUC and ranks_above_chance(measures, _VERY_CLEAR)
     else:
