@@ -1,0 +1,119 @@
+"""Every task that writes a table, into every task that reads one: a right result, or a message that names the cause."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+import xlmine
+from tests.job.tables import customers
+from tests.tasks.scoring import scores_in, workbook
+from xlmine.tasks.table import TASKS
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+FRAME = customers(160).drop(index=3)
+RAW = {"Age", "Spend", "Plan"}
+WRITERS = {
+    "binned": ("explore", {"write_binned": True}, "Binned Data"),
+    "prepared": ("prepare", {"normalise": "z-score", "target": "Left"}, "Prepared Data"),
+    "components": ("prepare", {"pca": 2, "target": "Left"}, "Prepared Data"),
+    "scores": ("score", {"reason": True, "drift": False}, "Scores"),
+    "scores beside": ("score", {"beside": True, "drift": False}, "Data"),
+}
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """The raw table with a model of it, and that model's probabilities."""
+    path = workbook(tmp_path_factory.mktemp("pairs") / "base.xlsx", Data=FRAME)
+    xlmine.run("classify", path, target="Left", algorithm="logistic", sheets="Summary", name="Raw", in_place=True)
+    return path, xlmine.load_model(path).predict_proba(FRAME)["Yes"]
+
+
+@pytest.fixture(scope="module", params=WRITERS)
+def table(request, base):
+    task, options, sheet = WRITERS[request.param]
+    path = base[0].with_name(f"{request.param}.xlsx")
+    xlmine.run(task, base[0], sheet="Data", output=path, **options)
+    return request.param, path, sheet
+
+
+@pytest.fixture
+def into(table, tmp_path):
+    path = shutil.copy(table[1], tmp_path / "book.xlsx")
+    return lambda task, **options: xlmine.run(task, path, sheet=table[2], in_place=True, **options)
+
+
+def reads_raw_rows(facts, names):
+    """The stored model needs just these raw columns, whatever it learned from."""
+    assert {column.name for column in xlmine.load_model(facts["output"], facts["model"]).inputs} == names
+    assert facts["rows"] == len(FRAME)
+
+
+def test_into_explore(into):
+    facts = into("explore")
+    assert facts["rows"] == len(FRAME) and facts["columns"]["Left"]["counts"] == FRAME["Left"].value_counts().to_dict()
+
+
+def test_into_prepare(into):
+    assert into("prepare", blanks="median", target="Left")["tables"].popitem()[1] == len(FRAME)
+    
+
+def test_into_classify(into):
+    facts = into("classify", target="Left", algorithm="logistic", sheets="Summary")
+    reads_raw_rows(facts, RAW)
+    assert len(facts["inputs"]) == 3 and 0.7 < facts["auc"] < 0.97
+
+
+def test_into_compare(into):
+    reads_raw_rows(into("compare", target="Left", algorithms="logistic,naive-bayes", folds=2), RAW)
+
+
+def test_into_estimate(into, table):
+    if table[0] == "components":
+        with pytest.raises(xlmine.XlmineError, match='no column "Spend"'):
+            into("estimate", target="Spend")
+        return
+    facts = into("estimate", target="Spend", sheets="Summary")
+    reads_raw_rows(facts, {"Age", "Plan", "Left"})
+    assert facts["mean"] == approx(FRAME["Spend"].mean())
+
+
+def test_into_cluster(into):
+    reads_raw_rows(into("cluster", set={"k": 2}, sheets="Summary"), {*RAW, "Left"})
+
+
+def test_into_associate(into):
+    assert into("associate", item=["Plan", "Left"])["baskets"] == len(FRAME)
+
+
+def refused_for_components(into, table, task, **options):
+    if table[0] == "components":
+        with pytest.raises(xlmine.XlmineError, match='"Age" and "Spend"'):
+            into(task, **options)
+    return table[0] == "components"
+
+
+def test_into_score(into, table, base):
+    if not refused_for_components(into, table, "score"):
+        facts = into("score", drift=False, repeat="none")
+        assert scores_in(facts["output"], facts["sheets"][0])["P(Yes)"].tolist() == approx(base[1].tolist())
+
+
+def test_into_evaluate(into, table, base):
+    if not refused_for_components(into, table, "evaluate"):
+        assert into("evaluate")["accuracy"] == approx(((base[1] > 0.5) == (FRAME["Left"] == "Yes")).mean())
+
+
+def test_into_what_if(into, table, base):
+    if not refused_for_components(into, table, "what-if", change="Age=+10%"):
+        facts, older = into("what-if", change="Age=+10%"), FRAME.assign(Age=FRAME["Age"] * 1.1)
+        after = xlmine.load_model(base[0]).predict_proba(older)["Yes"].mean()
+        assert (facts["before"], facts["after"]) == approx((base[1].mean(), after))
+
+
+def test_every_task_that_reads_a_table_is_here():
+    tested = {name.removeprefix("test_into_").replace("_", "-") for name in globals() if name.startswith("test_into_")}
+    assert tested == set(TASKS) - {"models", "export"}
