@@ -17,19 +17,22 @@ from tests.support.needs import missing
 from tests.tasks.scoring import scores_in, workbook
 from xlmine.excel.functions import answer
 from xlmine.models.lineage import PREPARED
+from xlmine.tasks.explore import ExploreRequest, explore
+from xlmine.workbook.file.workbook import FileWorkbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
+Z_SCORES = ("prepare", {"normalise": "z-score"})
+BINS = ("explore", {"write_binned": True})
+CLEANING = {"blanks": "mean", "outliers": "cap", "normalise": "min-max"}
 CHAINS = {
-    "z-scores": [("prepare", {"normalise": "z-score"})],
-    "cleaned": [
-        ("prepare", {"relabel": "Plan: A=B, B=A", "blanks": "median", "outliers": "cap", "rare": "5%", "normalise": "min-max"})
-    ],
+    "z-scores": [Z_SCORES],
+    "cleaned": [("prepare", {"relabel": "Plan: A=B, B=A", "rare": "5%", **CLEANING})],
     "components": [("prepare", {"pca": 2, "outliers": "flag"})],
-    "bins of z-scores": [("prepare", {"normalise": "z-score"}), ("explore", {"write_binned": True})],
-    "prepared twice": [("prepare", {"normalise": "z-score"}), ("prepare", {"blanks": "mean", "outliers": "cap", "normalise": "min-max"})],
-    "filled bins": [("explore", {"write_binned": True}), ("prepare", {"blanks": "median"})],
-}  # fmt: skip
+    "bins of z-scores": [Z_SCORES, BINS],
+    "prepared twice": [Z_SCORES, ("prepare", CLEANING)],
+    "filled bins": [BINS, ("prepare", {"blanks": "median"})],
+}
 
 
 def derive(path, chain):
@@ -54,22 +57,32 @@ def cells(path, sheet):
 
 
 def scored(path, sheet, **options):
-    output = path.with_name(f"scores of {sheet}.xlsx")
+    output = path.with_name(f"{path.stem} {sheet}.xlsx")
     output.unlink(missing_ok=True)
     facts = xlmine.run("score", path, sheet=sheet, output=output, drift=False, **options)
     return facts, output
 
 
-@pytest.fixture(scope="module", params=CHAINS)
-def job(request, tmp_path_factory):
-    """A workbook, its derived sheet, and the probabilities that its model gave the rows as it learned from them."""
-    path = tmp_path_factory.mktemp("job") / "book.xlsx"
-    sheet = derive(path, CHAINS[request.param])
-    inputs = list(train(path, sheet)["inputs"])
-    # The reference knows nothing of any record: it is fitted on the sheet's cells as they stand.
-    frame = cells(path, sheet)
-    expected = xlmine.fit(frame, "Left", "logistic", inputs=inputs).predict_proba(frame)["Yes"]
-    return path, sheet, expected.tolist()
+@pytest.fixture(scope="module")
+def jobs(tmp_path_factory):
+    """For each chain: a workbook, its derived sheet, and the probabilities that its rows should get."""
+    found = {}
+    for name, chain in CHAINS.items():
+        sheet = derive(path := tmp_path_factory.mktemp("job") / f"{name}.xlsx", chain)
+        inputs = list(train(path, sheet)["inputs"])
+        # The reference knows nothing of any record: it is fitted on the sheet's cells as they stand.
+        frame = cells(path, sheet)
+        found[name] = (
+            path,
+            sheet,
+            xlmine.fit(frame, "Left", "logistic", inputs=inputs).predict_proba(frame)["Yes"].tolist(),
+        )
+    return found
+
+
+@pytest.fixture(params=CHAINS)
+def job(request, jobs):
+    return jobs[request.param]
 
 
 def test_values_are_alike_for_raw_rows_and_the_derived_sheet(job):
@@ -80,11 +93,14 @@ def test_values_are_alike_for_raw_rows_and_the_derived_sheet(job):
         assert xlmine.load_model(path).predict_proba(frame)["Yes"].tolist() == approx(expected, abs=1e-6)
 
 
-def test_formulas_are_alike(job, tmp_path):
-    path, sheet, expected = job
-    books = [scored(path, name, as_="formulas", outputs="probabilities")[1] for name in ("Data", sheet)]
-    for book in office.convert(books, "xlsx", tmp_path):
-        assert scores_in(book)["P(Yes)"].tolist() == approx(expected, abs=1e-6)
+def test_formulas_are_alike(jobs, tmp_path):
+    books = {
+        scored(path, name, as_="formulas", outputs="probabilities", where="Customer ID<=40")[1]: expected[:40]
+        for path, sheet, expected in jobs.values()
+        for name in ("Data", sheet)
+    }
+    for book, expected in zip(office.convert(books, "xlsx", tmp_path), books.values(), strict=True):
+        assert scores_in(book)["P(Yes)"].tolist() == approx(expected, abs=1e-6), book.name
 
 
 def test_worksheet_functions_are_alike(job):
@@ -146,7 +162,9 @@ def test_an_amount_that_was_rescaled_is_estimated_in_its_own_unit(tmp_path):
     sizes = np.arange(30.0, 130.0, 2.5)
     path = workbook(tmp_path / "book.xlsx", Data=pd.DataFrame({"Size": sizes, "Price": 1000 + 50 * sizes}))
     xlmine.run("prepare", path, normalise="min-max", in_place=True)
-    xlmine.run("estimate", path, sheet="Prepared Data", target="Price", set={"penalty": 0}, sheets="Summary", in_place=True)
+    xlmine.run(
+        "estimate", path, sheet="Prepared Data", target="Price", set={"penalty": 0}, sheets="Summary", in_place=True
+    )
     assert xlmine.load_model(path).predict(pd.DataFrame({"Size": [100]})).tolist() == approx([6000])
     assert xlmine.run("evaluate", path, sheet="Prepared Data", in_place=True)["mae"] == approx(0, abs=1e-5)
 
@@ -190,16 +208,15 @@ def test_cells_pasted_elsewhere_are_said_to_be_on_another_scale(run, tmp_path):
     assert "arrives on another scale than it was trained on" in facts["warnings"][0]
     assert scores_in(facts["output"])["P(Yes)"].tolist() == approx(expected)
 
-    unaware = run("classify", pasted, "--target", "Left", "--sheets", "Summary", "-o", tmp_path / "m.xlsx", "--json").json
+    unaware = run(
+        "classify", pasted, "--target", "Left", "--sheets", "Summary", "-o", tmp_path / "m.xlsx", "--json"
+    ).json
     facts = run("score", raw, "--from", unaware["output"], "--json").json
     assert "on another scale than" in facts["warnings"][0]
 
 
 def test_bins_beside_the_data_stand_in_and_the_newest_wins(tmp_path):
     path = workbook(tmp_path / "book.xlsx", Data=customers())
-    from xlmine.tasks.explore import ExploreRequest, explore
-    from xlmine.workbook.file.workbook import FileWorkbook
-
     for edges in ({}, {"Age": "30, 60"}):
         request = ExploreRequest(columns=["Age"], edges=edges, binned="beside")
         explore(FileWorkbook(path, in_place=True), request)

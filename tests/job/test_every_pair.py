@@ -2,7 +2,6 @@
 
 import shutil
 
-import pandas as pd
 import pytest
 from pytest import approx
 
@@ -59,7 +58,7 @@ def test_into_explore(into):
 
 def test_into_prepare(into):
     assert into("prepare", blanks="median", target="Left")["tables"].popitem()[1] == len(FRAME)
-    
+
 
 def test_into_classify(into):
     facts = into("classify", target="Left", algorithm="logistic", sheets="Summary")
@@ -108,7 +107,10 @@ def test_into_evaluate(into, table, base):
 
 
 def test_into_what_if(into, table, base):
-    if not refused_for_components(into, table, "what-if", change="Age=+10%"):
+    if table[0] == "prepared":
+        with pytest.raises(xlmine.XlmineError, match="Prepare has rescaled the numbers"):
+            into("what-if", change="Age=+10%")
+    elif not refused_for_components(into, table, "what-if", change="Age=+10%"):
         facts, older = into("what-if", change="Age=+10%"), FRAME.assign(Age=FRAME["Age"] * 1.1)
         after = xlmine.load_model(base[0]).predict_proba(older)["Yes"].mean()
         assert (facts["before"], facts["after"]) == approx((base[1].mean(), after))

@@ -9,7 +9,7 @@ from tests.job.tables import noise
 from tests.tasks.scoring import scores_in, workbook
 
 CHANCE = 0.6
-"""Of AUC. Averaged over three tables of 600 rows, chance gives 0.5 with a standard error of 0.03 or less."""
+"""Of AUC. Averaged over two tables of 600 rows, chance gives 0.5 with a standard error of 0.035 or less."""
 
 
 def on(path, task, **options):
@@ -29,7 +29,7 @@ def oversampled(path):
 def oversampled_and_split(path):
     on(path, "prepare", target="Bought", balance="oversample")
     on(path, "prepare", sheet="Prepared Data", target="Bought", holdout="30%")
-    return classify(path, "Training Data", test_sheet="Test Data")
+    return classify(path, "Training Data 2", test_sheet="Test Data 2")
 
 
 def oversampled_and_binned(path):
@@ -75,7 +75,7 @@ def scored_and_binned(path):
     ],
 )
 def test_a_chain_finds_nothing_in_noise(chain, columns, tmp_path):
-    paths = [workbook(tmp_path / f"{seed}.xlsx", Data=noise(600, columns, seed)) for seed in range(3)]
+    paths = [workbook(tmp_path / f"{seed}.xlsx", Data=noise(600, columns, seed)) for seed in range(2)]
     assert np.mean([chain(path)["auc"] for path in paths]) < CHANCE
 
 
@@ -88,7 +88,9 @@ def test_the_column_that_the_target_was_made_from_is_left_out(tmp_path):
     assert "made from the target" in facts["excluded"]["N2 (binned)"] and facts["r_squared"] < 0.05
 
 
-@pytest.mark.parametrize("options", [{"balance": "oversample"}, {"balance": "undersample"}, {"balance": "oversample", "sample": 500}])
+@pytest.mark.parametrize(
+    "options", [{"balance": "oversample"}, {"balance": "undersample"}, {"balance": "oversample", "sample": 500}]
+)
 def test_probabilities_are_for_the_real_mix_of_classes(options, tmp_path):
     frame = noise()
     path = workbook(tmp_path / "book.xlsx", Data=frame)

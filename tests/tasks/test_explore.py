@@ -100,3 +100,28 @@ def test_a_mistake_is_named(run, tmp_path, arguments, message):
     ran = run("explore", CAMPAIGN, "--sheet", "Customers", "-o", tmp_path / "out.xlsx", *arguments)
     assert ran.code == 2 and message in ran.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("edges", ["SMS=50,100", "sms = 50; 100", "SMS=50, 100"])
+def test_the_users_own_edges_each_start_a_bin(run, campaign, tmp_path, edges):
+    flags = ["--sheet", "Customers", "--edges", edges, "--write-binned", "-o", tmp_path / "out.xlsx", "--json"]
+    facts, sms = run("explore", CAMPAIGN, *flags).json, campaign["SMS"]
+    counts = {"Under 50": (sms < 50).sum(), "50 to 99": sms.between(50, 99).sum(), "100 or more": (sms >= 100).sum()}
+    assert facts["columns"]["SMS"]["counts"] == counts and facts["columns"]["SMS"]["edges"] == [21, 50, 100, 143]
+    binned = written.table(written.values(facts["output"])["Binned Data"], "Customer ID")
+    assert list(binned[0])[-3:] == ["Response", "SMS (binned)", "Voice (binned)"]
+    assert sum(row["SMS (binned)"] == "Under 50" for row in binned) == counts["Under 50"]
+
+
+@pytest.mark.parametrize(
+    ("edges", "words"),
+    [("SMS=100,50", "must rise"), ("SMS=a lot", "must be numbers"), ("Gender=1", "holds categories"), ("SMS", "NAME=")],
+)
+def test_edges_that_will_not_do_are_explained(run, tmp_path, edges, words):
+    assert words in run("explore", CAMPAIGN, "--sheet", "Customers", "--edges", edges, "-o", tmp_path / "o.xlsx").err
+
+
+def test_rounding_errors_are_shown_as_zero(run, tmp_path):
+    (tmp_path / "even.csv").write_text("x\n" + "\n".join(str(n / 10) for n in range(-33, 34)))
+    found = run("explore", tmp_path / "even.csv", "--json").json["columns"]["x"]["statistics"]
+    assert (found["Mean"], found["Skewness"]) == (0, 0)

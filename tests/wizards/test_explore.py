@@ -52,3 +52,13 @@ def test_only_numbers_can_be_added_as_bins(wizard, sample):
     user.next()
     assert not user.page.binned.buttons["beside"].isEnabled()
     assert "Only numbers and dates are binned" in user.reads()
+
+
+def test_a_column_takes_the_users_own_edges(wizard, sample):
+    user = wizard("explore", sample("campaign"))
+    user.next()
+    assert user.page.list.value == "SMS"
+    user.type("Your own edges", "100, 50")
+    assert "must rise" in user.refused()
+    user.type("Your own edges", "50, 100")
+    assert list(user.finish().facts["columns"]["SMS"]["counts"]) == ["Under 50", "50 to 99", "100 or more"]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.job.test_walkthrough import INPUTS, SHEETS, by_hand
 from tests.support import emulated
+from tests.wizards.test_classify import pick
 from xlmine.workbook.file.workbook import FileWorkbook
 
 
@@ -29,7 +30,7 @@ def test_the_prospects_scores_are_those_worked_by_hand(wizard, sample, live):
         notes = user.control("Inputs")
         assert any("stands in for it" in notes.item(row, 4).text() for row in range(notes.rowCount()))
         user.next()
-        user.pick_algorithm("Naive Bayes")
+        pick(user, "naive-bayes")
         trained = user.finish()
         assert list(trained.facts["inputs"]) == INPUTS and set(trained.sheets) >= SHEETS
 

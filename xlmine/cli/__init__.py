@@ -12,7 +12,6 @@ from xlmine.errors import XlmineError
 from xlmine.tasks.table import TASKS
 
 COMMANDS = {name: task.module for name, task in TASKS.items()} | {
-    "evaluate": "compare",
     "wizard": "wizard",
     "samples": "samples",
     "install": "addin",

@@ -21,11 +21,12 @@ from xlmine.models.history import History, in_original_units, real_mix, unrepeat
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare.date_inputs import date_steps, is_birth_date
-from xlmine.prepare.derived_steps import Bin, made_by
+from xlmine.prepare.derived_steps import Bin, DatePart, made_by
 from xlmine.prepare.lineage import Origin, derive, relabelling, replay, with_levels
 from xlmine.prepare.pipeline import Pipeline
-from xlmine.prepare.steps import appended
+from xlmine.prepare.steps import Step, appended
 from xlmine.stats.association import goes_with, trends_with
+from xlmine.stats.seasons import has_seasons
 
 M = TypeVar("M", bound=Model)
 
@@ -252,7 +253,7 @@ def _with_date_inputs(
         assert origin.made_by
         [values] = made_by(origin.made_by.step, rows.select(step.reads)).values
         seen = np.unique(values[~np.isnan(values)] if origin.column.is_numeric else values[values >= 0])
-        if len(seen) < 2:
+        if len(seen) < 2 or _only_the_trend(step, rows.values[step.reads[0]], values, examples.y):
             continue
         if len(seen) < len(origin.column.levels):
             # A month that no row has is then a new category, and no evidence.
@@ -278,6 +279,12 @@ def _with_date_inputs(
         sentence = f"Besides the dates themselves, the model uses {parts}."
     notes = [Notice("date-parts", sentence, severity=Severity.NOTE)] if made else []
     return Rows(columns, arrays, len(rows)), origins, notes
+
+
+def _only_the_trend(step: Step, serials: np.ndarray, codes: np.ndarray, y: np.ndarray) -> bool:
+    """Months with no season in them would soak up a trend, and point the wrong way next year."""
+    months = isinstance(step, DatePart) and step.part == "month"
+    return months and trends_with(serials, y) and not has_seasons(serials, codes, y)
 
 
 def _history_notes(origins: Sequence[Origin], repeats: int) -> list[Notice]:
