@@ -14,11 +14,8 @@ from xlmine.sklearn import Classifier, Regressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-EXCEPTIONS = {}
-"""The checks that cannot pass, as docs/python.md explains."""
 
-
-@parametrize_with_checks([Classifier(), Regressor()], expected_failed_checks=lambda _: EXCEPTIONS)
+@parametrize_with_checks([Classifier(), Regressor()])
 def test_the_estimator_checks(estimator, check):
     check(estimator)
 

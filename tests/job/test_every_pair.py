@@ -116,6 +116,14 @@ def test_into_what_if(into, table, base):
         assert (facts["before"], facts["after"]) == approx((base[1].mean(), after))
 
 
+def test_into_exceptions(into):
+    assert {cell["column"] for cell in into("exceptions")["cells"]} <= {*RAW, "Left", "PC1", "PC2"}
+
+
+def test_into_fill(into):
+    assert into("fill", target="Plan")["filled"] == FRAME["Plan"].isna().sum()
+
+
 def test_every_task_that_reads_a_table_is_here():
     tested = {name.removeprefix("test_into_").replace("_", "-") for name in globals() if name.startswith("test_into_")}
     assert tested == set(TASKS) - {"models", "export"}

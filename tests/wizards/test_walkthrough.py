@@ -30,6 +30,7 @@ def test_the_prospects_scores_are_those_worked_by_hand(wizard, sample, live):
         notes = user.control("Inputs")
         assert any("stands in for it" in notes.item(row, 4).text() for row in range(notes.rowCount()))
         user.next()
+        user.click(user.page.more)
         pick(user, "naive-bayes")
         trained = user.finish()
         assert list(trained.facts["inputs"]) == INPUTS and set(trained.sheets) >= SHEETS

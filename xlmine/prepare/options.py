@@ -13,7 +13,6 @@ from xlmine.options import Options, option
 from xlmine.prepare.ranking import SELECTORS
 from xlmine.quantities import parse_count_or_share
 
-parse_amount = parse_count_or_share
 GROUP = "Preparation"
 
 Relabelling = dict[str, dict[str, str]]

@@ -1,5 +1,6 @@
 """Explore: source, a histogram to settle the bins on, and what to write."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QLineEdit
@@ -8,12 +9,14 @@ from xlmine.errors import XlmineError
 from xlmine.prepare.binning import MAX_BINS
 from xlmine.sheets import theme
 from xlmine.tasks.explore import MAX_CLASSES, MAX_COLUMNS, ExploreRequest, explore, key_columns, preview, split_by
+from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.histogram import Histogram
-from xlmine.wizards.page import Flow, Page
+from xlmine.wizards.page import Flow, Handover, NextStep, Page
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Alternatives, Choice, Text, button, caption, column, counter, row
 from xlmine.wizards.window import Wizard
+from xlmine.workbook.interface import Source
 
 _METHODS = {
     "equal-width": "Equal width",
@@ -164,8 +167,14 @@ def build(wizard: Wizard) -> Flow:
     output = BinnedPage(columns)
 
     def request() -> ExploreRequest:
-        return ExploreRequest(
-            source=source.source, reading=source.reading, **columns.answers(), binned=output.binned.value
-        )
+        return ExploreRequest(**source.answers(), **columns.answers(), binned=output.binned.value)
 
-    return Flow([source, columns, output], explore, request)
+    return Flow([source, columns, output], explore, request, next_steps=[NextStep("classify", "&Classify…", _binned)])
+
+
+def _binned(request: ExploreRequest, outcome: Outcome) -> Handover | None:
+    """The table that has the binned columns, if any were written."""
+    if request.binned == "sheet":
+        return Handover(Source(outcome.sheets[-1]))
+    # A range would stop short of the new columns.
+    return Handover(replace(request.source, range=None), request.reading) if request.binned else None
