@@ -17,6 +17,7 @@ from xlmine.reports.cluster import summary as cluster_summary
 from xlmine.reports.common import attribute_profiles, calculator, dependency_network
 from xlmine.reports.common.sheet_set import Setup, SheetSet, report
 from xlmine.reports.compare import search
+from xlmine.reports.effects import effects, scorecard
 from xlmine.reports.estimate import accuracy as amount_accuracy
 from xlmine.reports.estimate import attribute_averages, residuals
 from xlmine.reports.estimate import coefficients as amount_coefficients
@@ -46,6 +47,7 @@ def _tries_several(setup: Setup) -> bool:
 
 
 _NETWORK = report(dependency_network, "Which inputs bear on the target, which way, and which move together", usual=True)
+_EFFECTS = report(effects, "How the answer moves with each main input", Part.EFFECTS, usual=True)
 _TREE = report(decision_tree, "The tree, drawn", Part.TREE, usual=True)
 _RULES = report(rules, "Each leaf of the tree as a rule", Part.TREE, usual=True, possible=_one_tree)
 _SEARCH = report(search, "What the search tried, and how it progressed", Part.SEARCH, usual=True)
@@ -59,6 +61,8 @@ CLASSIFY = SheetSet(
         report(attribute_profiles, "How each input's states are shared out within each class", usual=True),
         report(attribute_characteristics, "What the rows of one class are typically like", usual=True),
         report(attribute_discrimination, "What sets one class apart from the rest"),
+        report(scorecard, "The points for each answer, and what each cut-off does", Part.POINTS, usual=True),
+        _EFFECTS,
         _TREE,
         _RULES,
         report(split_details, "The working behind each upper split", Part.TREE),
@@ -82,6 +86,7 @@ ESTIMATE = SheetSet(
         _NETWORK,
         report(attribute_averages, "The target's average in each state of each input", usual=True),
         report(amount_coefficients, "Each input's effect, and how sure that is", Part.TERMS, usual=True),
+        _EFFECTS,
         _TREE,
         _RULES,
         _SEARCH,
@@ -104,5 +109,3 @@ CLUSTER = SheetSet(
         report(number_of_clusters, "How well each number separates the rows", usual=True, possible=_tries_several),
     ],
 )
-
-SHEETS = {"classify": CLASSIFY, "estimate": ESTIMATE, "cluster": CLUSTER}

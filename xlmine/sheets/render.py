@@ -337,7 +337,7 @@ def _charts(book: Any, worksheet: Any, new: NewSheet, body: Body, date1904: bool
         if chart.series:
             placing = {"object_position": _FIXED_SIZE, "description": guarded(chart.title or new.sheet.role)}
             # Two pixels down, or its border would also print on the page above a break.
-            worksheet.insert_chart(row, column, maker.make(chart), placing | {"y_offset": 2})
+            worksheet.insert_chart(row, column, maker.make(chart), placing | {"x_offset": chart.offset, "y_offset": 2})
     # A chart carries a copy of its values, which XlsxWriter takes from the cells that it has been given.
     for row, column in {place for area in maker.areas for place in _places(area)}:
         value = body.value(row, column)

@@ -78,7 +78,7 @@ def _height(sheet: Sheet, heights: dict[int, float], row: int) -> float:
 
 def _chart_end(sheet: Sheet, heights: dict[int, float], row: int, column: int, chart: Chart) -> tuple[int, int]:
     """The last row and column that a chart covers."""
-    across, down = chart.width, (chart.height + 2) * _POINTS_PER_PIXEL
+    across, down = chart.offset + chart.width, (chart.height + 2) * _POINTS_PER_PIXEL
     while (across := across - _pixels(sheet, column)) > 0:
         column += 1
     while (down := down - _height(sheet, heights, row)) > 0:

@@ -95,6 +95,8 @@ class Chart:
     plot_area: Mapping[str, Any] = field(default_factory=dict)
     overlay: "Chart | None" = None
     """A chart of another type on the same axes."""
+    offset: int = 0
+    """Pixels to the right of its cell."""
 
 
 @dataclass(frozen=True)

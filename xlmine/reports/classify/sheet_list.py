@@ -1,5 +1,9 @@
-"""Old names, until their last users have moved."""
+"""An old name, until its last user has moved."""
 
-from xlmine.reports.sheet_table import CLASSIFY as SHEETS
+from typing import Any
 
-chosen_roles, build = SHEETS.chosen_roles, SHEETS.build
+from xlmine.reports.sheet_table import CLASSIFY
+
+
+def build(trained: Any, wanted: list[str] | None) -> Any:
+    return CLASSIFY.build(trained, CLASSIFY.chosen(trained.trainer.learner, wanted or ["all"]))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -75,10 +74,3 @@ class Clustered:
 
     def title(self, role: str) -> str:
         return f"{role}: {self.name}"
-
-
-def __getattr__(name: str) -> Any:
-    """The old place of `SHEETS`, until its last users have moved."""
-    if name != "SHEETS":
-        raise AttributeError(name)
-    return resolve_name("xlmine.reports.sheet_table:CLUSTER")

@@ -73,8 +73,6 @@ class SheetSet:
 
     def offered(self, learner: Learner, setup: Setup | None = None) -> dict[str, str]:
         """The sheets that this learner can write, and what each shows."""
-        if isinstance(learner, str):
-            learner, setup = self._learner(learner), Setup({}, None, setup is not False)
         reports = [each for each in self.reports if each.suits(learner.parts) and (not setup or each.possible(setup))]
         return {SUMMARY: "The verdict and the findings, on one page"} | {each.role: each.shows for each in reports}
 
@@ -96,20 +94,9 @@ class SheetSet:
         found = {find("sheet", role, offered, f"for {learner.name}") for role in wanted}
         return [role for role in offered if role in found]
 
-    def chosen_roles(self, algorithm: str, wanted: Sequence[str] | None) -> list[str]:
-        """The old name of `chosen`."""
-        return self.chosen(self._learner(algorithm), wanted)
-
-    def _learner(self, algorithm: str) -> Learner:
-        from xlmine import catalog
-
-        task = self.summary.__module__.split(".")[2]
-        return catalog.learner(algorithm, task)
-
-    def build(self, trained: Any, roles: Sequence[str] | None = None) -> list[Sheet]:
+    def build(self, trained: Any, roles: Sequence[str]) -> list[Sheet]:
         """Those of these sheets that the model can have. `trained` has the `model`, and its `validation` if any."""
         model, sheets = trained.model, {}
-        roles = self.chosen_roles(model.algorithm, roles)
         setup = Setup(model.options, model.inputs, getattr(trained, "validation", None) is not None)
         wanted = [each for each in self.reports if each.role in roles]
         for index, report in enumerate(wanted):
