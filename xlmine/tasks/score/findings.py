@@ -77,7 +77,7 @@ def _of_amounts(model: Estimator, tally: Tally, top: Top | None, interval: float
 
 def _of_classes(model: Classifier, tally: Tally, counts: dict[str, int], top: Top | None) -> Outcome:
     wanted = model.classes[model.positive]
-    if top:
+    if top and top.rows < tally.scored:
         lines = [
             f'Expect about {_about(top.total)} "{wanted}" in the top {top.rows:,} ({top.total / top.rows:.0%}), '
             f"against {_about(tally.total * top.rows / tally.scored)} in as many rows picked at random.",
@@ -109,7 +109,7 @@ def _none_predicted(wanted: str, tally: Tally, top: Top | None) -> Notice:
 
 def _add_value(found: Outcome, column: str, tally: Tally, top: Top | None) -> None:
     meaning = f'The expected value, which is the probability times "{column}", is'
-    if top:
+    if top and top.rows < tally.scored:
         at_random = tally.expected_value * top.rows / tally.scored
         found.lines.append(f"{meaning} {_about(top.merit)} in these rows, against {_about(at_random)} at random.")
     else:

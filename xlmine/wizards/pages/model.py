@@ -30,7 +30,7 @@ class ModelPage(Page):
         self.list = ModelList()
         self.home = Text("", "note")
         self.here = button("This &workbook's models", partial(self._look, None))
-        self.elsewhere = button("From another &file…", self._browse)
+        self.elsewhere = button("From &another file…", self._browse)
         foot = row(self.home, self.here, self.elsewhere)
         foot.setStretch(0, 1)
         self.setLayout(column(self.list, foot, spacing=10))
