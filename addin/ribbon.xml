@@ -38,6 +38,12 @@
                   supertip="Check whether a model still works, retrain it, or bring back its previous version. Also export, import, rename and delete."/>
         </group>
         <group id="xlmineToolsGroup" label="Table tools">
+          <button id="xlmineExceptions" tag="exceptions" label="Exceptions" image="exceptions" size="large" keytip="N"
+                  onAction="XlmineOpenWizard" screentip="Find cells that do not fit"
+                  supertip="List the cells that disagree with the rest of their row, worst first, each with the value expected. Your data stays as it is."/>
+          <button id="xlmineFill" tag="fill" label="Fill" image="fill" size="large" keytip="I"
+                  onAction="XlmineOpenWizard" screentip="Complete a partly filled column"
+                  supertip="Fill in some rows by hand, and xlmine guesses the rest on a new sheet and says how often such guesses are right."/>
           <button id="xlmineWhatIf" tag="what-if" label="What-if" image="what_if" size="large" keytip="W"
                   onAction="XlmineOpenWizard" screentip="Try a change to an input"
                   supertip="See how a model's predictions move when an input changes, or find the smallest change that reaches a goal."/>
