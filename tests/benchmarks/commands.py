@@ -49,20 +49,22 @@ def churn_workbook(folder, rows):
 
 
 def run(arguments):
-    """Seconds, and peak memory in GB."""
+    """Seconds on the clock and of the processor, and peak memory in GB."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def compare(jobs, repeats):
     """Each job's median time beside the first's. They take turns, so that all meet the same load."""
     rounds = [{name: run(arguments) for name, arguments in jobs.items()} for _ in range(repeats)]
-    seconds = {name: statistics.median(results[name][0] for results in rounds) for name in jobs}
-    for name, taken in seconds.items():
-        print(f"{name:32}{taken:8.2f} s{taken / seconds[next(iter(jobs))]:7.2f}x{rounds[0][name][1]:7.2f} GB")
+    wall, used = ({name: statistics.median(each[name][at] for each in rounds) for name in jobs} for at in (0, 1))
+    first = next(iter(jobs))
+    for name in jobs:
+        times = (f"{taken[name]:7.2f} s {taken[name] / taken[first]:5.2f}x" for taken in (wall, used))
+        print("{:32} wall{}   processor{} {:7.2f} GB".format(name, *times, rounds[0][name][2]))
 
 
 def main():
@@ -84,6 +86,7 @@ def main():
         "floor": ["-c", FLOOR, book],
         "classify": ["-m", "xlmine", "classify", book, "--target", "class", "-o", model],
         "explore": ["-m", "xlmine", "explore", book, "-o", out],
+        "prepare": ["-m", "xlmine", "prepare", book, "--blanks", "median", "--normalise", "z-score", "-o", out],
         "score": ["-m", "xlmine", "score", model, "-o", out],
     }
     if not given.no_script:

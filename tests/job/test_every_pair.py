@@ -19,24 +19,31 @@ WRITERS = {
     "prepared": ("prepare", {"normalise": "z-score", "target": "Left"}, "Prepared Data"),
     "components": ("prepare", {"pca": 2, "target": "Left"}, "Prepared Data"),
     "scores": ("score", {"reason": True, "drift": False}, "Scores"),
+    "filled": ("fill", {"target": "Plan"}, "Filled"),
     "scores beside": ("score", {"beside": True, "drift": False}, "Data"),
 }
 
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    """The raw table with a model of it, and that model's probabilities."""
+    """The raw table with a model of it, and that model."""
     path = workbook(tmp_path_factory.mktemp("pairs") / "base.xlsx", Data=FRAME)
     xlmine.run("classify", path, target="Left", algorithm="logistic", sheets="Summary", name="Raw", in_place=True)
-    return path, xlmine.load_model(path).predict_proba(FRAME)["Yes"]
+    return path, xlmine.load_model(path)
+
+
+def chances(base, frame):
+    return base[1].predict_proba(frame)["Yes"]
 
 
 @pytest.fixture(scope="module", params=WRITERS)
 def table(request, base):
+    """The writer, the workbook and sheet that it wrote, and the raw rows that the sheet stands for."""
     task, options, sheet = WRITERS[request.param]
     path = base[0].with_name(f"{request.param}.xlsx")
     xlmine.run(task, base[0], sheet="Data", output=path, **options)
-    return request.param, path, sheet
+    plans = xlmine.read_table(path, sheet)["Plan"].to_numpy()
+    return request.param, path, sheet, FRAME.assign(Plan=plans)
 
 
 @pytest.fixture
@@ -98,12 +105,16 @@ def refused_for_components(into, table, task, **options):
 def test_into_score(into, table, base):
     if not refused_for_components(into, table, "score"):
         facts = into("score", drift=False, repeat="none")
-        assert scores_in(facts["output"], facts["sheets"][0])["P(Yes)"].tolist() == approx(base[1].tolist())
+        assert scores_in(facts["output"], facts["sheets"][0])["P(Yes)"].tolist() == approx(
+            chances(base, table[3]).tolist()
+        )
 
 
 def test_into_evaluate(into, table, base):
     if not refused_for_components(into, table, "evaluate"):
-        assert into("evaluate")["accuracy"] == approx(((base[1] > 0.5) == (FRAME["Left"] == "Yes")).mean())
+        assert into("evaluate")["accuracy"] == approx(
+            ((chances(base, table[3]) > 0.5) == (FRAME["Left"] == "Yes")).mean()
+        )
 
 
 def test_into_what_if(into, table, base):
@@ -111,16 +122,21 @@ def test_into_what_if(into, table, base):
         with pytest.raises(xlmine.XlmineError, match="Prepare has rescaled the numbers"):
             into("what-if", change="Age=+10%")
     elif not refused_for_components(into, table, "what-if", change="Age=+10%"):
-        facts, older = into("what-if", change="Age=+10%"), FRAME.assign(Age=FRAME["Age"] * 1.1)
-        after = xlmine.load_model(base[0]).predict_proba(older)["Yes"].mean()
-        assert (facts["before"], facts["after"]) == approx((base[1].mean(), after))
+        facts, older = into("what-if", change="Age=+10%"), table[3].assign(Age=FRAME["Age"] * 1.1)
+        assert (facts["before"], facts["after"]) == approx(
+            (chances(base, table[3]).mean(), chances(base, older).mean())
+        )
 
 
 def test_into_exceptions(into):
     assert {cell["column"] for cell in into("exceptions")["cells"]} <= {*RAW, "Left", "PC1", "PC2"}
 
 
-def test_into_fill(into):
+def test_into_fill(into, table):
+    if table[0] == "filled":
+        with pytest.raises(xlmine.XlmineError, match="nothing to fill"):
+            into("fill", target="Plan")
+        return
     assert into("fill", target="Plan")["filled"] == FRAME["Plan"].isna().sum()
 
 

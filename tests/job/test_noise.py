@@ -1,6 +1,7 @@
 """On noise, no chain of xlmine's own steps reports better than chance."""
 
 import numpy as np
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -62,12 +63,22 @@ def scored_and_binned(path):
     return classify(path, "Binned Data")
 
 
+def filled(path):
+    book = openpyxl.load_workbook(path)
+    for row in range(60, 602):
+        book["Data"].cell(row, 4).value = None if row % 3 else book["Data"].cell(row, 4).value
+    book.save(path)
+    on(path, "fill", target="Bought")
+    return classify(path, "Filled")
+
+
 @pytest.mark.parametrize(
     ("chain", "columns"),
     [
         (oversampled, 3),
         (oversampled_and_split, 3),
         (oversampled_and_binned, 3),
+        (filled, 3),
         (selected, 60),
         (binned_by_the_answers, 20),
         (scored_and_rescaled, 3),

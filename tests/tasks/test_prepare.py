@@ -218,3 +218,22 @@ def test_a_balanced_trees_lift_is_against_the_real_mix(run, tmp_path):
     flags = ["--target", "Response", "--set", "balance=oversample", "--sheets", "Rules", "-o", tmp_path / "out.xlsx"]
     rules = written.table(written.values(run("classify", CAMPAIGN, *flags, "--json").json["output"])["Rules"], "Rule")
     assert [rule["Lift"] for rule in rules] == approx([rule["P(Yes)"] / (14 / 50) for rule in rules])
+
+
+def test_what_was_hidden_stays_hidden_and_formats_stay_in_prepared_and_binned_data(run, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        ["Salary", "Share", "Age"],
+        *([1000 * n, n / 40, None if n == 5 else 20 + n % 7] for n in range(1, 30)),
+    ]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = "0.0%"
+    book.active.column_dimensions["A"].hidden = book.active.row_dimensions[3].hidden = True
+    book.save(path := tmp_path / "book.xlsx")
+    assert run("prepare", path, "--blanks", "median", "--in-place").code == 0
+    assert run("explore", path, "--sheet", "Sheet", "--write-binned", "--in-place").code == 0
+    book = openpyxl.load_workbook(path)
+    for sheet in (book["Prepared Data"], book["Binned Data"]):
+        assert sheet.column_dimensions["A"].hidden and sheet.row_dimensions[3].hidden
+        assert not sheet.row_dimensions[2].hidden and sheet["B2"].number_format == "0.0%"
+    assert book["Binned Data"]["D1"].value == "Salary (binned)" and book["Binned Data"].column_dimensions["D"].hidden

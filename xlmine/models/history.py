@@ -40,6 +40,8 @@ class ColumnHistory:
     lucky_for: str | None = None
     """The target whose answers chose this column or its bins, where luck could explain how well they go together."""
     mix: ClassMix | None = None
+    marks_guesses_of: str | None = None
+    """It is filled in the rows where Fill guessed the column of this name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +158,16 @@ def _labelled_in_original_units(origin: Origin) -> Origin:
     edges = scaling.step.rescaling.original(origin.made_by.step.edges)
     labels = tuple(Bins(scaling.sources[0].column, edges).labels)
     return derive(Relabel(0, labels, np.append(np.arange(len(labels)), -1)), [origin])[0]
+
+
+def without_guesses(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The frame with the cells that Fill guessed blank again, and how many there are in each column."""
+    counts = {}
+    for marker, each in History.of(frame).columns.items():
+        if (name := each.marks_guesses_of) and name in frame and (guessed := frame[marker].notna()).any():
+            frame = frame.assign(**{name: frame[name].mask(guessed)})
+            counts[name] = int(guessed.sum())
+    return frame, counts
 
 
 def unrepeated(frame: pd.DataFrame) -> np.ndarray:

@@ -23,7 +23,7 @@ from xlmine.prepare.distribution import Distribution, distribution, statistics
 from xlmine.prepare.lineage import traced
 from xlmine.reports.explore import sheets as report
 from xlmine.reports.explore.sheets import Classes, Explored
-from xlmine.reports.score.scores import blocks_beside, renamed, repeated
+from xlmine.reports.score.scores import blocks_beside, hide_rows, renamed, repeated
 from xlmine.sheets.layout import Field, data_sheet
 from xlmine.tasks.outcome import Outcome
 from xlmine.training.inputs import BINNED, default_reasons
@@ -88,8 +88,10 @@ def explore(book: Workbook, request: ExploreRequest) -> Outcome:
         bins = {name: explored[name].distribution.bins for name in names if name not in keys}
         added, history = _binned_columns(table, bins, values, classes)
         if request.binned == "sheet":
-            fields = [*repeated(table, list(table.frame), np.arange(len(table.frame))), *added]
+            every = np.arange(len(table.frame))
+            fields = [*repeated(table, list(table.frame), every), *added]
             sheets.append(data_sheet(BINNED_DATA, fields))
+            hide_rows(sheets[-1], table, every, top=1)
         if unbinned := [name for name in keys if explored[name].distribution.column.is_numeric]:
             lines.append(f"Keys are not binned: {listing(unbinned)}.")
     changes = Store(book).add(sheets)
@@ -134,13 +136,17 @@ def _binned_columns(
             "There is no binned column to write: only numbers and dates are binned, and no key. Choose such a column."
         )
     copies = [
-        Field(name + BINNED, pd.Categorical.from_codes(each.codes(values[name]), each.labels))
+        Field(
+            name + BINNED,
+            pd.Categorical.from_codes(each.codes(values[name]), each.labels),
+            hidden=name in table.hidden_columns,
+        )
         for name, each in numbers.items()
     ]
     copies, history = renamed(copies, list(table.frame.columns)), History.of(table.frame)
     columns = dict(history.columns)
     for (name, each), copy in zip(numbers.items(), copies, strict=True):
-        step = Bin(0, copy.header, each.edges, tuple(each.labels))
+        step = Bin(0, copy.header, each.edges, tuple(each.labels), hidden=name in table.hidden_columns)
         lucky_for = classes.target if classes and each.weak else history[name].lucky_for
         origin = traced([history.origin(each.column)], [step])[-1]
         columns[copy.header] = ColumnHistory(origin, history[name].score, lucky_for)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from xlmine.data.usable_columns import as_identifier, reason, unfit_reason
 from xlmine.errors import counted, find, fold, listing
 from xlmine.models import lineage
 from xlmine.models.baseline import Spread
-from xlmine.models.history import History, in_original_units, real_mix, unrepeated
+from xlmine.models.history import History, in_original_units, real_mix, unrepeated, without_guesses
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare.date_inputs import date_steps, is_birth_date
@@ -104,17 +104,17 @@ def choose(
     """The examples in a frame, typed or raw, for predicting `target`."""
     raw = named(frame)
     target = find("column", label(target), raw.columns.tolist())
-    frame, history, bins, kept, doubts = _restored(raw)
+    frame, history, bins, kept, doubts, notes = _restored(raw)
     given = frame.copy(deep=False)
-    if not history[target].origin:
+    if not history.columns:
         # Predictions compare equal to the cells as the user has them.
-        given[target] = raw[target] if kept.all() else raw[target][kept]
+        given[target] = raw[target]
     found = select(given, target, inputs, ignore, numeric_target, _reasons(frame, target, ignore))
     examples, excluded = found.examples, dict(found.excluded)
     if not found.labelled.all():
         frame = frame[found.labelled]
     rows, origins = _traced(examples.rows, history, bins)
-    notes = _history_notes(origins, int((~kept).sum()))
+    notes += _history_notes(origins)
     lucky = {name for name in rows.names if fold(history[name].lucky_for or "") == fold(target)}
     rows, origins, date_notes = _with_date_inputs(examples.with_rows(rows), origins, frame)
     labelled = kept.copy()
@@ -138,10 +138,10 @@ def choose_inputs(
     frame: pd.DataFrame, inputs: Names | None = None, ignore: Names = ()
 ) -> tuple[Rows, dict[str, Notice], Derived, np.ndarray]:
     """As `choose`, without a target: the rows, why columns are left out, their making, and the table's rows kept."""
-    frame, history, bins, kept, _ = _restored(named(frame))
+    frame, history, bins, kept, _, notes = _restored(named(frame))
     rows, excluded = select_inputs(frame, inputs, ignore, reasons=_reasons(frame, None, ignore))
     rows, origins = _traced(rows, history, bins)
-    return rows, excluded, _derived(origins, frame, history, _history_notes(origins, int((~kept).sum()))), kept
+    return rows, excluded, _derived(origins, frame, history, [*notes, *_history_notes(origins)]), kept
 
 
 def default_reasons(frame: pd.DataFrame, target: str | None = None, ignore: Names = ()) -> dict[str, Notice]:
@@ -152,12 +152,33 @@ def default_reasons(frame: pd.DataFrame, target: str | None = None, ignore: Name
     return {name: why for name, why in found.items() if why}
 
 
-def _restored(raw: pd.DataFrame) -> tuple[pd.DataFrame, History, dict[str, Origin], np.ndarray, list[Notice]]:
-    """Typed, in the original units and without repeats; its history and bins; the rows kept; any doubts."""
+class Restored(NamedTuple):
+    """A table as a model should learn from it: typed, in the original units, and without repeats or guesses."""
+
+    frame: pd.DataFrame
+    history: History
+    bins: dict[str, Origin]
+    kept: np.ndarray
+    """Which of the table's rows are in `frame`."""
+    doubts: list[Notice]
+    notes: list[Notice]
+
+
+def _restored(raw: pd.DataFrame) -> Restored:
     frame, doubts = typed(raw)
-    kept = unrepeated(frame)
-    frame, bins = in_original_units(frame if kept.all() else frame[kept])
-    return frame, History.of(frame), bins, kept, doubts
+    kept, notes = unrepeated(frame), []
+    if not kept.all():
+        frame = frame[kept]
+        sentence = f"Left out {counted(int((~kept).sum()))} that Prepare had repeated, which would flatter the test."
+        notes.append(Notice("repeats", sentence, severity=Severity.NOTE))
+    frame, guesses = without_guesses(frame)
+    for name, count in guesses.items():
+        sentence = (
+            f'The {counted(count, "guess", "guesses")} that Fill made in "{name}" count as blank, being no facts.'
+        )
+        notes.append(Notice("guesses", sentence, severity=Severity.NOTE))
+    frame, bins = in_original_units(frame)
+    return Restored(frame, History.of(frame), bins, kept, doubts, notes)
 
 
 def _reasons(frame: pd.DataFrame, target: str | None, ignore: Names) -> dict[str, Notice]:
@@ -287,16 +308,12 @@ def _only_the_trend(step: Step, serials: np.ndarray, codes: np.ndarray, y: np.nd
     return months and trends_with(serials, y) and not has_seasons(serials, codes, y)
 
 
-def _history_notes(origins: Sequence[Origin], repeats: int) -> list[Notice]:
-    sentences = {}
-    if derived := [origin.column.name for origin in origins if origin.made_by or origin.rescaled]:
-        units = ", and speaks in the original units" if any(origin.rescaled for origin in origins) else ""
-        sentences["derived"] = (
-            f"The model knows how xlmine made {listing(derived, 4)}, so it scores raw rows too{units}."
-        )
-    if repeats:
-        sentences["repeats"] = f"Left out {counted(repeats)} that Prepare had repeated, which would flatter the test."
-    return [Notice(code, sentence, severity=Severity.NOTE) for code, sentence in sentences.items()]
+def _history_notes(origins: Sequence[Origin]) -> list[Notice]:
+    if not (derived := [origin.column.name for origin in origins if origin.made_by or origin.rescaled]):
+        return []
+    units = ", and speaks in the original units" if any(origin.rescaled for origin in origins) else ""
+    sentence = f"The model knows how xlmine made {listing(derived, 4)}, so it scores raw rows too{units}."
+    return [Notice("derived", sentence, severity=Severity.NOTE)]
 
 
 def _derived(origins: Sequence[Origin], frame: pd.DataFrame, history: History, notes: list[Notice]) -> Derived:

@@ -1,6 +1,7 @@
 """Prepare's data sheets, and the list of the cells that it changed."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -11,6 +12,7 @@ from xlmine.data.columns import BLANK, EPOCH, Column
 from xlmine.data.encoding import label
 from xlmine.prepare.cleaning import RELABEL
 from xlmine.reports.prepare.result import Prepared
+from xlmine.reports.score.scores import hide_rows
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
@@ -22,27 +24,27 @@ _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 
 def data_sheets(prepared: Prepared) -> list[Sheet]:
-    """A cell that no step changed is repeated as it was."""
-    columns = [_column(prepared, name) for name in prepared.headers]
-    return [
-        layout.data_sheet(role, [Field(name, values[rows], format) for name, values, format in columns])
-        for role, rows in prepared.parts.items()
-    ]
+    """A cell that no step changed is repeated as it looked, and what the source hides stays hidden."""
+    fields, sheets = [_field(prepared, name) for name in prepared.headers], []
+    for role, rows in prepared.parts.items():
+        sheets.append(layout.data_sheet(role, [replace(field, values=field.values[rows]) for field in fields]))
+        hide_rows(sheets[-1], prepared.table, rows, top=1)
+    return sheets
 
 
-def _column(prepared: Prepared, name: str) -> tuple[str, Any, str | None]:
-    after, source = prepared.after, prepared.table.cells
-    index = prepared.outputs.get(name) if name in source else after.names.index(name)
-    if index is not None and (name not in source or after.columns[index].name != name):
+def _field(prepared: Prepared, name: str) -> Field:
+    after, table = prepared.after, prepared.table
+    index, hidden = prepared.added.get(name, prepared.outputs.get(name)), name in table.hidden_columns
+    if index is not None and (name in prepared.added or after.columns[index].name != name):
         column, values = after.columns[index], after.values[index]
         if column.is_numeric:
-            return name, values, theme.PRECISE
-        return name, pd.Categorical.from_codes(values, column.levels), None
-    cells = _objects(source[name])
+            return Field(name, values, theme.PRECISE, hidden=hidden)
+        return Field(name, pd.Categorical.from_codes(values, column.levels))
+    cells = _objects(table.cells[name])
     for edit in prepared.edits:
         if edit.column.name == name and edit.values is not None:
             cells[edit.positions] = _cells(edit.column, edit.values)
-    return name, cells, None
+    return Field(name, cells, table.formats.get(name), hidden=hidden)
 
 
 def _objects(values: Any) -> np.ndarray:
@@ -72,12 +74,16 @@ def changed_cells(prepared: Prepared) -> Sheet | None:
     for rows in prepared.parts.values():
         written[rows] = True
     groups: list[tuple[np.ndarray, str, str, Any]] = []
-    for edit in (edit for edit in prepared.edits if edit.purpose != RELABEL):
+    for edit in (
+        edit for edit in prepared.edits if edit.purpose != RELABEL and edit.column.name not in table.hidden_columns
+    ):
         kept = written[edit.positions]
         now = "(flagged)" if edit.values is None else _cells(edit.column, edit.values[kept][:MAX_CHANGES])
         groups.append((edit.positions[kept], edit.column.name, edit.purpose, now))
     groups += [
-        (change.removed, change.column, change.step, "(row removed)") for change in prepared.pipeline.record.changes
+        (change.removed, change.column, change.step, "(row removed)")
+        for change in prepared.pipeline.record.changes
+        if change.column not in table.hidden_columns
     ]
     if not (total := sum(len(positions) for positions, *_ in groups)):
         return None

@@ -36,6 +36,7 @@ class _StoredColumn:
     score: bool = False
     lucky_for: str | None = None
     mix: ClassMix | None = None
+    marks_guesses_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ class Ledger:
                 # A program that moves cells without their names, as scripts do, leaves the header as the better guide.
                 header = by_name.get(fold(column.header), pointers[name])
                 origin = None if column.output is None else origins[column.output]
-                columns[header] = ColumnHistory(origin, column.score, column.lucky_for, column.mix)
+                columns[header] = ColumnHistory(
+                    origin, column.score, column.lucky_for, column.mix, column.marks_guesses_of
+                )
         return History(columns, spreads)
 
     def add(self, sheet: str, row: int, headers: Mapping[int, str], history: History) -> None:
@@ -98,7 +101,9 @@ class Ledger:
                 continue
             self._pointers[name := names.DERIVED + names.token()] = Area.cell(row, number).on(sheet)
             output = len(origins) if known.origin else None
-            columns[name] = _StoredColumn(header, output, known.score, known.lucky_for, known.mix)
+            columns[name] = _StoredColumn(
+                header, output, known.score, known.lucky_for, known.mix, known.marks_guesses_of
+            )
             if known.origin:
                 origins.append(replace(known.origin, column=replace(known.origin.column, name=header)))
         if origins:
