@@ -17,37 +17,54 @@ def _table(headers: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines) + "\n"
 
 
-def _options_table(options: list[Option]) -> str:
-    def row(o: Option) -> list[str]:
-        default = "" if o.default is None else str(o.default).lower()
-        return [f"`{o.name}`", default, "text" if o.parse else o.allowed(), f"**{o.label}.** {o.help}"]
+def _names(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names))
 
-    return _table(["Option", "Default", "Takes", "Meaning"], [row(o) for o in options])
+
+def _option_row(uses: list[tuple[str, Option]]) -> list[str]:
+    """One option, given each algorithm that has it. Its default may differ among them."""
+    defaults: dict[str, list[str]] = {}
+    for name, each in uses:
+        defaults.setdefault("" if each.default is None else str(each.default).lower(), []).append(name)
+    usual, *others = sorted(defaults, key=lambda default: -len(defaults[default]))
+    default = "; ".join(filter(None, [usual, *(f"{o or 'automatic'} for {_names(defaults[o])}" for o in others)]))
+    option = uses[0][1]
+    return [f"`{option.name}`", default, "text" if option.parse else option.allowed(), option.help]
 
 
 def options_page() -> str:
+    """Each option stands once, under the algorithms that share it."""
     parts = [
         f"# Options\n\n{_MADE}\n\nSet an option in the wizard, with `--set NAME=VALUE`, or as an argument of "
         "`xlmine.fit`. Where no default is given, it is chosen from the data or the feature is off.\n"
     ]
-    for task, names in catalog.LEARNERS.items():
-        learners = [catalog.learner(name, task) for name in names]
-        declared = [list(learner.options.declared().values()) for learner in learners]
-        common = [o for o in declared[0] if len(learners) > 1 and all(o in others for others in declared)]
-        parts.append(f"## {task.capitalize()}\n")
-        for learner, options in zip(learners, declared, strict=True):
-            parts.append(f"### `{learner.name}`: {learner.label}\n\n{learner.description}\n")
-            parts += [_options_table(own)] if (own := [o for o in options if o not in common]) else []
-        parts += [f"### Every algorithm of {task.capitalize()}\n", _options_table(common)] if common else []
+    uses: dict[tuple[str, str, str], list[tuple[str, str, Option]]] = {}
+    for task in catalog.LEARNERS:
+        for name, learner in catalog.learners(task).items():
+            for option in learner.options.declared().values():
+                uses.setdefault((option.name, option.help, option.allowed()), []).append((task, name, option))
+    tables: dict[str, list[list[str]]] = {}
+    for found in uses.values():
+        owners = _owners([(task, name) for task, name, _ in found])
+        tables.setdefault(owners, []).append(_option_row([(name, option) for _, name, option in found]))
+    # The options that every algorithm of a task has come last.
+    for owners, rows in sorted(tables.items(), key=lambda table: ": all" in table[0]):
+        parts += [f"## {owners}\n", _table(["Option", "Default", "Takes", "Meaning"], rows)]
     return "\n".join(parts)
+
+
+def _owners(algorithms: list[tuple[str, str]]) -> str:
+    """A heading for these (task, algorithm) pairs: "Classify: `cart`, `c45`; Estimate: `cart`"."""
+    headings = []
+    for task, every in catalog.LEARNERS.items():
+        if names := [name for of_task, name in algorithms if of_task == task]:
+            headings.append(f"{task.capitalize()}: {'all' if 1 < len(every) == len(names) else _names(names)}")
+    return "; ".join(headings)
 
 
 def commands_page() -> str:
     commands = get_command(application()).commands
-    flags = {
-        name: [[f"`{record[0]}`", record[1]] for record in _records(command, name)]
-        for name, command in commands.items()
-    }
+    flags = {name: _flag_rows(command, name) for name, command in commands.items()}
     common = [flag for flag in flags["classify"] if flag in flags["explore"]]
     parts = [
         f"# Commands\n\n{_MADE}\n\nA command exits with 0 when it is done, and with 2 when it names a mistake that you "
@@ -56,15 +73,16 @@ def commands_page() -> str:
     ]
     for name, command in commands.items():
         reads = all(flag in flags[name] for flag in common)
-        parts.append(f"## `xlmine {name}`\n\n{command.help}{' It reads a table.' * reads}\n")
+        parts.append(f"## `xlmine {name}`\n\n{command.help}{' It reads a table.' if reads else ''}\n")
         own = [flag for flag in flags[name] if not (reads and flag in common)]
         parts += [_table(["Argument", "Meaning"], own)] if own else []
     return "\n".join(parts)
 
 
-def _records(command, name):
+def _flag_rows(command, name):
     context = command.context_class(command, info_name=name)
-    return [record for parameter in command.params if (record := parameter.get_help_record(context))]
+    records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
+    return [[f"`{flag.removesuffix(' <path>')}`", help.replace("  [required]", " Required.")] for flag, help in records]
 
 
 PAGES = {"options.md": options_page, "commands.md": commands_page}

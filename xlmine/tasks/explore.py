@@ -26,7 +26,8 @@ from xlmine.reports.explore.sheets import Classes, Explored
 from xlmine.reports.score.scores import blocks_beside, hide_rows, renamed, repeated
 from xlmine.sheets.layout import Field, data_sheet
 from xlmine.tasks.outcome import Outcome
-from xlmine.training.inputs import BINNED, default_reasons
+from xlmine.training.exclusions import BINNED
+from xlmine.training.inputs import default_reasons
 from xlmine.training.trainer import class_of_interest
 from xlmine.workbook.interface import Changes, NewCells, Source, Workbook
 from xlmine.workbook.reading import read

@@ -10,28 +10,25 @@ import pandas as pd
 from xlmine.data.columns import Column
 from xlmine.data.encoding import encode, label, learn
 from xlmine.data.frames import named, typed
-from xlmine.data.identifiers import is_identifier, looks_like_account_numbers
+from xlmine.data.identifiers import is_identifier
 from xlmine.data.rows import Examples, Rows
-from xlmine.data.selection import Names, Selection, find_columns, select, select_inputs
-from xlmine.data.usable_columns import as_identifier, reason, unfit_reason
+from xlmine.data.selection import Names, Selection, select, select_inputs
+from xlmine.data.usable_columns import unfit_reason
 from xlmine.errors import counted, find, fold, listing
 from xlmine.models import lineage
 from xlmine.models.baseline import Spread
 from xlmine.models.history import History, in_original_units, real_mix, unrepeated, without_guesses
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
-from xlmine.prepare.date_inputs import date_steps, is_birth_date
-from xlmine.prepare.derived_steps import Bin, DatePart, made_by
-from xlmine.prepare.lineage import Origin, derive, relabelling, replay, with_levels
+from xlmine.prepare.derived_steps import Bin
+from xlmine.prepare.lineage import Origin, relabelling, replay
 from xlmine.prepare.pipeline import Pipeline
-from xlmine.prepare.steps import Step, appended
-from xlmine.stats.association import goes_with, trends_with
-from xlmine.stats.seasons import has_seasons
+from xlmine.prepare.steps import appended
+from xlmine.training.date_inputs import is_birth_date, with_date_inputs
+from xlmine.training.exclusions import SCORE, exclusions
 
+__all__ = ["SCORE"]
 M = TypeVar("M", bound=Model)
-
-BINNED = " (binned)"
-SCORE = reason("score", "Score: xlmine wrote this column, so it would give the answer away")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,17 +106,20 @@ def choose(
     if not history.columns:
         # Predictions compare equal to the cells as the user has them.
         given[target] = raw[target]
-    found = select(given, target, inputs, ignore, numeric_target, _reasons(frame, target, ignore))
+    found = select(given, target, inputs, ignore, numeric_target, exclusions(frame, target, ignore))
     examples, excluded = found.examples, dict(found.excluded)
     if not found.labelled.all():
         frame = frame[found.labelled]
     rows, origins = _traced(examples.rows, history, bins)
     notes += _history_notes(origins)
     lucky = {name for name in rows.names if fold(history[name].lucky_for or "") == fold(target)}
-    rows, origins, date_notes = _with_date_inputs(examples.with_rows(rows), origins, frame)
+    rows, origins, date_notes = with_date_inputs(examples.with_rows(rows), origins, frame)
     labelled = kept.copy()
     labelled[kept] = found.labelled
-    others = {name: learn(frame[name]) for name in frame if name != target and not history[name].score}
+    read = dict(zip(examples.rows.names, zip(examples.rows.columns, examples.rows.values, strict=True), strict=True))
+    others = {
+        name: read.get(name) or learn(frame[name]) for name in frame if name != target and not history[name].score
+    }
     return SelectedData(
         examples.with_rows(rows),
         labelled,
@@ -139,7 +139,7 @@ def choose_inputs(
 ) -> tuple[Rows, dict[str, Notice], Derived, np.ndarray]:
     """As `choose`, without a target: the rows, why columns are left out, their making, and the table's rows kept."""
     frame, history, bins, kept, _, notes = _restored(named(frame))
-    rows, excluded = select_inputs(frame, inputs, ignore, reasons=_reasons(frame, None, ignore))
+    rows, excluded = select_inputs(frame, inputs, ignore, reasons=exclusions(frame, None, ignore))
     rows, origins = _traced(rows, history, bins)
     return rows, excluded, _derived(origins, frame, history, [*notes, *_history_notes(origins)]), kept
 
@@ -147,7 +147,7 @@ def choose_inputs(
 def default_reasons(frame: pd.DataFrame, target: str | None = None, ignore: Names = ()) -> dict[str, Notice]:
     """Why each column of a typed frame that is no input by default is left out. Dates are inputs, as their parts."""
     frame = in_original_units(frame)[0]
-    reasons = _reasons(frame, target, ignore)
+    reasons = exclusions(frame, target, ignore)
     found = {name: reasons.get(name) or unfit_reason(frame[name]) for name in frame if name != target}
     return {name: why for name, why in found.items() if why}
 
@@ -181,59 +181,6 @@ def _restored(raw: pd.DataFrame) -> Restored:
     return Restored(frame, History.of(frame), bins, kept, doubts, notes)
 
 
-def _reasons(frame: pd.DataFrame, target: str | None, ignore: Names) -> dict[str, Notice]:
-    """For leaving out columns that cannot be judged alone."""
-    history = History.of(frame)
-    reasons = _target_sources(frame, history, target) if target else {}
-    reasons |= {name: SCORE for name in frame if history[name].score}
-    unused = {target, *reasons, *find_columns(ignore or (), list(frame.columns))}
-    return _account_numbers(frame, target) | _binned_twins([n for n in frame if n not in unused], history) | reasons
-
-
-def _target_sources(frame: pd.DataFrame, history: History, target: str) -> dict[str, Notice]:
-    """The columns that share a raw column with the target."""
-
-    def sources(name: str) -> set[str]:
-        origin = history[name].origin
-        return set(origin.raw) if origin else {fold(name.removesuffix(BINNED))}
-
-    reasons = {}
-    for name in frame:
-        if name != target and sources(name) & sources(target):
-            if fold(name) in sources(target):
-                how = "the target was made from it"
-            else:
-                how = "it was made from the target" if fold(target) in sources(name) else "it has the target's source"
-            reasons[name] = reason("target-source", f"Gives the answer away: {how}")
-    return reasons
-
-
-def _binned_twins(names: Sequence[str], history: History) -> dict[str, Notice]:
-    """So that no column counts twice, its newest binned copy, which is the rightmost, stands in for it."""
-    headers, copies, reasons = {fold(name): name for name in names}, dict[str, list[str]](), {}
-    for name in names:
-        origin = history[name].origin
-        if origin and (start := origin.before_cleaning.made_by) and isinstance(start.step, Bin):
-            copies.setdefault(fold(start.sources[0].column.name), []).append(name)
-        elif not origin and name.endswith(BINNED) and (original := headers.get(fold(name.removesuffix(BINNED)))):
-            reasons[name] = reason("binned", f'A copy: it bins "{original}", and this workbook does not record how')
-    for source, (*earlier, newest) in copies.items():
-        for name in filter(None, [headers.get(source), *earlier]):
-            reasons[name] = reason("binned", f'Binned: "{newest}" stands in for it')
-    return reasons
-
-
-def _account_numbers(frame: pd.DataFrame, target: str | None) -> dict[str, Notice]:
-    found = {}
-    for name in frame:
-        if name == target or frame[name].dtype.kind not in "iuf":
-            continue
-        column, values = learn(frame[name])
-        if looks_like_account_numbers(column, values) and not (target and goes_with(values, learn(frame[target])[1])):
-            found[name] = as_identifier(values)
-    return found
-
-
 def _recurring(
     columns: Mapping[str, tuple[Column, np.ndarray]], excluded: Mapping[str, Notice]
 ) -> dict[str, np.ndarray]:
@@ -261,51 +208,6 @@ def _traced(rows: Rows, history: History, bins: Mapping[str, Origin]) -> tuple[R
             origin = history.origin(column)
             origins.append(replace(origin, column=column) if origin.made_by else origin)
     return Rows(tuple(columns), tuple(values), len(rows)), origins
-
-
-def _with_date_inputs(
-    examples: Examples, origins: list[Origin], frame: pd.DataFrame
-) -> tuple[Rows, list[Origin], list[Notice]]:
-    """With the parts of dates and the gaps between them. A date itself stays if the target trends with it."""
-    rows = examples.rows
-    made: list[tuple[Origin, np.ndarray, tuple[int, ...]]] = []
-    for step in date_steps(rows, set(map(fold, frame))):
-        [origin] = derive(step, [origins[index] for index in step.reads])
-        assert origin.made_by
-        [values] = made_by(origin.made_by.step, rows.select(step.reads)).values
-        seen = np.unique(values[~np.isnan(values)] if origin.column.is_numeric else values[values >= 0])
-        if len(seen) < 2 or _only_the_trend(step, rows.values[step.reads[0]], values, examples.y):
-            continue
-        if len(seen) < len(origin.column.levels):
-            # A month that no row has is then a new category, and no evidence.
-            column = replace(origin.column, levels=tuple(origin.column.levels[code] for code in seen))
-            values = relabelling(origin.column.levels, column.levels).lookup[values]
-            origin = with_levels(origin, column)
-        made.append((origin, values, step.reads))
-    dates = sorted({index for *_, reads in made for index in reads})
-    replaced = [
-        i
-        for i in dates
-        if not (is_birth_date(rows.columns[i], rows.values[i]) or trends_with(rows.values[i], examples.y))
-    ]
-    kept = [index for index in range(len(origins)) if index not in replaced]
-    origins = [*(origins[index] for index in kept), *(origin for origin, *_ in made)]
-    columns = (*(rows.columns[index] for index in kept), *(origin.column for origin, *_ in made))
-    arrays = (*(rows.values[index] for index in kept), *(each for _, each, _ in made))
-    parts = listing((origin.column.name for origin, *_ in made), 6)
-    if replaced:
-        names = listing(rows.names[index] for index in replaced)
-        sentence = f"New rows will have new dates, so the model uses {parts} in place of {names}."
-    else:
-        sentence = f"Besides the dates themselves, the model uses {parts}."
-    notes = [Notice("date-parts", sentence, severity=Severity.NOTE)] if made else []
-    return Rows(columns, arrays, len(rows)), origins, notes
-
-
-def _only_the_trend(step: Step, serials: np.ndarray, codes: np.ndarray, y: np.ndarray) -> bool:
-    """Months with no season in them would soak up a trend, and point the wrong way next year."""
-    months = isinstance(step, DatePart) and step.part == "month"
-    return months and trends_with(serials, y) and not has_seasons(serials, codes, y)
 
 
 def _history_notes(origins: Sequence[Origin]) -> list[Notice]:
