@@ -25,6 +25,9 @@ def export(
     table: Annotated[str | None, text("--table", "NAME", "For SQL: the table to score. Default: data.")] = None,
     ranks: Annotated[bool, Option("--ranks", help="For SQL: add Rank and Decile, which sorts the table.")] = False,
     spss_names: SpssNames = False,
+    prepared: Annotated[
+        bool, Option("--prepared", help="For SQL and PMML: read the columns as Prepare wrote them.")
+    ] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file, not to standard output.")
     ] = None,
@@ -33,16 +36,21 @@ def export(
     from xlmine.tasks import export as task
 
     request = task.ExportRequest(
-        model=model, format=format, dialect=dialect, table=table, ranks=ranks, spss_names=spss_names
+        model=model, format=format, dialect=dialect, table=table, ranks=ranks, spss_names=spss_names, prepared=prepared
     )
     exported = task.export_file(file, request)
     notes = exported.save(output) if output else []
-    for warning in (*exported.warnings, *notes):
-        echo(f"Warning: {with_flags(warning)}", err=True)
-    if output:
-        echo(f"Wrote {output}")
-    else:
-        _print(exported.text)
+    warnings = [with_flags(warning) for warning in (*exported.warnings, *notes)]
+
+    def show() -> None:
+        for warning in warnings:
+            echo(f"Warning: {warning}", err=True)
+        if output:
+            echo(f"Wrote {output}")
+        else:
+            _print(exported.text)
+
+    common.deliver({"output": str(output) if output else None, "text": exported.text, "warnings": warnings}, show)
 
 
 def _print(text: str) -> None:

@@ -17,6 +17,9 @@ def models(
     retrain: Annotated[
         str | None, text("--retrain", "MODEL", "Train this model again on its table as it is now.")
     ] = None,
+    restore: Annotated[
+        str | None, text("--restore", "MODEL", "Bring back this model's previous version, with its sheets.")
+    ] = None,
     source: Annotated[Path | None, text("--import", "FILE", "Copy in a model from a workbook or a .json file.")] = None,
     model: Annotated[str | None, text("--model", "MODEL", "The model to import. Default: the newest.")] = None,
     to: Annotated[str | None, text("--to", "NAME", "The name for the renamed or imported model.")] = None,
@@ -24,11 +27,11 @@ def models(
         bool, Option("--force", help="Delete even if formulas break; import over a model of the same name.")
     ] = False,
 ) -> Any:
-    """List, rename, delete, retrain or import a workbook's models."""
+    """List, rename, delete, retrain, restore or import a workbook's models."""
     from xlmine.tasks import models as task
 
-    if sum(action is not None for action in (rename, delete, retrain, source)) > 1:
-        raise XlmineError("Give only one of --rename, --delete, --retrain and --import.")
+    if sum(action is not None for action in (rename, delete, retrain, restore, source)) > 1:
+        raise XlmineError("Give only one of --rename, --delete, --retrain, --restore and --import.")
     if model is not None and source is None:
         raise XlmineError("--model goes with --import. The other actions take the name themselves: --delete MODEL.")
     if source is not None:
@@ -39,4 +42,10 @@ def models(
         return task.rename(job.book, rename, to)
     if delete is not None:
         return task.delete(job.book, delete, force)
-    return task.list_models(job.book) if retrain is None else task.retrain(job.book, retrain)
+    if restore is not None:
+        return task.restore(job.book, restore)
+    if retrain is not None:
+        from xlmine.tasks import retrain as retraining
+
+        return retraining.retrain(job.book, retrain)
+    return task.list_models(job.book)

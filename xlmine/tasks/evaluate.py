@@ -1,31 +1,35 @@
-"""Evaluate: measure a stored model on any table that holds the true classes or amounts."""
+"""Evaluate: check a stored model's health, on the rows of a table that it did not learn from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from xlmine import saved
+from xlmine.data.encoding import Encoded
 from xlmine.data.rows import Examples
-from xlmine.data.table import Reading, Table
-from xlmine.errors import XlmineError, listing
+from xlmine.data.table import Reading
+from xlmine.errors import XlmineError, counted, listing
 from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
+from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.classify import accuracy
 from xlmine.reports.common.amounts import Amounts
 from xlmine.reports.estimate import accuracy as amount_accuracy
-from xlmine.reports.estimate.findings import cautions, how_good
+from xlmine.reports.estimate.findings import how_good
+from xlmine.reports.evaluate.health import Health, figures_of, judge
+from xlmine.reports.evaluate.opening import put_health
+from xlmine.scoring.drift import MIN_ROWS, MODERATE, Drift, drifts
 from xlmine.sheets.sheet import Sheet
-from xlmine.tasks.classify import ClassifyRequest
-from xlmine.tasks.estimate import EstimateRequest, error_facts
+from xlmine.tasks.estimate import error_facts
 from xlmine.tasks.export import Found, find_model
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.score.matching import read_matched
-from xlmine.tasks.training import restore
-from xlmine.training.duplicates import overlap_warnings
-from xlmine.training.estimation import assess_amounts
-from xlmine.training.validation import Validation, assess
-from xlmine.workbook.interface import Readable, Source, Workbook
+from xlmine.tasks.score.matching import Matched, read_for
+from xlmine.training.validation import AmountValidation, ClassValidation, assess
+from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.store.models import Store
 
 ROLE = "Evaluation"
@@ -46,49 +50,130 @@ class EvaluateRequest:
 
 
 def evaluate(book: Workbook, request: EvaluateRequest) -> Outcome:
-    found = find_model(book, request.model_file, request.model)
-    model = measurable(found)
-    table, examples, warnings = _labelled(book, request, model)
-    warnings += _overlap(found, model, examples)
-    described = f"{len(examples):,} row{'s' * (len(examples) > 1)} of {table.address}"
-    if isinstance(model, Classifier):
-        sheet, measured = _of_classes(found.name, model, examples, described, warnings)
-    else:
-        sheet, measured = _of_amounts(found.name, model, examples, described, warnings)
-    changes = Store(book).add([sheet])
+    found, store = find_model(book, request.model_file, request.model), Store(book)
+    target = measurable(found).target
+    matching = {**request.matching, **({target.name: request.target} if request.target else {})}
+    matched = read_for(book, request.source, request.reading, found.model, matching, target)
+    model: Any = matched.model
+    table, record = matched.table, found.home[1].record if found.home else None
+    answered, left_out = _answered(matched)
+    own_table = record is not None and not request.model_file and store.is_own_table(record, table)
+    learned, doubts = _learned(found, matched, own_table)
+    new_rows = None if learned is None else int((answered & ~learned).sum())
+    measured = answered & ~learned if new_rows and learned is not None else answered
+    if new_rows == 0:
+        sentence = f"The model learned from all {counted(int(answered.sum()))}, so these figures flatter it."
+        doubts.append(Notice("no-new-rows", sentence, severity=Severity.SERIOUS))
+    warnings = [*matched.notices, *table.warnings, *left_out, *doubts]
+
+    examples = Examples(matched.encoded.rows, target, _truth(matched).rows.values[0]).take(measured)
+    described = f"{counted(len(examples), 'new row' if new_rows else 'row')} of {table.address}"
+    guess = int(examples.class_counts().argmax()) if examples.classes else model.mean
+    validation = assess(model, examples, guess, described, warnings)
+    promise = record.promise if record else None
+    figures = figures_of(promise, validation) if new_rows != 0 else []
+    flattered = own_table and learned is None
+    health = Health(*judge(figures, validation.measures, new_rows, flattered), figures, _drifted(matched, measured))
+    sheet, lines, facts = (_of_classes if examples.classes else _of_amounts)(found.name, validation, health)
+
+    changes = store.add([sheet])
+    if record and not request.model_file and new_rows:
+        changes += store.note_check(found.name, f"{date.today()}: {health.status}, on {counted(new_rows, 'new row')}")
     book.apply(changes)
-    facts = {"model": found.name, "source": table.address, "rows": len(examples), **measured.facts}
-    return Outcome([*found.notes, *measured.lines], measured.warnings, facts, changes.results)
+    if passed_over := int(answered.sum()) - len(examples):
+        lines.append(f"The {counted(passed_over)} that it learned from are not counted.")
+    if health.drifted:
+        lines.append(f"Inputs that have drifted: {listing((drift.name for drift in health.drifted), 6)}.")
+    facts = {
+        "model": found.name,
+        "source": table.address,
+        "rows": len(examples),
+        "new_rows": new_rows,
+        "verdict": health.status.value,
+        **facts,
+        "promised": promise.facts() if promise else None,
+        "drifted": [drift.name for drift in health.drifted],
+    }
+    return Outcome([*found.notes, health.line, *lines], validation.warnings, facts, changes.results)
 
 
 def measurable(found: Found) -> Classifier | Estimator:
     if not isinstance(found.model, Classifier | Estimator):
         raise XlmineError(
-            f'"{found.name}" finds clusters, so there are no true answers to measure it against. Choose a model made '
-            "by Classify or Estimate (--model), or use Score to assign rows to the clusters."
+            f'"{found.name}" finds clusters, so there are no true answers to measure it against. Use Score to assign '
+            "rows to the clusters.",
+            Remedy("to evaluate, choose a model made by Classify or Estimate", "model"),
         )
     return found.model
 
 
-def _of_amounts(
-    name: str, model: Estimator, examples: Examples, described: str, warnings: list[str]
-) -> tuple[Sheet, Outcome]:
-    validation = assess_amounts(model, examples, described)
-    measures = validation.measures
-    amounts = Amounts.of(model.target, np.append(examples.y, model.mean))
-    warnings = [*warnings, *cautions(measures, amounts)]
-    sheet = amount_accuracy.sheet_of(ROLE, f"{ROLE}: {name}", validation, amounts, warnings)
-    return sheet, Outcome(how_good(measures, amounts, f'On {described}, "{name}"'), warnings, error_facts(measures))
+def _truth(matched: Matched) -> Encoded:
+    assert matched.truth
+    return matched.truth
 
 
-def _of_classes(
-    name: str, model: Classifier, examples: Examples, described: str, warnings: list[str]
-) -> tuple[Sheet, Outcome]:
-    validation = assess(model, examples, int(examples.class_counts().argmax()), described, warnings)
-    sheet = accuracy.sheet_of(ROLE, f"{ROLE}: {name}", validation, validation.warnings)
+def _answered(matched: Matched) -> tuple[np.ndarray, list[Notice]]:
+    """Which rows have a true answer that the model could give, and why the others are left out."""
+    truth = _truth(matched)
+    target, unknown = truth.rows.columns[0], truth.unseen[0]
+    answered = ~truth.rows.blank(0) & ~unknown
+    if not answered.any():
+        known = f"that the model knows: {listing(target.levels)}" if target.levels else "that is a number"
+        raise XlmineError(
+            f'No row of {matched.table.address} has a "{target.name}" {known}. Choose a table whose true '
+            f"{'classes' if target.levels else 'amounts'} are filled in, or use Score to predict them."
+        )
+    otherwise = "a class that the model does not know" if target.levels else "not a number"
+    counts = {"blank": int((~answered & ~unknown).sum()), otherwise: int(unknown.sum())}
+    sentences = (
+        f'{count:,} of the {len(answered):,} rows are left out, because their "{target.name}" is {reason}.'
+        for reason, count in counts.items()
+        if count
+    )
+    return answered, [Notice("unanswered-rows", sentence) for sentence in sentences]
+
+
+def _learned(found: Found, matched: Matched, own_table: bool) -> tuple[np.ndarray | None, list[Notice]]:
+    """Whether the model learned from each row or, where that cannot be told, None and the reason."""
+    record = found.home[1].record if found.home else None
+    if record is None or record.learned is None:
+        reason = "it was exported" if record is None else "it was imported, or trained by an earlier xlmine"
+        unknown = "which rows it learned from" + ("" if record and record.promise else ", nor how well it tested")
+        sentence = f"The model does not know {unknown}, because {reason}."
+    elif None in matched.matches.values():
+        sentence = "With an input taken as blank, the rows that the model learned from cannot be recognised."
+    else:
+        features = matched.model.pipeline.apply(matched.encoded.rows)
+        learned = record.learned.among(matched.table.frame, features, _truth(matched).rows, own_table)
+        if learned is not None:
+            return learned, []
+        key = f'the column "{record.learned.key}"' if record.learned.key else "a key column"
+        sentence = f"Many rows are alike, so without {key} those that the model learned from cannot be recognised."
+    if own_table:
+        sentence += " This is its training table, so the figures flatter it."
+        remedy = Remedy("choose only the rows added since", "where")
+        return None, [Notice("rows-unknown", sentence, remedy, severity=Severity.SERIOUS)]
+    return None, [Notice("rows-unknown", f"{sentence} All these rows are taken as new.", severity=Severity.NOTE)]
+
+
+def _drifted(matched: Matched, rows: np.ndarray) -> list[Drift]:
+    encoded = Encoded(matched.encoded.rows.take(rows), tuple(unseen[rows] for unseen in matched.encoded.unseen))
+    measured = drifts(matched.model, encoded) if len(encoded.rows) >= MIN_ROWS else []
+    return [drift for drift in measured if drift.index > max(MODERATE, drift.chance)]
+
+
+def _of_amounts(name: str, validation: AmountValidation, health: Health) -> tuple[Sheet, list[str], saved.Json]:
+    model, measures, opening = validation.model, validation.measures, partial(put_health, health)
+    amounts = Amounts.of(model.target, np.append(validation.y, model.mean))
+    sheet = amount_accuracy.sheet_of(ROLE, f"{ROLE}: {name}", validation, amounts, validation.warnings, opening)
+    return sheet, how_good(measures, amounts, f'On {validation.description}, "{name}"'), error_facts(measures)
+
+
+def _of_classes(name: str, validation: ClassValidation, health: Health) -> tuple[Sheet, list[str], saved.Json]:
+    sheet = accuracy.sheet_of(ROLE, f"{ROLE}: {name}", validation, validation.warnings, partial(put_health, health))
     measures = validation.measures
     facts = {
-        "classes": dict(zip(model.classes, examples.class_counts().tolist(), strict=True)),
+        "classes": dict(zip(validation.model.classes, measures.confusion.sum(axis=1).tolist(), strict=True)),
         "accuracy": measures.accuracy,
         "baseline": measures.baseline,
         "auc": measures.auc,
@@ -96,52 +181,10 @@ def _of_classes(
         "log_loss": measures.log_loss,
         "confusion": measures.confusion.tolist(),
     }
-    return sheet, Outcome(_sentences(name, validation), validation.warnings, facts)
+    return sheet, _sentences(name, validation), facts
 
 
-def _labelled(
-    book: Readable, request: EvaluateRequest, model: Classifier | Estimator
-) -> tuple[Table, Examples, list[str]]:
-    target = model.target
-    matching = {**request.matching, **({target.name: request.target} if request.target else {})}
-    table, _, encoded = read_matched(book, request.source, request.reading, [*model.inputs, target], matching)
-    y, new = encoded.rows.values[-1], int(encoded.unseen[-1].sum())
-    examples = Examples(encoded.rows.select(range(len(model.inputs))), target, y).take(~encoded.rows.blank(-1))
-    if not len(examples):
-        known = f"that the model knows: {listing(target.levels)}" if target.levels else "that is a number"
-        raise XlmineError(
-            f'No row of {table.address} has a "{target.name}" {known}. Choose a table whose true '
-            f"{'classes' if target.levels else 'amounts'} are filled in, or use Score to predict them."
-        )
-    unknown = "a class that the model does not know" if target.levels else "not a number"
-    reasons = {"blank": len(y) - len(examples) - new, unknown: new}
-    left_out = [
-        f'{count:,} of the {len(y):,} rows are left out, because their "{target.name}" is {reason}.'
-        for reason, count in reasons.items()
-        if count
-    ]
-    return table, examples, [*table.warnings, *left_out]
-
-
-def _overlap(found: Found, model: Classifier | Estimator, examples: Examples) -> list[str]:
-    """Whether the model learned from these rows, if its training table is still there to tell."""
-    if not found.home:
-        return []
-    book, stored = found.home
-    try:
-        made: Any = restore(
-            ClassifyRequest if isinstance(model, Classifier) else EstimateRequest, stored.recipe.get("request")
-        )
-        training = _labelled(book, EvaluateRequest(source=made.source, reading=made.reading), model)[1]
-    except XlmineError:
-        return []
-    if len(training) != model.trained_on:
-        changed = "The training table has changed since the model learned from it. Judging by it as it is now: "
-        return [changed + warning for warning in overlap_warnings(training, examples)]
-    return overlap_warnings(training, examples)
-
-
-def _sentences(name: str, validation: Validation) -> list[str]:
+def _sentences(name: str, validation: ClassValidation) -> list[str]:
     measures, classes = validation.measures, validation.model.classes
     label = classes[validation.positive]
     lines = [

@@ -10,7 +10,9 @@ from xlmine.errors import XlmineError, find, fold, listing
 from xlmine.export.expressions.expression import Unsupported
 from xlmine.export.expressions.program import program_of
 from xlmine.export.sql.dialects import find_dialect
+from xlmine.models.lineage import for_prepared
 from xlmine.models.model import Model
+from xlmine.models.privacy import for_sharing
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.file.output import Output
@@ -29,11 +31,16 @@ class ExportRequest:
     table: str | None = None
     ranks: bool = False
     spss_names: bool = False
+    prepared: bool = False
+    """For SQL and PMML: read the columns as Prepare wrote them, and not the raw ones that they were made from."""
 
     def obstacles(self) -> list[Notice]:
         if fold(self.format) != "sql" and (self.dialect or self.table or self.ranks):
             remedy = Remedy("leave them out, or choose it", "format", "sql")
             return [Notice("sql-only", "A dialect, a table and ranks apply only to SQL.", remedy)]
+        if fold(self.format) == "json" and self.prepared:
+            remedy = Remedy("leave that out, or choose SQL or PMML", "format")
+            return [Notice("json-reads-both", "A JSON model reads prepared and raw rows alike.", remedy)]
         return []
 
 
@@ -91,16 +98,18 @@ def find_model(book: Workbook, file: Path | str | None, name: str | None) -> Fou
 
 
 def export_file(path: Path, request: ExportRequest) -> Exported:
-    return replace(_export(load_model(path, request.model), request), read=[path])
+    return replace(export_model(load_model(path, request.model), request), read=[path])
 
 
 def export(book: Readable, request: ExportRequest) -> Exported:
     read = [book.path] if isinstance(book, FileWorkbook | ClosedFile) else []
-    return replace(_export(Found.of(book, request.model), request), read=read)
+    return replace(export_model(Found.of(book, request.model), request), read=read)
 
 
-def _export(found: Found, request: ExportRequest) -> Exported:
-    model, format = found.model, find("format", request.format, FORMATS)
+def export_model(found: Found, request: ExportRequest) -> Exported:
+    """What leaves the workbook holds nothing of an input that the model does not use."""
+    format = find("format", request.format, FORMATS)
+    model = for_sharing(for_prepared(found.model) if request.prepared else found.model)
     for obstacle in request.obstacles():
         raise XlmineError(obstacle)
     warnings = [*found.notes, *model.predictor.notes()]
@@ -124,3 +133,6 @@ def _export(found: Found, request: ExportRequest) -> Exported:
             f'"{found.name}" cannot be written as {format.upper()}, because {reason}. Export it as JSON or score with '
             "xlmine, or train a tree, Naive Bayes or a regression, or a model of fewer inputs."
         ) from None
+
+
+_export = export_model

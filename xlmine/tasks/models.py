@@ -1,20 +1,24 @@
-"""Looking after the models in a workbook: list, rename, delete, import and retrain."""
+"""Looking after the models in a workbook: list, rename, delete, import and restore."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from xlmine import catalog, saved
-from xlmine.errors import XlmineError, fold, listing
+from xlmine.errors import XlmineError, counted, listing
 from xlmine.models.model import Model
+from xlmine.models.privacy import for_sharing
+from xlmine.notices import Notice, Remedy, Severity
+from xlmine.reports.models.entry import Promise
 from xlmine.reports.score.formula_scores import TABLES_ROLE
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Workbook
 from xlmine.workbook.store.models import Entry, Store
-from xlmine.workbook.store.names import PREFIX, pointed_at
+from xlmine.workbook.store.names import PREFIX, pointed_at, shelved_sheets
 
 _MAX_FILE_BYTES = 4 * catalog.MAX_MODEL_CHARACTERS
 
@@ -31,14 +35,15 @@ class Impact:
     """Likewise, those that refer to cells of its sheets."""
 
     def deleting(self) -> str:
-        sheets = f", with its sheets {listing(self.sheets)} and anything you put on them" if self.sheets else ""
-        broken = _places([*self.formulas, *self.sheet_formulas])
-        return f'Model "{self.name}" will be deleted{sheets}.' + f" Formulas will break at {broken}." * bool(broken)
+        sheets = f", with its sheets {listing(self.sheets)}" if self.sheets else ""
+        sentences = [f'Model "{self.name}" and its earlier versions will be deleted{sheets}.']
+        if broken := _places([*self.formulas, *self.sheet_formulas]):
+            sentences.append(f"Formulas will break at {broken}.")
+        return " ".join(sentences)
 
     def replacing(self) -> str:
-        sentences = [f'Model "{self.name}" will be replaced.']
-        if self.sheets:
-            sentences.append(f"So will its sheets {listing(self.sheets)}: only their input cells keep what you typed.")
+        sheets = f", with its sheets {listing(self.sheets)}" if self.sheets else ""
+        sentences = [f'Model "{self.name}" will be replaced{sheets}. Restore, in Models, brings it back.']
         if self.formulas:
             sentences.append(f"Formulas that use it, at {_places(self.formulas)}, will give the new model's answers.")
         if self.sheet_formulas:
@@ -52,7 +57,7 @@ def impact(book: Workbook, name: str) -> Impact:
     places = {each: pointed_at(reference) for each, reference in book.defined_names().items()}
     on_sheets = [each for each, place in places.items() if place and place[0] in sheets and not each.startswith(PREFIX)]
     # A sheet of formula tables only watches the model for retraining, and works without it.
-    own = (TABLES_ROLE, *(f"{sheet}!" for sheet in sheets))
+    own = (TABLES_ROLE, *(f"{sheet}!" for sheet in (*sheets, *shelved_sheets(book))))
 
     def using(texts: list[str]) -> list[str]:
         found = (place for text in texts for place in book.formulas_using(text))
@@ -67,7 +72,7 @@ def list_models(book: Workbook) -> Outcome:
     lines = [line for entry in entries for line in _described(entry)]
     return Outcome(
         lines or [f'"{book.name}" holds no models. Train one with Classify, Estimate or Cluster.'],
-        [entry.problem for entry in entries if entry.problem],
+        [Notice("model-damaged", entry.problem, severity=Severity.SERIOUS) for entry in entries if entry.problem],
         {"models": [_facts(entry) for entry in entries]},
     )
 
@@ -87,13 +92,29 @@ def delete(book: Workbook, name: str, force: bool = False) -> Outcome:
     broken = _places([*touched.formulas, *touched.sheet_formulas])
     if broken and not force:
         raise XlmineError(
-            f'Deleting "{touched.name}" would break the formulas at {broken}. Replace them with their values first, '
-            "or delete it anyway (--force)."
+            f'Deleting "{touched.name}" would break the formulas at {broken}.',
+            Remedy("replace them with their values first, or delete it anyway", "force"),
         )
-    book.apply(Store(book).delete(touched.name))
-    line = f'Deleted "{touched.name}"' + (f" and its sheets {listing(touched.sheets)}." if touched.sheets else ".")
-    warnings = [f"The formulas at {broken} no longer work."] if broken else []
-    return Outcome([line], warnings, {"deleted": touched.name, "deleted_sheets": touched.sheets})
+    changes = Store(book).delete(touched.name)
+    book.apply(changes)
+    deleted = [sheet for sheet in touched.sheets if sheet in changes.remove]
+    line = f'Deleted "{touched.name}"' + (f" and its sheets {listing(deleted)}." if deleted else ".")
+    warnings = [Notice("formulas-broken", f"The formulas at {broken} no longer work.")] if broken else []
+    return Outcome([line], warnings, {"deleted": touched.name, "deleted_sheets": deleted})
+
+
+def restore(book: Workbook, name: str | None = None) -> Outcome:
+    """Bring back a model's previous version with its sheets, and give up the one in use."""
+    store = Store(book)
+    undone = store.entry(name)
+    book.apply(store.restore(undone.name))
+    entry = store.entry(undone.name)
+    tested = f", {entry.promise} when tested" if entry.promise else ""
+    lines = [
+        f'Restored "{entry.name}" as it was trained on {entry.trained:%Y-%m-%d at %H:%M} ({counted(entry.rows)}{tested}).',
+        "Its sheets are back, and formulas that use it give its scores again. Scores written as values do not change.",
+    ]
+    return Outcome(lines, facts={"model": entry.name, "restored": _facts(entry)}, sheets=list(entry.sheets.values()))
 
 
 @dataclass(frozen=True)
@@ -102,7 +123,8 @@ class _Imported:
     model: Model
     recipe: saved.Json
     trained: datetime | None = None
-    note: str | None = None
+    notes: Sequence[Notice] = ()
+    promise: Promise | None = None
 
 
 def import_model(
@@ -115,43 +137,34 @@ def import_model(
     called = new_name or found.name
     if store.has(called) and not replace:
         if new_name:
-            raise XlmineError(f'There is already a model "{called}". Choose another name, or replace it (--force).')
+            raise XlmineError(
+                f'There is already a model "{called}".', Remedy("choose another name, or replace it", "force")
+            )
         called = store.free_name(called)
-    book.apply(store.save(called, found.model, [], found.recipe | {"address": path.name}, found.trained))
+    model = for_sharing(found.model)
+    recipe = found.recipe | {"address": path.name}
+    if "request" in recipe:
+        recipe["request"] = _without_private_options(recipe["request"], found.model, model)
+    book.apply(store.save(called, model, [], recipe, found.trained, promise=found.promise))
     entry = store.entry(called)
     line = f'Imported "{entry.name}" from "{path.name}". Formulas call it {entry.defined_name}.'
-    return Outcome([line], [found.note] if found.note else [], {"model": entry.name})
+    held = [note for note in model.predictor.notes() if note.code == "holds-rows"]
+    return Outcome([line], [*found.notes, *held], {"model": entry.name})
 
 
-def retrain(book: Workbook, name: str | None = None) -> Outcome:
-    """Train a model again with its stored settings, on its source as that now stands."""
-    stored = Store(book).load(name)
-    if "request" not in stored.recipe:
-        raise XlmineError(
-            f'"{stored.entry.name}" was imported without its training settings, so it cannot be retrained. Train a '
-            f"new model of that name with {stored.model.task.title()}."
-        )
-    if (sheet := _source_sheet(stored.recipe)) and fold(sheet) not in map(fold, book.sheet_names()):
-        raise XlmineError(
-            f'"{stored.entry.name}" was trained on sheet "{sheet}", which is not in "{book.name}". Give the sheet with '
-            f"the table that name, or train a new model of the same name with {stored.model.task.title()}."
-        )
-    outcome: Outcome = import_module(f"xlmine.tasks.{stored.model.task}").retrain(book, stored)
-    return replace(outcome, warnings=[stored.note, *outcome.warnings]) if stored.note else outcome
-
-
-def _source_sheet(recipe: saved.Json) -> str | None:
-    """The sheet that a recipe's table must be on. An Excel table or a named range is found wherever it is."""
-    match recipe:
-        case {"request": {"source": {"sheet": str(sheet), "table": None, "range": None}}}:
-            return sheet
-    return None
+def _without_private_options(request: Any, whole: Model, shared: Model) -> Any:
+    """A request's options may give the values of an input that the shared model has dropped."""
+    if not isinstance(request, dict) or not isinstance(request.get("options"), dict):
+        return request
+    narrowed = {name: value for name, value in shared.options.items() if value != whole.options[name]}
+    return request | {"options": request["options"] | narrowed}
 
 
 def _from_workbook(path: Path, name: str | None) -> _Imported:
     stored = Store(ClosedFile(path)).load(name)
     recipe = {key: value for key, value in stored.recipe.items() if key != "scoring"}
-    return _Imported(stored.entry.name, stored.model, recipe, stored.entry.trained, stored.note)
+    entry, notes = stored.entry, [stored.note] if stored.note else []
+    return _Imported(entry.name, stored.model, recipe, entry.trained, notes, entry.promise)
 
 
 def _from_json_file(path: Path) -> _Imported:
@@ -162,7 +175,7 @@ def _from_json_file(path: Path) -> _Imported:
         raise XlmineError(f'Cannot read "{path}": {error.strerror}. Check the name and the folder.') from None
     except XlmineError as error:
         raise XlmineError(f'"{path.name}" cannot be imported. {error}') from None
-    target = getattr(model, "target", None)
+    target = model.target
     return _Imported(default_name(target.name, model.algorithm) if target else path.stem, model, {})
 
 
@@ -179,19 +192,39 @@ def _described(entry: Entry) -> list[str]:
         return [entry.name, "  cannot be read"]
     purpose = f"predicts {entry.target}" if entry.target else "finds clusters"
     source = f" of {entry.source}" if entry.source else ""
-    return [
-        entry.name + " (cannot be used)" * bool(entry.problem),
+    lines = [
+        f"{entry.name} (cannot be used)" if entry.problem else entry.name,
         f"  {entry.algorithm}, {purpose}; trained {entry.trained:%Y-%m-%d %H:%M} on {entry.rows:,} rows{source}",
-        f"  In formulas: {entry.defined_name}",
-        f"  Sheets: {', '.join(entry.sheets.values()) or 'none'}",
     ]
+    if entry.promise:
+        lines.append(f"  Tested: {entry.promise}")
+    if entry.check:
+        lines.append(f"  Latest check: {entry.check}")
+    lines += [f"  In formulas: {entry.defined_name}", f"  Sheets: {', '.join(entry.sheets.values()) or 'none'}"]
+    for version in entry.history:
+        tested = f", {version.promise}" if version.promise else ""
+        lines.append(f"  {version.state}: trained {version.trained:%Y-%m-%d %H:%M} on {counted(version.rows)}{tested}")
+    return lines
 
 
 def _facts(entry: Entry) -> saved.Json:
     shown = ("name", "defined_name", "task", "algorithm", "target", "rows", "source", "problem")
-    trained = entry.trained and entry.trained.isoformat()
-    return {key: getattr(entry, key) for key in shown} | {"trained": trained, "sheets": list(entry.sheets.values())}
+    history = [
+        {"trained": each.trained.isoformat(), "rows": each.rows, "tested": _tested(each.promise), "state": each.state}
+        for each in entry.history
+    ]
+    return {key: getattr(entry, key) for key in shown} | {
+        "trained": entry.trained and entry.trained.isoformat(),
+        "sheets": list(entry.sheets.values()),
+        "tested": _tested(entry.promise),
+        "check": entry.check or None,
+        "history": history,
+    }
+
+
+def _tested(promise: Promise | None) -> saved.Json | None:
+    return promise.facts() if promise else None
 
 
 def _places(addresses: list[str], most: int = 6) -> str:
-    return ", ".join(addresses[:most]) + " and elsewhere" * (len(addresses) > most)
+    return ", ".join(addresses[:most]) + (" and elsewhere" if len(addresses) > most else "")

@@ -20,6 +20,12 @@ class Promise:
     r2: float | None = None
     mae: float | None = None
 
+    def facts(self) -> saved.Json:
+        """Under the keys that training gives them in `--json`."""
+        figures = {"accuracy": self.accuracy, "baseline": self.baseline, "auc": self.auc}
+        figures |= {"r_squared": self.r2, "mae": self.mae}
+        return {"rows": self.rows} | {key: value for key, value in figures.items() if value is not None}
+
     def __str__(self) -> str:
         if self.accuracy is None:
             return "" if self.r2 is None else f"R² {self.r2:.2f}"

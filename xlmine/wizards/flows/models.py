@@ -7,6 +7,7 @@ from typing import Any
 
 from xlmine.tasks import models
 from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.retrain import retrain
 from xlmine.tasks.score.task import REMEMBERED, score_again
 from xlmine.wizards import files
 from xlmine.wizards.model_list import NO_MODELS, ModelList
@@ -105,7 +106,7 @@ class ModelsPage(Page):
         self.wizard.work("Looking for formulas that use it", partial(models.impact, self.book, self.name), go_on)
 
     def _retrain(self) -> None:
-        self._after_asking("Retrain", models.Impact.replacing, partial(models.retrain, self.book, self.name))
+        self._after_asking("Retrain", models.Impact.replacing, partial(retrain, self.book, self.name))
 
     def _delete(self) -> None:
         self._after_asking("Delete", models.Impact.deleting, partial(models.delete, self.book, self.name, force=True))

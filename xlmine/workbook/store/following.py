@@ -15,6 +15,7 @@ from xlmine.errors import XlmineError, fold
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.reading import read
 from xlmine.workbook.store import names
+from xlmine.workbook.store.learned import as_seen_by
 from xlmine.workbook.store.models import Store, Stored
 
 _HEADER_ROWS = 50
@@ -72,17 +73,18 @@ def _sheet_without_pointer(book: Readable, stored: Stored, role: str, source: So
 
 def _was_trained_on(book: Readable, stored: Stored, sheet: str) -> bool:
     """Whether it has the model's columns and, where those are known, most of the rows that the model learned from."""
-    columns = [*stored.model.inputs, *filter(None, [getattr(stored.model, "target", None)])]
+    model = stored.model
+    columns = [*model.inputs, model.target] if model.target else model.inputs
     try:
         frame = read(book, Source(sheet), wanted=_columns_used(stored), like=columns).frame
+        if not model.target:
+            return 2 * len(model.read(frame)) > stored.entry.rows
+        features, truth = as_seen_by(model, frame)
     except XlmineError:
         return False
-    if not all(column.name in frame for column in columns):
-        return False
-    if not stored.record.learned:
-        return 2 * len(frame.dropna(subset=columns[-1].name)) > stored.entry.rows
-    learned = stored.record.learned.among(frame, columns, own_table=False)
-    return learned is not None and 2 * int(learned.sum()) > stored.entry.rows
+    learned = stored.record.learned
+    rows = learned.among(frame, features, truth, own_table=False) if learned else ~truth.blank(0)
+    return rows is not None and 2 * int(rows.sum()) > stored.entry.rows
 
 
 def _around_headers(book: Readable, sheet: str, area: Area, headers: Sequence[str]) -> Area:

@@ -1,7 +1,7 @@
 """Which rows a model learned from, as a checksum of each: enough to know a row again, but not to rebuild it."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from xlmine import saved
-from xlmine.data.columns import Column
 from xlmine.data.encoding import encode
+from xlmine.data.rows import Rows
+from xlmine.models import lineage
+from xlmine.models.history import in_original_units
+from xlmine.models.model import Model
 
 _ALIKE = 0.02
 """Where more than this share of the rows have a twin, a new row may well equal an old one by chance."""
@@ -19,43 +22,40 @@ _STORED = np.dtype("<u4")
 
 @dataclass(frozen=True)
 class LearnedRows:
-    columns: list[str]
-    """The inputs, then the target, that each checksum covers."""
     checksums: str
-    """One of 32 bits for each row with an answer, sorted, in base 64."""
+    """One of 32 bits for each row with an answer, sorted, in base 64.
+
+    It covers the target and the values that the predictor sees, which are the same for a raw row and a prepared one.
+    """
     key: str | None = None
-    """Where many rows are alike in those columns: another, such as a customer number, that tells them apart."""
+    """Where many rows are alike in those: another column, such as a customer number, that tells them apart."""
     keyed: str = ""
     """The checksums with the key taken in."""
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, inputs: Sequence[Column], target: Column) -> Self | None:
-        """None where the table does not hold the model's columns under their own names."""
-        columns = [column for column in inputs if column.name in frame]
-        if not columns or target.name not in frame:
+    def of(cls, model: Model, frame: pd.DataFrame) -> Self | None:
+        """For a model of a target, and the table that it was trained on."""
+        features, truth = as_seen_by(model, frame)
+        answered = ~truth.blank(0)
+        if not answered.any():
             return None
-        rows = encode(frame, [*columns, target]).rows
-        answered = ~rows.blank(-1)
-        checksums = _checksums(rows.values)[answered]
-        key = _best_key(frame.drop(columns=rows.names)) if _many_alike(checksums) else None
+        checksums = _checksums([*features.values, *truth.values])[answered]
+        used = {column.name for column in (*model.inputs, *features.columns, *truth.columns)}
+        key = _best_key(frame, used) if _many_alike(checksums) else None
         if key is None:
-            return cls(rows.names, _packed(checksums))
-        return cls(rows.names, _packed(checksums), key, _packed(_with_key(checksums, frame[key][answered])))
+            return cls(_packed(checksums))
+        return cls(_packed(checksums), key, _packed(_with_key(checksums, frame[key][answered])))
 
     def check(self) -> None:
-        saved.require(len(_unpacked(self.checksums)) and self.columns, "it lists no training rows")
+        saved.require(len(_unpacked(self.checksums)), "it lists no training rows")
         saved.require(self.key is None or len(_unpacked(self.keyed)), "it lists no training rows")
 
-    def among(self, frame: pd.DataFrame, columns: Sequence[Column], own_table: bool) -> np.ndarray | None:
-        """Whether the model learned from each row, or None if that cannot be told. `columns` are the model's.
+    def among(self, frame: pd.DataFrame, features: Rows, truth: Rows, own_table: bool) -> np.ndarray | None:
+        """Whether the model learned from each row of a frame, or None if that cannot be told.
 
         Of several equal rows, only as many count as it learned from. `own_table`: this is the table it was trained on.
         """
-        by_name = {column.name: column for column in columns}
-        if not all(name in frame and name in by_name for name in self.columns):
-            return None
-        checksums = _checksums(encode(frame, [by_name[name] for name in self.columns]).rows.values)
-        stored = _unpacked(self.checksums)
+        checksums, stored = _checksums([*features.values, *truth.values]), _unpacked(self.checksums)
         found = _matched(checksums, stored)
         holds_all = found.sum() == len(stored)
         if self.key in frame:
@@ -65,6 +65,13 @@ class LearnedRows:
         if _many_alike(stored) and not (own_table or holds_all):
             return None
         return found
+
+
+def as_seen_by(model: Model, frame: pd.DataFrame) -> tuple[Rows, Rows]:
+    """What the predictor is given for each row of a frame that has the model's columns, and the true answers."""
+    model = lineage.for_frame(model, frame)
+    assert model.target
+    return model.pipeline.apply(model.read(frame)), encode(in_original_units(frame)[0], [model.target]).rows
 
 
 def _checksums(columns: Sequence[np.ndarray]) -> np.ndarray:
@@ -100,9 +107,9 @@ def _many_alike(checksums: np.ndarray) -> bool:
     return bool(pd.Series(checksums).duplicated(keep=False).mean() > _ALIKE)
 
 
-def _best_key(others: pd.DataFrame) -> str | None:
-    """The first column that has another value in most rows."""
-    return next((str(name) for name in others if 2 * others[name].nunique() > len(others)), None)
+def _best_key(frame: pd.DataFrame, used: Collection[str]) -> str | None:
+    """The first column that the model does not use and that has another value in most rows."""
+    return next((str(name) for name in frame if name not in used and 2 * frame[name].nunique() > len(frame)), None)
 
 
 def _matched(checksums: np.ndarray, stored: np.ndarray) -> np.ndarray:

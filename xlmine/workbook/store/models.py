@@ -14,7 +14,7 @@ from xlmine.errors import XlmineError, find, fold
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.models import index as model_index
-from xlmine.reports.models.entry import Entry, PastVersion
+from xlmine.reports.models.entry import Entry, PastVersion, Promise
 from xlmine.sheets import theme
 from xlmine.sheets.sheet import Sheet
 from xlmine.workbook.interface import Changes, NewSheet, Readable
@@ -127,15 +127,19 @@ class Store:
         recipe: dict[str, Any],
         trained: datetime | None = None,
         provenance: Provenance | None = None,
+        promise: Promise | None = None,
     ) -> Changes:
-        """Store a model with its sheets. Any of that name becomes its previous version."""
+        """Store a model with its sheets. Any of that name becomes its previous version.
+
+        `promise` is for a model that was trained elsewhere, and so has no `provenance` here.
+        """
         name, cells = _checked(name), to_cells(model.to_json())
         if not (key := self._key(name)):
             number = self._tabs.free_number(sheets, {slot.record.number for slot in self._slots.values()})
             record = Record(name, self.defined_name(name), number)
             self._slots[key := names.token()] = Slot(record)
         self._refuse_newer()
-        slot, target = self._slots[key], getattr(model, "target", None)
+        slot, target = self._slots[key], model.target
         old = slot.record
         new = Record(
             name,
@@ -143,17 +147,18 @@ class Store:
             old.number,
             model.task,
             model.algorithm,
-            target and target.name,
+            target.name if target else None,
             int(model.trained_on),
             (trained or datetime.now()).astimezone().replace(microsecond=0),
             max(each.record.sequence for each in self._slots.values()) + 1,
             dict(recipe),
+            promise=promise,
         )
         _pass_on(old, new)
         changes = self._tabs.succeed(old, new, sheets)
         if provenance:
             new.promise = provenance.promise
-            new.learned = target and LearnedRows.of(provenance.table.frame, model.inputs, target)
+            new.learned = LearnedRows.of(model, provenance.table.frame) if target else None
             changes += self._point(new, "source", provenance.table) + self._point(new, "test", provenance.test)
         if old.trained:
             new.history.insert(0, self._keep_version(old, slot.model_cells))

@@ -82,11 +82,10 @@ def result_sheets(book: Readable) -> set[str]:
     return {sheet for name, sheet in marked.items() if not name.startswith(DATA)}
 
 
-def score_columns(book: Readable, sheet: str) -> set[int]:
-    """The columns of a user's sheet that hold scores which xlmine wrote beside the data."""
-    places = (pointed_at(reference) for name, reference in book.defined_names().items() if name.startswith(SCORES))
-    areas = [place[1] for place in places if place and place[0] == sheet and place[1]]
-    return {column for area in areas for column in range(area.left, area.right + 1)}
+def shelved_sheets(book: Readable) -> set[str]:
+    """The sheets of models' earlier versions."""
+    marked = marked_sheets(book.defined_names(), book.sheet_names())
+    return {sheet for name, sheet in marked.items() if name.startswith(_KEPT)}
 
 
 def numbered(base: str, number: int) -> str:

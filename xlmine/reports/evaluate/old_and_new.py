@@ -1,0 +1,131 @@
+"""A retrained model beside the one that it replaces.
+
+The fair test is on rows that neither learned from: those added since the old one was trained that fell in the new
+one's test. Where these rows do not favour the new one, its whole test is also held against the old one's, because
+faulty rows spoil a model although both do equally badly on them.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlmine import saved
+from xlmine.errors import counted
+from xlmine.notices import Notice, Remedy, Severity
+from xlmine.reports.common.verdict import FEW_ROWS
+from xlmine.reports.evaluate.health import CLEAR, TOLERATED, TOLERATED_ERROR, auc_error
+from xlmine.reports.models.entry import Promise
+from xlmine.stats.ranking import Ranking
+
+_ERROR_SPREAD = 0.85
+"""The usual standard deviation of errors' sizes, over their mean: 0.76 for normal errors, 1 for Laplace's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One model's results on some rows. Each array has the shape (rows,)."""
+
+    losses: np.ndarray
+    """1 for a wrong class and 0 for a right one, or the size of an estimate's error."""
+    scores: np.ndarray | None = None
+    """The probability of the class of interest."""
+    hits: np.ndarray | None = None
+    """Whether the row is of that class."""
+
+    @property
+    def auc(self) -> float | None:
+        return None if self.scores is None or self.hits is None else Ranking.of(self.scores, self.hits).auc
+
+    def figures(self) -> Promise:
+        loss, rows = float(self.losses.mean()), len(self.losses)
+        return Promise(rows, mae=loss) if self.scores is None else Promise(rows, 1 - loss, auc=self.auc)
+
+
+@dataclass(frozen=True)
+class OldAndNew:
+    worse: bool
+    lines: list[str]
+    """The last gives the finding."""
+    tested: tuple[Promise | None, Promise]
+    """Old and new, each on its own test."""
+    fresh: tuple[Promise, Promise] | None
+    """Old and new, on the rows that neither learned from."""
+
+    def warnings(self, name: str) -> list[Notice]:
+        if not self.worse:
+            return []
+        sentence = "The new model is worse than the old one. Look for faults in the rows that were added."
+        remedy = Remedy("to go back, restore the old model", "restore", name)
+        return [Notice("worse-than-before", sentence, remedy, severity=Severity.SERIOUS)]
+
+    def facts(self) -> saved.Json:
+        old, new = self.tested
+        fresh = self.fresh and {"old": self.fresh[0].facts(), "new": self.fresh[1].facts()}
+        return {"own_tests": {"old": old.facts() if old else None, "new": new.facts()}, "unseen_rows": fresh}
+
+
+def compare(old: Promise | None, new: Promise, fresh: tuple[Answers, Answers] | None, knows_rows: bool) -> OldAndNew:
+    """`fresh` are the old and the new model's answers on rows that neither learned from."""
+    lines, lead = [], 0
+    figures = fresh and (fresh[0].figures(), fresh[1].figures())
+    if fresh and figures:
+        rows = counted(figures[0].rows)
+        lines.append(f"On {rows} that neither learned from: old {_shown(figures[0])}; new {_shown(figures[1])}.")
+        lead = _lead(*fresh) if figures[0].rows >= FEW_ROWS else 0
+    if old:
+        lines.append(f"On their own tests: old {_shown(old)}; new {_shown(new)}.")
+    worse = lead < 0 or (lead == 0 and old is not None and _has_fallen(old, new))
+    if worse:
+        lines.append("The new model is worse.")
+    elif lead > 0:
+        lines.append("The new model is better.")
+    elif lines:
+        lines.append("The two are about as good.")
+    elif not knows_rows:
+        lines.append("The old model has no record of its rows or its test, so the two cannot be compared.")
+    return OldAndNew(worse, lines, (old, new), figures)
+
+
+def _shown(figures: Promise) -> str:
+    if figures.accuracy is None:
+        error = figures.mae or 0.0
+        return f"off by {error:,.0f} on average" if error >= 100 else f"off by {error:.3g} on average"
+    return f"{figures.accuracy:.0%} right" + ("" if figures.auc is None else f", AUC {figures.auc:.2f}")
+
+
+def _lead(old: Answers, new: Answers) -> int:
+    """1 if the new model is clearly ahead on these rows, -1 if it is clearly behind by any measure, and else 0."""
+    gains = old.losses - new.losses
+    tolerated = TOLERATED if old.scores is not None else TOLERATED_ERROR * float(old.losses.mean())
+    margins = [(float(gains.mean()), max(tolerated, CLEAR * float(gains.std()) / math.sqrt(len(gains))))]
+    before, after = old.auc, new.auc
+    if before is not None and after is not None and old.hits is not None:
+        # Two models' AUCs on the same rows go together, so their gap varies no more than one of them does.
+        luck = auc_error(max(before, after), int(old.hits.sum()), int((~old.hits).sum()))
+        margins.append((after - before, max(TOLERATED, CLEAR * luck)))
+    if any(gain < -margin for gain, margin in margins):
+        return -1
+    return int(any(gain > margin for gain, margin in margins))
+
+
+def _has_fallen(old: Promise, new: Promise) -> bool:
+    """By more than two tests of these sizes could differ by luck."""
+    if not (old.rows and new.rows):
+        return False
+    scale = math.sqrt(1 / old.rows + 1 / new.rows)
+    if old.mae is not None and new.mae is not None:
+        return new.mae - old.mae > old.mae * max(TOLERATED_ERROR, CLEAR * _ERROR_SPREAD * scale)
+    if old.accuracy is None or new.accuracy is None:
+        return False
+    both = (old.accuracy * old.rows + new.accuracy * new.rows) / (old.rows + new.rows)
+    if old.accuracy - new.accuracy > max(TOLERATED, CLEAR * math.sqrt(both * (1 - both)) * scale):
+        return True
+    if old.auc is None or new.auc is None:
+        return False
+    return old.auc - new.auc > max(TOLERATED, CLEAR * math.hypot(_auc_luck(old), _auc_luck(new)))
+
+
+def _auc_luck(figures: Promise) -> float:
+    hits = max(round(figures.rows * (1 - (figures.baseline or 0.5))), 1)
+    return auc_error(figures.auc or 0.5, hits, max(figures.rows - hits, 1))

@@ -1,0 +1,162 @@
+"""Retrain: train a stored model again on its table as it now stands, and set the old one beside the new."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from xlmine import catalog
+from xlmine.data.area import Area
+from xlmine.data.header import name_key
+from xlmine.data.table import Grid, Reading
+from xlmine.errors import XlmineError, listing
+from xlmine.models import lineage
+from xlmine.reports.classify import sheet_list
+from xlmine.reports.cluster import clustered
+from xlmine.reports.common.sheet_set import SheetSet
+from xlmine.reports.estimate import estimated
+from xlmine.reports.evaluate.old_and_new import Answers, OldAndNew, compare
+from xlmine.tasks import classify, cluster, estimate
+from xlmine.tasks.outcome import Outcome
+from xlmine.tasks.training import TrainingOutcome, restore
+from xlmine.training.trainer import answers_of
+from xlmine.workbook.interface import Changes, Source, Workbook
+from xlmine.workbook.reading import read
+from xlmine.workbook.store.following import follow
+from xlmine.workbook.store.learned import as_seen_by
+from xlmine.workbook.store.models import Store, Stored
+
+
+class _Task(NamedTuple):
+    retrain: Callable[[Workbook, Stored], Outcome]
+    sheets: SheetSet
+
+
+_TASKS = {
+    "classify": _Task(classify.retrain, sheet_list.SHEETS),
+    "estimate": _Task(estimate.retrain, estimated.SHEETS),
+    "cluster": _Task(cluster.retrain, clustered.SHEETS),
+}
+
+
+@dataclass(frozen=True)
+class Retrained:
+    """A new model that is not yet in the workbook, so that the user can be asked first."""
+
+    changes: Changes
+    outcome: Outcome
+    comparison: OldAndNew | None
+
+    def keep(self, book: Workbook) -> Outcome:
+        book.apply(self.changes)
+        return self.outcome
+
+
+def retrain(book: Workbook, name: str | None = None) -> Outcome:
+    return train_again(book, name).keep(book)
+
+
+def train_again(book: Workbook, name: str | None = None) -> Retrained:
+    """With the stored settings, and the sheets that the model has. Nothing is written."""
+    held = _HeldBack(book)
+    unwritten = cast(Workbook, held)
+    stored = Store(unwritten).load(name)
+    request = stored.recipe.get("request")
+    if not isinstance(request, dict):
+        raise XlmineError(
+            f'"{stored.entry.name}" was imported without its training settings, so it cannot be retrained. Train a '
+            f"new model of that name with {stored.model.task.title()}."
+        )
+    _refuse_lost_inputs(unwritten, stored, request)
+    task = _TASKS[stored.model.task]
+    recipe = stored.recipe | {"request": request | {"sheets": _sheets_to_keep(stored, request, task.sheets)}}
+    outcome = task.retrain(unwritten, replace(stored, recipe=recipe))
+    comparison = _compared(stored, outcome) if isinstance(outcome, TrainingOutcome) and stored.model.target else None
+    lines, warnings, facts = [*outcome.lines], [*outcome.warnings], dict(outcome.facts)
+    if comparison:
+        lines += comparison.lines
+        warnings = [*comparison.warnings(stored.entry.name), *warnings]
+        facts |= {"worse": comparison.worse, "comparison": comparison.facts()}
+    if stored.note:
+        warnings.insert(0, stored.note)
+    return Retrained(held.changes, Outcome(lines, warnings, facts, outcome.sheets), comparison)
+
+
+class _HeldBack:
+    """A workbook whose changes are collected, not made. Since it never changes, no cells are read twice."""
+
+    def __init__(self, book: Workbook) -> None:
+        self._book, self.changes = book, Changes()
+        self._grids: dict[tuple[str, Area | None], Grid] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._book, name)
+
+    def cells(self, sheet: str, area: Area | None = None) -> Grid:
+        if (sheet, area) not in self._grids:
+            self._grids[sheet, area] = self._book.cells(sheet, area)
+        return self._grids[sheet, area]
+
+    def apply(self, changes: Changes) -> None:
+        self.changes += changes
+
+
+def _refuse_lost_inputs(book: Workbook, stored: Stored, request: dict[str, Any]) -> None:
+    """Training would go on without them, and give a lesser model under the same name."""
+    model = stored.model
+    source = follow(book, stored, "source", restore(Source, request.get("source", {})))
+    wanted = [model.target.name] if model.target else []
+    table = read(book, source, restore(Reading, request.get("reading", {})), wanted)
+    present = set(map(name_key, table.frame))
+    lost = [each.name for each in lineage.entered(model, table.frame).inputs if name_key(each.name) not in present]
+    if lost:
+        inputs, them = ("the input", "it") if len(lost) == 1 else ("the inputs", "them")
+        raise XlmineError(
+            f'"{stored.entry.name}" was trained with {inputs} {listing(lost)}, which {table.address} no longer has. '
+            f"Put {them} back, or use {model.task.title()} to train a model without {them}.",
+            code="input-gone",
+        )
+
+
+def _sheets_to_keep(stored: Stored, request: dict[str, Any], sheets: SheetSet) -> list[str] | None:
+    """Those that the model has, and any that were asked for but that this version of it could not have."""
+    asked = restore(list[str], request.get("sheets") or [])
+    if not stored.entry.sheets:
+        return asked or None
+    roles = {*stored.entry.sheets, *(role for role in asked if role not in stored.record.sheets)}
+    learner = catalog.learner(str(request.get("algorithm", stored.model.algorithm)), stored.model.task)
+    return [role for role in sheets.offered(learner) if role in roles]
+
+
+def _compared(old: Stored, new: TrainingOutcome) -> OldAndNew | None:
+    provenance, before, after = new.provenance, old.model, new.model
+    frame, held_out, learned = provenance.table.frame, provenance.held_out, old.record.learned
+    if provenance.promise is None:
+        return None
+    fresh = None
+    if held_out and learned:
+        features, truth = as_seen_by(before, frame)
+        known = learned.among(frame, features, truth, own_table=True)
+        assert known is not None
+        unseen = ~known[held_out.rows]
+        rows = frame.iloc[held_out.rows[unseen]]
+        fresh = _answers(before, after, rows, held_out.predictions[unseen]) if len(rows) else None
+    return compare(old.record.promise, provenance.promise, fresh, knows_rows=learned is not None)
+
+
+def _answers(before: Any, after: Any, frame: Any, predictions: np.ndarray) -> tuple[Answers, Answers]:
+    """The old model's answers for these rows, and the new one's from its test."""
+    before = lineage.for_frame(before, frame)
+    old, truth = answers_of(before, before.read(frame)), as_seen_by(after, frame)[1].values[0]
+    if not after.has_probabilities:
+        return Answers(np.abs(old[:, 0] - truth)), Answers(np.abs(predictions - truth))
+    # The two may know different classes, so they are compared by name.
+    actual, positive = np.array(after.classes, object)[truth], after.classes[after.positive]
+
+    def of(model: Any, probabilities: np.ndarray) -> Answers:
+        wrong = np.array(model.classes, object)[model.decide(probabilities)] != actual
+        scores = probabilities[:, model.classes.index(positive)] if positive in model.classes else np.zeros(len(actual))
+        return Answers(wrong.astype(float), scores, actual == positive)
+
+    return of(before, old), of(after, predictions)
