@@ -110,8 +110,9 @@ def restore(book: Workbook, name: str | None = None) -> Outcome:
     book.apply(store.restore(undone.name))
     entry = store.entry(undone.name)
     tested = f", {entry.promise} when tested" if entry.promise else ""
+    trained = f"{entry.trained:%Y-%m-%d at %H:%M} ({counted(entry.rows)}{tested})"
     lines = [
-        f'Restored "{entry.name}" as it was trained on {entry.trained:%Y-%m-%d at %H:%M} ({counted(entry.rows)}{tested}).',
+        f'Restored "{entry.name}" as it was trained on {trained}.',
         "Its sheets are back, and formulas that use it give its scores again. Scores written as values do not change.",
     ]
     return Outcome(lines, facts={"model": entry.name, "restored": _facts(entry)}, sheets=list(entry.sheets.values()))
