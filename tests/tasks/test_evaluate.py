@@ -106,7 +106,7 @@ def test_a_stored_model_is_measured_on_another_table(book, chance, run, tmp_path
 
 def test_evaluating_on_the_training_rows_is_warned_of(book, run, tmp_path):
     facts = run("evaluate", book, "--sheet", "Past", "-o", tmp_path / "out.xlsx", "--json").json
-    assert facts["warnings"][0].startswith("All 400 test rows also occur in the training data")
+    assert facts["new_rows"] == 0 and facts["warnings"][0].startswith("The model learned from all 400 rows")
     assert facts["warnings"][0] in written.text(written.values(facts["output"])["Evaluation"])
 
 

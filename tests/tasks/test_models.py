@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.needs import ROOT
 from tests.support.package import check_package
-from tests.workbook.books import edit, model, store_in
+from tests.workbook.books import edit, model, store_in, tabs
 from xlmine.tasks import models
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.store.models import Store
@@ -73,7 +73,8 @@ def test_deleting_asks_before_a_formula_breaks(run, path):
     assert run("models", path, "--delete", "First", "--force", "--in-place").code == 0
     check_package(path)
     book = openpyxl.load_workbook(path)
-    assert (book.sheetnames, book["Mine"]["A2"].value, dict(book.defined_names)) == (["Data", "Mine"], "=#REF!", {})
+    assert (book.sheetnames, book["Mine"]["A2"].value) == (["Data", "Summary (old)", "Mine"], "=#REF!")
+    assert [name.attr_text for name in book.defined_names.values()] == ["'Summary (old)'!$A$1"]
 
 
 def test_importing_from_a_workbook_never_replaces_unasked(run, empty, path):
@@ -109,9 +110,9 @@ def test_retraining_uses_the_stored_options_on_the_grown_table(run, empty, campa
     assert run("models", empty, "--retrain", "First", "--in-place", "--json").json["rows"] == 60
     assert Store(FileWorkbook(empty)).load().model.options["laplace"] == 2
     book = openpyxl.load_workbook(empty)
-    assert book.sheetnames == ["Data", "Models", "Summary", "Mine"] and book.calculation.fullCalcOnLoad
+    assert tabs(book) == ["Data", "Models", "Summary", "Mine"] and book.calculation.fullCalcOnLoad
     assert "#REF!" not in book["Mine"]["A1"].value + book.defined_names["First_model"].attr_text
-    edit(empty, lambda book: setattr(book["Data"], "title", "Last year"))
+    edit(empty, lambda book: book.remove(book["Data"]))
     assert 'trained on sheet "Data"' in run("models", empty, "--retrain", "First").err
 
 

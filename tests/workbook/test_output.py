@@ -93,7 +93,7 @@ def test_a_chain_of_commands_leaves_the_model_where_it_was(run, home):
         assert run("score", table, "--from", first, "--json").json["output"].endswith("new-xlmine-2.xlsx")
     assert first.read_bytes() == before
     assert run("score", first, "--json").json["output"].endswith("new-xlmine-2.xlsx")
-    third = run("explore", home.with_name("new-xlmine-2.xlsx"), "--sheet", "new", "--json").json["output"]
+    third = run("explore", home.with_name("new-xlmine-2.xlsx"), "--sheet", "Data", "--json").json["output"]
     assert third.endswith("new-xlmine-3.xlsx")
 
 
@@ -208,7 +208,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 def test_a_copy_of_a_csv_shows_its_cells_as_they_were(run, tmp_path):
     path = tmp_path / "table.csv"
     path.write_text("Price,Part,Phone\n$4000.10,15E6,+442079460001\n$12.50,2E3,+442079460002\n")
-    sheet = openpyxl.load_workbook(run("explore", path, "--json").json["output"])["table"]
+    sheet = openpyxl.load_workbook(run("explore", path, "--json").json["output"])["Data"]
     assert [cell.value for cell in sheet[2]] == [4000.1, "15E6", "+442079460001"]
     assert "$" in sheet["A2"].number_format and ".00" in sheet["A2"].number_format
 
@@ -226,5 +226,5 @@ def test_what_leaves_a_workbook_holds_no_value_of_an_unused_input(run, tmp_path)
         assert "Tenure" in ran.out and "Secret" not in ran.out
     assert run("models", other, "--import", path, "--in-place").code == 0
     assert "Secret" not in Store(FileWorkbook(other)).load("Tree").model.to_json()
-    assert "training rows" in run("models", other, "--import", path, "--model", "Rows", "--in-place").err
-    assert "training rows" in run("export", path, "--model", "Rows").err
+    assert "120 rows of your data" in run("models", other, "--import", path, "--model", "Rows", "--in-place").err
+    assert "120 rows of your data" in run("export", path, "--model", "Rows").err

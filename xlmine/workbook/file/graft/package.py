@@ -144,6 +144,7 @@ class Package:
         relationships[:] = [each for each in relationships if each.get("Id") not in keys]
         for part in before - self.reachable():
             self._dropped |= {part, relationships_part(part)}
+            self._written.pop(part, None)
             self._forget_type(part)
             self._forget_type(relationships_part(part))
 
