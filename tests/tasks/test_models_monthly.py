@@ -63,6 +63,7 @@ def test_six_months_with_a_bad_one_that_is_caught_and_undone(tmp_path, where):
                 assert chances() != before
                 models.restore(user.book, "Left cart")
                 assert chances() == before and texts_on(user.book, "Summary") == summary
+                assert "retrain, on 300 new rows" in Store(user.book).entry().check
                 user.put("Data", good_rows, 0, [[""] * 4] * len(rows))
             listed = score(user.book, ScoreRequest(source=Source("Current"), top="5", action_list=True))
             likeliest = set(current["Customer ID"][np.array(chances()) == max(chances())])
@@ -72,7 +73,7 @@ def test_six_months_with_a_bad_one_that_is_caught_and_undone(tmp_path, where):
             *[("Can be restored", 620), ("Can be restored", 540), ("Undone", 840)],
             *[("Can be restored", 460), ("Replaced", 380), ("Replaced", 300)],
         ]
-        assert {"History", "Undone"} <= texts_on(user.book, "Models") and "retrain, on 300" in entry.history[1].check
+        assert {"History", "Undone"} <= texts_on(user.book, "Models")
         assert not [name for name in tabs(user.book) if "(old)" in name]
 
 

@@ -20,7 +20,6 @@ from xlmine.reports.evaluate.old_and_new import Answers, OldAndNew, compare
 from xlmine.tasks import classify, cluster, estimate
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import TrainingOutcome, restore
-from xlmine.training.trainer import answers_of
 from xlmine.workbook.interface import Changes, Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.following import follow
@@ -148,7 +147,7 @@ def _compared(old: Stored, new: TrainingOutcome) -> OldAndNew | None:
 def _answers(before: Any, after: Any, frame: Any, predictions: np.ndarray) -> tuple[Answers, Answers]:
     """The old model's answers for these rows, and the new one's from its test."""
     before = lineage.for_frame(before, frame)
-    old, truth = answers_of(before, before.read(frame)), as_seen_by(after, frame)[1].values[0]
+    old, truth = before.answers(before.read(frame)), as_seen_by(after, frame)[1].values[0]
     if not after.has_probabilities:
         return Answers(np.abs(old[:, 0] - truth)), Answers(np.abs(predictions - truth))
     # The two may know different classes, so they are compared by name.
