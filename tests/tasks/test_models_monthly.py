@@ -97,7 +97,7 @@ def test_a_model_follows_its_table_and_names_an_input_that_has_gone(tmp_path, wh
         facts = retrain(user.book).facts
         assert facts["source"] == "Last year's!A1:E71" and {"Tenure", "Contract"} <= set(facts["inputs"])
         user.put("Last year's", 0, 2, [["Something else"]])
-        with pytest.raises(XlmineError, match='the input "Tenure", which .* no longer has'):
+        with pytest.raises(XlmineError, match=r'the input "Tenure", which .* no longer has'):
             retrain(user.book)
 
 

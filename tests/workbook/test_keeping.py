@@ -136,5 +136,5 @@ def test_refreshed_columns_are_overwritten_inside_a_table_and_no_others_are(tmp_
     sheet = openpyxl.load_workbook(path)["Data"]
     assert [cell.value for cell in sheet["C"]] == ["P(Yes)", 4, None, 6]
     assert (sheet.tables["Sales"].ref, sheet.tables["Sales"].column_names) == ("A1:D4", ["x", "y", "P(Yes)", "Rank"])
-    with pytest.raises(XlmineError, match="D1 .* is in use"):
+    with pytest.raises(XlmineError, match=r"D1 .* is in use"):
         write(["P(Yes)", 7, 8, 9], ["Rank", 3, 2, 1], refreshed={2})

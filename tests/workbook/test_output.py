@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -105,7 +106,7 @@ def test_a_save_while_the_new_file_is_being_written_is_kept(home):
 
     (shadow := home.with_name("shadow.xlsx")).write_bytes(home.read_bytes())
     book = FileWorkbook(home, in_place=True)
-    with progress.watching(save_meanwhile), pytest.raises(XlmineError, match="changed while|Cannot write"):
+    with progress.watching(save_meanwhile), pytest.raises(XlmineError, match=r"changed while|Cannot write"):
         book.apply(Store(book).add([report("Extra")]))
     assert "Extra" not in openpyxl.load_workbook(home).sheetnames
     if os.name == "posix":
@@ -175,9 +176,9 @@ def test_a_full_disk_leaves_the_old_export_whole(tmp_path):
     assert path.read_bytes() == b"old" and names_in(tmp_path) == ["m.json"]
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_an_export_to_a_full_standard_output_gets_a_message(run, home, monkeypatch):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         monkeypatch.setattr(sys, "stdout", full)
         ran = run("export", home)
     assert ran.code == 2 and "could not be written in full" in ran.err
@@ -193,7 +194,7 @@ def test_an_output_is_no_more_open_than_any_file_read(run, home, mode, expected)
         assert run("export", home, "-o", home.with_name("m.json")).code == 0
     finally:
         os.umask(mask)
-    assert [os.stat(path).st_mode & 0o777 for path in (scored, home.with_name("m.json"))] == [expected] * 2
+    assert [Path(path).stat().st_mode & 0o777 for path in (scored, home.with_name("m.json"))] == [expected] * 2
 
 
 @posix_only

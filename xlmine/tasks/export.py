@@ -1,19 +1,20 @@
 """Export: a stored model as JSON, SQL or PMML, to use away from xlmine."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from xlmine import catalog
-from xlmine.errors import XlmineError, find, fold, listing
+from xlmine.errors import XlmineError, find, fold
 from xlmine.export.expressions.expression import Unsupported
 from xlmine.export.expressions.program import program_of
 from xlmine.export.sql.dialects import find_dialect
 from xlmine.models.lineage import for_prepared
 from xlmine.models.model import Model
 from xlmine.models.privacy import for_sharing
-from xlmine.notices import Notice, Remedy, Severity
+from xlmine.notices import Notice, Remedy
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.file.output import Output
 from xlmine.workbook.file.workbook import FileWorkbook
@@ -21,6 +22,7 @@ from xlmine.workbook.interface import Readable, Workbook
 from xlmine.workbook.store.models import Store, Stored
 
 FORMATS = ("json", "sql", "pmml")
+_MAX_FILE_BYTES = 4 * catalog.MAX_MODEL_CHARACTERS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,9 +85,13 @@ def load_model(path: Path, name: str | None = None) -> Found:
         return Found.of(ClosedFile(path), name)
     try:
         with path.open("rb") as file:
-            return Found(path.stem, catalog.from_json(file.read(catalog.MAX_MODEL_CHARACTERS + 1)))
+            data = file.read(_MAX_FILE_BYTES)
+        # PowerShell saves what a command prints as UTF-16.
+        return Found(path.stem, catalog.from_json(data.decode(json.detect_encoding(data), "replace")))
     except OSError as problem:
-        raise XlmineError(f"{path} cannot be read ({problem.strerror}). Check its name and folder.") from None
+        raise XlmineError(f'Cannot read "{path}": {problem.strerror}. Check its name and folder.') from None
+    except XlmineError as error:
+        raise XlmineError(f'"{path.name}" cannot be used. {error}') from None
 
 
 def find_model(book: Workbook, file: Path | str | None, name: str | None) -> Found:
@@ -122,16 +128,14 @@ def export_model(found: Found, request: ExportRequest) -> Exported:
             dialect = find_dialect(request.dialect or "sqlite")
             table = "data" if request.table is None else request.table
             return Exported(to_sql(program_of(model), dialect, table, request.spss_names, request.ranks), warnings)
-        from xlmine.export.pmml.document import to_pmml
+        from xlmine.export.pmml.document import pmml_notes, to_pmml
 
-        if dates := [column.name for column in model.inputs if column.kind == "date"]:
-            sentence = f"Give {listing(dates)} to the PMML model as Excel's date numbers (days since 1899-12-30)."
-            warnings.append(Notice("pmml-dates", sentence, severity=Severity.NOTE))
+        warnings += pmml_notes(model)
         return Exported(to_pmml(program_of(model), found.name, request.spss_names), warnings)
     except Unsupported as reason:
         raise XlmineError(
             f'"{found.name}" cannot be written as {format.upper()}, because {reason}. Export it as JSON or score with '
-            "xlmine, or train a tree, Naive Bayes or a regression, or a model of fewer inputs."
+            "xlmine, or train a model of another kind or with fewer inputs."
         ) from None
 
 

@@ -1,26 +1,22 @@
 """Looking after the models in a workbook: list, rename, delete, import and restore."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from xlmine import catalog, saved
+from xlmine import saved
 from xlmine.errors import XlmineError, counted, listing
 from xlmine.models.model import Model
 from xlmine.models.privacy import for_sharing
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.models.entry import Promise
 from xlmine.reports.score.formula_scores import TABLES_ROLE
+from xlmine.tasks.export import find_model
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
-from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Workbook
 from xlmine.workbook.store.models import Entry, Store
 from xlmine.workbook.store.names import PREFIX, pointed_at, shelved_sheets
-
-_MAX_FILE_BYTES = 4 * catalog.MAX_MODEL_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -118,35 +114,28 @@ def restore(book: Workbook, name: str | None = None) -> Outcome:
     return Outcome(lines, facts={"model": entry.name, "restored": _facts(entry)}, sheets=list(entry.sheets.values()))
 
 
-@dataclass(frozen=True)
-class _Imported:
-    name: str
-    model: Model
-    recipe: saved.Json
-    trained: datetime | None = None
-    notes: Sequence[Notice] = ()
-    promise: Promise | None = None
-
-
 def import_model(
     book: Workbook, path: Path | str, name: str | None = None, new_name: str | None = None, replace: bool = False
 ) -> Outcome:
-    """Copy in the model `name` of another workbook, or an exported .json file. Its report sheets stay behind."""
+    """Copy in the model `name` of another workbook, or an exported .json file.
+
+    As with an export, its sheets, the record of its rows and the inputs that it does not use stay behind.
+    """
     path, store = Path(path), Store(book)
-    found = _from_json_file(path) if path.suffix.lower() == ".json" else _from_workbook(path, name)
-    book.also_read(path)
-    called = new_name or found.name
+    found = find_model(book, path, name)
+    model, stored = for_sharing(found.model), found.home[1] if found.home else None
+    usual = default_name(model.target.name, model.algorithm) if model.target and not stored else found.name
+    called = new_name or usual
     if store.has(called) and not replace:
         if new_name:
-            raise XlmineError(
-                f'There is already a model "{called}".', Remedy("choose another name, or replace it", "force")
-            )
+            remedy = Remedy("choose another name, or replace it", "force")
+            raise XlmineError(f'There is already a model "{called}".', remedy)
         called = store.free_name(called)
-    model = for_sharing(found.model)
-    recipe = found.recipe | {"address": path.name}
-    if "request" in recipe:
-        recipe["request"] = _without_private_options(recipe["request"], found.model, model)
-    book.apply(store.save(called, model, [], recipe, found.trained, promise=found.promise))
+    recipe: saved.Json = {"address": path.name}
+    if stored and "request" in stored.recipe:
+        recipe["request"] = _without_private_options(stored.recipe["request"], found.model, model)
+    trained, promise = (stored.entry.trained, stored.entry.promise) if stored else (None, None)
+    book.apply(store.save(called, model, [], recipe, trained, promise=promise))
     entry = store.entry(called)
     line = f'Imported "{entry.name}" from "{path.name}". Formulas call it {entry.defined_name}.'
     held = [note for note in model.predictor.notes() if note.code == "holds-rows"]
@@ -159,25 +148,6 @@ def _without_private_options(request: Any, whole: Model, shared: Model) -> Any:
         return request
     narrowed = {name: value for name, value in shared.options.items() if value != whole.options[name]}
     return request | {"options": request["options"] | narrowed}
-
-
-def _from_workbook(path: Path, name: str | None) -> _Imported:
-    stored = Store(ClosedFile(path)).load(name)
-    recipe = {key: value for key, value in stored.recipe.items() if key != "scoring"}
-    entry, notes = stored.entry, [stored.note] if stored.note else []
-    return _Imported(entry.name, stored.model, recipe, entry.trained, notes, entry.promise)
-
-
-def _from_json_file(path: Path) -> _Imported:
-    try:
-        with path.open("rb") as file:
-            model = catalog.from_json(file.read(_MAX_FILE_BYTES))
-    except OSError as error:
-        raise XlmineError(f'Cannot read "{path}": {error.strerror}. Check the name and the folder.') from None
-    except XlmineError as error:
-        raise XlmineError(f'"{path.name}" cannot be imported. {error}') from None
-    target = model.target
-    return _Imported(default_name(target.name, model.algorithm) if target else path.stem, model, {})
 
 
 def _checked(store: Store, entry: Entry) -> Entry:

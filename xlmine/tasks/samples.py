@@ -12,7 +12,9 @@ SAMPLES = {
     "campaign": "50 customers' response to a mobile campaign, and 10 prospects. Classify Response.",
     "credit": "Five loan applicants, small enough to check by hand. Classify Risk.",
     "weather": "Quinlan's 14 days of weather. Classify Play.",
-    "baskets": "1,500 made-up grocery orders. Associate Item by Order.",
+    "baskets": "1,500 made-up grocery orders, with prices. Associate Item by Order.",
+    "invoices": "400 made-up invoices with five mistakes. Try Exceptions.",
+    "statement": "A made-up bank statement with 60 of 300 rows categorised. Fill Category.",
 }
 
 

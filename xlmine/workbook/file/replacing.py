@@ -34,6 +34,8 @@ def partial_file(target: Path) -> Iterator[Path]:
                 code="busy",
             ) from None
         partial.unlink(missing_ok=True)
+        if target.exists():
+            partial.with_suffix(".old").unlink(missing_ok=True)
         yield partial
 
 
@@ -45,12 +47,16 @@ def replace_in_place(partial: Path, target: Path) -> None:
 
     # Unlike a rename, this keeps the file's access list and its Mark of the Web, which blocks downloaded macros.
     replace_file = ctypes.WinDLL("kernel32", use_last_error=True).ReplaceFileW
-    if not replace_file(str(target), str(partial), None, _IGNORE_MERGE_ERRORS, None, None):
-        error = ctypes.WinError(ctypes.get_last_error())
+    old = partial.with_suffix(".old")
+    try:
+        if not replace_file(str(target), str(partial), str(old), _IGNORE_MERGE_ERRORS, None, None):
+            raise ctypes.WinError(ctypes.get_last_error())
+    finally:
+        # It can fail between moving the old file away and moving the new one in.
         if target.exists():
-            raise error
-        # It can fail between removing the old file and renaming the new one.
-        partial.replace(target)
+            old.unlink(missing_ok=True)
+        else:
+            old.rename(target)
 
 
 def replace_keeping(partial: Path, target: Path, spare: Path) -> None:
