@@ -36,7 +36,7 @@ def set_up_printing(worksheet: Any, sheet: Sheet, heights: dict[int, float]) -> 
     if sheet.hidden_columns and not sheet.blocks:
         worksheet.print_area(0, 0, bottom, right)
     if not sheet.one_page:
-        spans += [(area.top, area.bottom, area.right) for area in sheet.merges if area.height > 1]
+        spans += [(area.top, area.bottom, area.right) for area in (*sheet.merges, *sheet.unbroken) if area.height > 1]
         worksheet.set_h_pagebreaks(_breaks(sheet, heights, spans, right)[:_MAX_BREAKS])
 
 

@@ -141,6 +141,8 @@ class Sheet:
     filter: Area | None = None
     landscape: bool = True
     page_breaks: list[int] = field(default_factory=list)
+    unbroken: list[Area] = field(default_factory=list)
+    """Rows that print on one page if they can, as those of a chart or a merged cell do."""
     one_page: bool = False
     """Print on one page; otherwise one page wide."""
     zoom: int = 100

@@ -89,7 +89,9 @@ class _Calculator:
             self.ends = range_ends(self.program, model.ranges, USUAL_SHARE)
         steps = [step for layer in ex.layers([self.program.prediction, *self.ends]) for step in layer]
         self.used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
-        listed = sorted(range(len(model.inputs)), key=lambda index: index not in self.used)
+        ranks = {name: rank for rank, name in enumerate(model.drivers)}
+        order = [(index not in self.used, ranks.get(column.name, 0)) for index, column in enumerate(model.inputs)]
+        listed = sorted(range(len(order)), key=order.__getitem__)
         self.rows = {index: row for row, index in enumerate(listed, _TABLES + 1)}
         self.printer = FormulaPrinter(lambda index: cell_name(self.rows[index], _VALUE, True), self._refer, self.tables)
         self._case(_typical(model))
@@ -135,7 +137,7 @@ class _Calculator:
         return self._steps[step]
 
     def _case(self, typical: Rows) -> None:
-        """The inputs that the model uses come first."""
+        """The inputs that the model uses come first, the strongest at the top."""
         sheet, inputs = self.sheet, self.model.inputs
         spreads = self.model.baseline or [None] * len(inputs)
         hints = [_hint(inputs[index], spreads[index]) if index in self.used else "Not used" for index in self.rows]

@@ -44,11 +44,16 @@ def changes(
 ) -> list[Change]:
     """The intercept, then each input's changes, the strongest input first. `counts` are each matrix column's rows."""
     groups = []
-    for column, term, span in zip(design.columns, design.terms, design.spans, strict=True):
+    for column, term, span, values in zip(
+        design.columns, design.terms, design.spans, trained.prepared.rows.values, strict=True
+    ):
         own, shares = weights[span], counts[span] / rows
         if isinstance(term, Scaled):
             intercept -= own[0] * term.centre / term.scale
-            mean, found = own[1:] @ shares[1:], _number(column, term, own, counts[span], span.start)
+            mean, found = (
+                own[1:] @ shares[1:],
+                _number(column, term, own, counts[span], span.start, _step(column, values)),
+            )
         else:
             intercept += own[shares.argmax()]
             mean, found = own @ shares, _category(column, term, own, counts[span], span.start)
@@ -66,8 +71,15 @@ def _main_first(found: list[Change]) -> list[Change]:
     return [replace(change, minor=rank >= MOST_OPEN) for rank, change in enumerate(ranked)]
 
 
-def _number(column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray, start: int) -> Iterator[Change]:
-    step = "1 day later" if column.kind == "date" else "1 more"
+def _step(column: Column, values: np.ndarray) -> str:
+    if column.kind == "date":
+        return "1 day later"
+    return "1  vs  0" if column.whole and not np.any((values < 0) | (values > 1)) else "1 more"
+
+
+def _number(
+    column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray, start: int, step: str
+) -> Iterator[Change]:
     yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0], start, term.scale)
     if term.flagged:
         yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1], start + 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from xlmine.data.area import Area
 from xlmine.insight.averages import averages
 from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
@@ -43,6 +44,7 @@ def build(trained: Estimated) -> Sheet:
                     style = style.but(bold=True) if at == row else style.but(color=theme.GREY)
                 sheet.put(at, column, value, style)
         sheet.widen(LEFT, min(layout.text_width(each.states.column.name, bold=True) + 3, 36))
+        sheet.unbroken.append(Area(row, LEFT, end, LEFT))
         row = end + 1
     sheet.landscape = False
     return sheet

@@ -87,7 +87,7 @@ def build(trained: Estimated) -> Sheet:
     row = layout.paragraph(sheet, placed.next_row + 1, _note(trained, tested), last, theme.NOTE)
     row = layout.section(sheet, row, "The fit to the training rows")
     explained(sheet, row, ["Value"], _fit(solution, amounts.gap_format, tested), last)
-    sheet.one_page = sum(not change.minor for change in listed) <= 40
+    sheet.one_page = sum(not change.minor for change in listed) <= 50
     return sheet
 
 
@@ -133,7 +133,7 @@ def _note(trained: Estimated, tested: bool) -> str:
         return start + f"A penalty of {penalty:g} pulls the coefficients toward zero; with 0 they get standard errors."
     return start + (
         "p is the chance of so large a coefficient if the change really made no difference; it assumes independent "
-        "rows whose errors are evenly spread (see Residuals). VIF is how many times overlap with other inputs "
+        "rows whose errors are evenly spread. VIF is how many times overlap with other inputs "
         f"inflates a coefficient's variance: from {INFLATED}, read it with care."
     )
 

@@ -20,7 +20,8 @@ _LONGEST = 2_000
 """A row of greatest height holds about this many characters of conditions."""
 _NEW_VALUES = (
     "Limits are values that occur in the table; the tree's own cut lies in the gap between two of them. Where an "
-    "input had no blanks in training, a blank takes the larger branch of each split."
+    "input had no blanks in training, a blank takes the larger branch of each split. A new category is no evidence: "
+    "its row stops at the split that asks for it."
 )
 
 
