@@ -230,3 +230,14 @@ def test_hidden_rows_columns_and_sheets_stay_hidden(path):
     assert [row for row, size in book.active.row_dimensions.items() if size.hidden] == [2, 5, 9]
     assert book.active.column_dimensions["C"].hidden
     assert [cell.value for cell in book.active["A"]][:6] == ["a", "b", "c"] * 2
+
+
+@given(st.lists(st.floats() | st.integers(-(10**18), 10**18) | st.sampled_from([None, "", 10.0, 1e-7]), min_size=1))
+def test_a_column_of_numbers_is_spelled_as_its_cells_would_be(values):
+    def read(xml):
+        cells = etree.fromstring(f"<all>{xml}</all>").iter("c")
+        return [(text := "".join(cell.itertext())) and (text if cell.get("t") else float(text)) for cell in cells]
+
+    writer = render_cells.CellWriter({theme.PLAIN: 1})
+    together = writer.rows(Block(0, 0, [values], [theme.PLAIN]), 0, len(values))
+    assert read(together) == read("".join(writer.cell(row, 0, value, theme.PLAIN) for row, value in enumerate(values)))

@@ -18,7 +18,7 @@ import numpy as np
 import xlsxwriter
 
 from xlmine import progress
-from xlmine.data.area import MAX_COLUMNS, MAX_ROWS, Area, cell_name, quote_sheet
+from xlmine.data.area import MAX_COLUMNS, MAX_ROWS, Area, cell_name, column_letters, quote_sheet
 from xlmine.errors import XlmineError
 from xlmine.sheets import layout, render_cells, theme
 from xlmine.sheets.render_cells import CellWriter, block_cells, block_height, column_values, fitted, plain
@@ -34,7 +34,6 @@ _WORTH_A_THREAD = 100_000
 """Bytes."""
 _ZIP64_CELLS = 15_000_000
 _SHEET_DATA = re.compile(r"<sheetData/>|<sheetData>.*</sheetData>", re.DOTALL)
-_LAST_COLUMN_STYLE = re.compile(rb'<c r="XFD\d+"(?: s="(\d+)")?')
 _NO_FLAGS = b' evalError="1" twoDigitTextYear="1" numberStoredAsText="1" formula="1" formulaRange="1"'
 """No green corners on our sheets. Excel wants these in one element, which XlsxWriter cannot write."""
 _FIXED_SIZE = 2
@@ -72,7 +71,9 @@ class Body:
             self.cells[row][column] = (plain(value), style)
         for area in sheet.merges:
             _, style = sheet.cells.get((area.top, area.left), (None, theme.PLAIN))
-            for row, column in _places(area):
+            # A merged cell takes its look from its first cell, and only its borders from the others.
+            bordered = style.top or style.bottom or style.left or style.right
+            for row, column in _places(area) if bordered else [(area.top, area.left), (area.bottom, area.right)]:
                 self.cells[row].setdefault(column, (None, style))
         self.blocks: list[Block] = []
         spans = {block: range(block.top, block.top + block_height(block)) for block in sheet.blocks}
@@ -97,7 +98,7 @@ class Body:
 
     def styles(self) -> Iterator[Style]:
         for cells in self.cells.values():
-            yield from (fitted(style, value) for value, style in cells.values())
+            yield from (style if value is None else fitted(style, value) for value, style in cells.values())
         for block in self.blocks:
             yield from block_styles(block)
 
@@ -139,7 +140,7 @@ class Body:
                     yield writer.rows(block, start, min(start + step, height), self.hidden_rows)
                 continue
             cells = self.cells.get(row, {})
-            written = "".join(writer.cell(row, column, *cells[column]) for column in sorted(cells))
+            written = "".join([writer.cell(row, column, *cells[column]) for column in sorted(cells)])
             yield f'<row r="{row + 1}"{self._attributes(row, row in collapsed)}>{written}</row>'
 
     def _attributes(self, row: int, collapsed: bool) -> str:
@@ -251,12 +252,15 @@ def draw(
         book.define_name(name, "=" + reference)
     # XlsxWriter does not tell a style's index. So each style is given a cell among the rows that are thrown away.
     first_sheet = book.worksheets()[0] if sheets else book.add_worksheet()
+    spare = min(next((body.area.right + 1 for body in bodies.values()), 0), MAX_COLUMNS - 1)
     for row, style in enumerate(used):
-        first_sheet.write_blank(row, MAX_COLUMNS - 1, None, book.add_format(_format(style)))
+        first_sheet.write_blank(row, spare, None, book.add_format(_format(style)))
     book.close()
     with zipfile.ZipFile(file) as package:
         parts = {name: unguarded(package.read(name)) for name in package.namelist()}
-    indexes = _LAST_COLUMN_STYLE.findall(parts["xl/worksheets/sheet1.xml"])
+    indexes = re.findall(
+        rf'<c r="{column_letters(spare)}\d+"(?: s="(\d+)")?', parts["xl/worksheets/sheet1.xml"].decode()
+    )
     styles = {style: int(index or 0) for style, index in zip(used, indexes, strict=False)}
     parts |= {name: explicit(xml) for name, xml in parts.items() if name.startswith("xl/charts/chart")}
     for name in bodies:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from xml.sax.saxutils import escape
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -26,9 +27,10 @@ MOMENT_FORMATS = (theme.DATE, theme.DATE_TIME, TIME, DURATION)
 
 _EXACT = 10**15
 """Excel keeps 15 digits."""
-_SIMPLE = {str, float, int, type(None)}
+_NUMBERS = {float, int, type(None)}
+_SIMPLE = {str, *_NUMBERS}
 """Equal values of these types are spelled alike, whereas True equals 1."""
-_MOST_REMEMBERED = 400_000
+_MOST_REMEMBERED = 50_000
 _ORDINARY = re.compile(r"[\w.,:/@()+-]{1,255}(?: [\w.,:/@()+-]{1,255}){0,20}")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -38,6 +40,7 @@ _NEWER_FUNCTIONS = (
     r"|ISFORMULA|FORMULATEXT|AGGREGATE"
 )
 _LITERAL_OR_NEWER = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])({_NEWER_FUNCTIONS})\(""")
+_letters = cache(column_letters)
 
 
 def plain(value: Any) -> Any:
@@ -140,8 +143,17 @@ def _stored_formula(text: str) -> str:
     return xml_text(prefixed.removeprefix("="))
 
 
-def _whole_if_so(numbers: np.ndarray) -> np.ndarray:
-    return numbers if np.any(numbers % 1) else numbers.astype(np.int64)
+def _numbers(values: list[Any], as_floats: Any, style_index: int) -> list[str] | None:
+    """What follows the address of each cell, for numbers and blanks. None if one is too large to stay a number.
+
+    They are spelled all at once, as JSON, which is several times as fast as one by one.
+    """
+    if not values or np.any(as_floats >= _EXACT) or np.any(as_floats <= -_EXACT):
+        return None
+    start, end = f'" s="{style_index}"', "</v></c>"
+    listed = msgspec.json.encode(values).decode()[1:-1] + ","
+    cells = f"{start}><v>" + listed.replace(".0,", ",").replace(",", f"{end}\n{start}><v>")
+    return cells.replace(f"><v>null{end}", "/>").split("\n")[:-1]
 
 
 def _part(column: Any, start: int, stop: int | None) -> Any:
@@ -179,7 +191,8 @@ class CellWriter:
     """By style index."""
 
     def cell(self, row: int, column: int, value: Any, style: Style) -> str:
-        return f'<c r="{column_letters(column)}{row + 1}{self._rest(plain(value), style)}'
+        rest = f'" s="{self.styles[style]}"/>' if value is None else self._rest(plain(value), style)
+        return f'<c r="{_letters(column)}{row + 1}{rest}'
 
     def rows(self, block: Block, start: int, stop: int, hidden: Set[int] = frozenset()) -> str:
         """Whole rows of a block. Each is joined from pieces, so that a repeated value is spelled only once."""
@@ -210,22 +223,26 @@ class CellWriter:
                 for number, (kind, result) in zip(numbers, results, strict=False)
             ]
         part = _part(column, start, stop)
-        if getattr(part, "dtype", np.dtype(object)) == np.dtype(object):
+        dtype = getattr(part, "dtype", np.dtype(object))
+        if dtype == np.dtype(object):
             return self._mixed(part, style)
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and (rests := _numbers(part.tolist(), part, index)):
+            return rests
         codes, distinct = pd.factorize(part)
-        if distinct.dtype.kind in "iuf" and np.all(abs(distinct) < _EXACT):
-            number = f'" s="{index}"><v>'
-            rests = [f"{number}{value!r}</v></c>" for value in _whole_if_so(np.asarray(distinct)).tolist()]
-        else:
-            rests = self._mixed(distinct, style)
+        rests = self._mixed(distinct, style)
         return np.array([*rests, f'" s="{index}"/>'], dtype=object)[codes].tolist()
 
     def _mixed(self, values: Any, style: Style) -> list[str]:
-        index = self.styles[style]
+        index, kinds = self.styles[style], set(map(type, values))
+        if str in kinds and float in kinds and kinds <= _SIMPLE:  # Often the only text is that of blanks.
+            values = [None if value == "" else value for value in values]
+            kinds = set(map(type, values))
+        if kinds <= _NUMBERS and (numbers := _numbers(list(values), np.array(values, float), index)):
+            return numbers
         if index not in self._spellings or len(self._spellings[index]) > _MOST_REMEMBERED:
             self._spellings[index] = _Spellings(index)
         spelled = self._spellings[index]
-        if set(map(type, values)) <= _SIMPLE:
+        if kinds <= _SIMPLE:
             return list(map(spelled.__getitem__, values))
         known: dict[tuple[type, Any], str] = {}
         rests = []
