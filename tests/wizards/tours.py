@@ -28,6 +28,11 @@ def _every_step(user):
         user.click(box)
 
 
+def _more_messages(user):
+    user.choose("Input 1", "SMS")
+    user.type(user.control("Change 1"), "+10%")
+
+
 def _two_algorithms(user):
     user.page.list.tick_only(["cart", "naive-bayes"])
 
@@ -41,4 +46,7 @@ TOURS = {
     "estimate": _tour(Columns=_aim("SMS"), Finish=_few_sheets),
     "cluster": _tour(),
     "score": _tour(),
+    "what-if": _tour(Source=lambda user: user.choose("Sheet", "Customers"), **{"What if": _more_messages}),
+    "exceptions": _tour(),
+    "fill": _tour(),
 }

@@ -10,13 +10,17 @@ from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from xlmine import progress
 from xlmine.data.rows import Rows
+from xlmine.insight.exceptions.arithmetic import find_arithmetic
 from xlmine.insight.exceptions.misses import misses_for
+from xlmine.stats.rounding import as_precise_as
 
 _VOTES = 20
 """How many trees judge each row."""
 _MOST_LEARNED = 3_000
 """The rows that one tree learns from."""
 _SMALL_TABLE = 400
+_BROKEN_ARITHMETIC = 7.0
+"""The surprise that is added where a sum or a product does not come out."""
 
 
 class Ranks:
@@ -46,22 +50,39 @@ class Judge:
             self._grow(ranks[:, self._others], np.random.default_rng(seed))
         predicted = self._predict(ranks, np.arange(len(rows)))
         misses.learn(predicted)
+        self._arithmetic = find_arithmetic(rows, index) if misses.is_amount else None
         self.expected = misses.expected(predicted)
-        self.surprises = misses.surprises(rows.values[index], predicted)
+        if self._arithmetic:
+            results = as_precise_as(misses.occurring, self._arithmetic.results(rows))
+            self.expected = np.where(self._arithmetic.broken(rows, rows.values[index]), results, self.expected)
+        self.surprises = self._surprises(rows, predicted)
         self.wild = misses.wild
         """These three have an entry for every row. A wild value is odd for its column, whatever its row says."""
 
+    @property
+    def is_total(self) -> bool:
+        """It is worked out from columns to its left."""
+        return self._arithmetic is not None and max(self._arithmetic.terms) < self.index
+
     def rejudge(self, changed: Rows, ranks: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """The surprises in changed copies of the table's rows at these `positions`."""
-        return self._misses.surprises(changed.values[self.index], self._predict(ranks, positions))
+        return self._surprises(changed, self._predict(ranks, positions))
 
     @cached_property
     def clues(self) -> list[int]:
-        """The one or two columns that say most about this one."""
+        """The few columns that say most about this one."""
+        if self._arithmetic:
+            return self._arithmetic.terms
         if not self._trees:
             return []
         total = np.sum([tree.feature_importances_ for tree, _ in self._trees], axis=0)
         return [self._others[at] for at in np.argsort(-total)[:2] if total[at] > total.max() / 4]
+
+    def _surprises(self, rows: Rows, predicted: np.ndarray) -> np.ndarray:
+        surprises = self._misses.surprises(rows.values[self.index], predicted)
+        if self._arithmetic:
+            surprises += _BROKEN_ARITHMETIC * self._arithmetic.broken(rows, rows.values[self.index])
+        return surprises
 
     def _grow(self, inputs: np.ndarray, random: np.random.Generator) -> None:
         """For each vote, the rows are dealt into folds afresh, and a tree learns from all folds but one."""
@@ -79,7 +100,7 @@ class Judge:
                 self._trees.append((tree.fit(inputs[taught], misses.y[taught]), np.packbits(fold_of == fold)))
 
     def _predict(self, ranks: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Rows x categories, or rows x 1 for amounts."""
+        """Rows x categories, or for amounts rows x 2: the mean guess, and the mean of its square."""
         if not self._trees:
             return np.tile(self._misses.average, (len(ranks), 1))
         inputs, votes = ranks[:, self._others], np.zeros((len(ranks), len(self._misses.average)))
@@ -88,7 +109,7 @@ class Judge:
             if not len(chosen := np.flatnonzero(np.unpackbits(unseen)[positions])):
                 continue
             if self._misses.is_amount:
-                votes[chosen, 0] += tree.predict(inputs[chosen], check_input=False)
+                votes[chosen] += tree.predict(inputs[chosen], check_input=False)[:, None] ** [1, 2]
             else:
                 votes[np.ix_(chosen, tree.classes_)] += tree.predict_proba(inputs[chosen], check_input=False)
         return votes / _VOTES

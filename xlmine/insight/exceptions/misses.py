@@ -51,24 +51,30 @@ class AmountMisses:
         self._mean, self._deviation = straightened.mean(), straightened.std() or 1.0
         self.y = self._scores(values)
         self.teaches = self.known & ~self.wild
-        self.average = np.zeros(1)
+        self.average = np.zeros(2)
 
     def learn(self, predicted: np.ndarray) -> None:
-        """`predicted` is rows x 1."""
+        """`predicted` is rows x 2: the mean of the trees' guesses, and the mean of their squares."""
         guesses, actual = predicted[self.teaches, 0], self.y[self.teaches]
         sizes = np.abs(actual - guesses)
         # For a normal curve, 4 misses in 5 are within 1.28 standard deviations, and half within 0.67.
         self._by_guess = _Bands(guesses, sizes, 0.8, 1.28)
         self._by_value = _Bands(actual, sizes, 0.5, 1.0)
         # In some columns large misses are the custom. One in 25 may be past 2 of the usual size.
-        self._leniency = np.clip(np.quantile(self._in_usual_misses(actual, guesses), 0.96, method="lower") / 2, 1, 2.5)
+        self._leniency = np.clip(
+            np.quantile(self._in_usual_misses(self.y, predicted)[self.teaches], 0.96, method="lower") / 2, 1, 2.5
+        )
 
-    def _in_usual_misses(self, scores: np.ndarray, guesses: np.ndarray) -> np.ndarray:
-        usual = np.maximum(np.maximum(self._by_guess.at(guesses), self._by_value.at(scores)), _LEAST_MISS)
-        return np.abs(scores - guesses) / usual
+    def _in_usual_misses(self, scores: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        guesses = predicted[:, 0]
+        # Where the trees disagree, the row is of a kind that they know little about.
+        disagreement = np.sqrt(np.maximum(predicted[:, 1] - guesses**2, _LEAST_MISS**2))
+        return np.abs(scores - guesses) / np.max(
+            [self._by_guess.at(guesses), self._by_value.at(scores), disagreement], axis=0
+        )
 
     def surprises(self, values: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        misses = self._in_usual_misses(self._scores(values), predicted[:, 0])
+        misses = self._in_usual_misses(self._scores(values), predicted)
         chances = 2 * stdtr(_TAIL_FREEDOM, -misses / self._leniency)
         surprises = np.nan_to_num(-np.log(np.maximum(chances, 1e-30)))
         with np.errstate(over="ignore"):
@@ -153,14 +159,14 @@ class CategoryMisses:
         lonely = (counts > 0) & (counts <= 2)
         self._stray = lonely & (self.average[lonely].sum() < _STRAY_SHARE)
         self.wild = self.known & self._stray[self.y]
-        self._doubt = 1 / counts.sum()
-        """Added to every chance: so many rows cannot show that something is any rarer."""
 
     def learn(self, predicted: np.ndarray) -> None:
         """`predicted` is rows x categories."""
         codes = self.y[self.known]
         own = pd.Series(predicted[self.known][np.arange(len(codes)), codes])
         self._usual = own.groupby(codes).median().reindex(range(len(self.occurring)), fill_value=0).to_numpy()
+        # Added to every chance, since the trees of a column that they often get badly wrong are not to be believed.
+        self._doubt = max(np.mean(own < self._usual[codes] / 3) ** 2, 0.05 / len(codes))
 
     def surprises(self, values: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         codes = self._codes(values)

@@ -13,10 +13,11 @@ MOST_CATEGORIES = 60
 """A column with more is a clue to the others, but is not judged itself."""
 SURPRISING = 5.3
 """A chance of one in two hundred."""
-NOTICEABLE = 2.0
+NOTICEABLE = 1.0
 """The least that is listed even on request."""
 _SUSPECTS = 3
 """In one row, the most cells that are tried as the cause of the others' surprise."""
+_LEANING_TO_TOTALS = 2.0
 _MOST_ROWS = 5_000
 
 
@@ -78,8 +79,11 @@ def _blame(rows: Rows, ranks: Ranks, judges: list[Judge], least: float) -> list[
     relief = np.maximum(surprises[positions] - least / 2, 0) - np.maximum(after - least / 2, 0)  # suspects x judges
     wild = np.array([judges[at].wild[row] for row, at in suspects])
 
+    # Mending any term would make a sum come out. Unless the rest of the row points to one, the total is blamed.
+    leaning = np.array([_LEANING_TO_TOTALS if judges[at].is_total else 0 for _, at in suspects])
+
     cells, done = [], set()
-    for trial in np.lexsort((-relief.sum(axis=1), ~wild)).tolist():
+    for trial in np.lexsort((-relief.sum(axis=1) - leaning, ~wild)).tolist():
         row, culprit = suspects[trial]
         if row in done:
             continue

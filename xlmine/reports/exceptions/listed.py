@@ -20,7 +20,7 @@ _GRADES = {"Extreme": 14.0, "Strong": 9.0, "Mild": SURPRISING, "Faint": 0.0}
 """The least surprise of each."""
 _LINK = theme.BODY.but(color=theme.BLUE, underline=True)
 _NAME = theme.BODY.but(align="left")
-_SPELLED_OUT = 5
+_SPELLED_OUT, _MANY = 5, 20
 _MOST_WARNINGS = 3
 
 
@@ -32,14 +32,15 @@ def findings(table: Table, rows: Rows, columns: int, cells: Sequence[OddCell], f
     opening = f"Found {counted(found, 'odd cell')} in {checked}"
     opening += f"; the worst {len(cells):,} are listed." if found > len(cells) else "."
     by_column = Counter(rows.names[cell.column] for cell in cells).most_common(3)
-    if len(cells) > _SPELLED_OUT:
+    if len(cells) > _MANY:
         opening += " Most are in " + ", ".join(f'"{name}" ({count:,})' for name, count in by_column) + "."
     lines = [opening]
     for cell in cells[:_SPELLED_OUT]:
         column = rows.columns[cell.column]
         value, expected = column.show(rows.values[cell.column][cell.row]), column.show(cell.expected)
+        about = "about " if column.is_numeric else ""
         lines.append(
-            f'{_address(table, rows, cell)}: "{column.name}" is {value}, not about {expected}. {_why(rows, cell)}.'
+            f'{_address(table, rows, cell)}: "{column.name}" is {value}, where {about}{expected} was expected. {_why(rows, cell)}.'
         )
     return lines
 

@@ -18,6 +18,7 @@ from xlmine.sheets import theme
 from xlmine.sheets.layout import LEFT, Field
 from xlmine.sheets.sheet import Sheet
 from xlmine.stats.residuals import Errors
+from xlmine.stats.rounding import as_precise_as
 from xlmine.training.filling.guessing import RANGE_SHARE, Guesses
 
 ROLE = "Filled"
@@ -91,7 +92,7 @@ def build(
         return cells
 
     def amounts(values: np.ndarray) -> list[Any]:
-        return [as_cell(target, value) for value in _as_precise_as(guesses.tested_truth, values).tolist()]
+        return [as_cell(target, value) for value in as_precise_as(guesses.tested_truth, values).tolist()]
 
     look = fields[at].format or date_format(target)
     added = [Field("Guessed", spread(GUESSED))]
@@ -108,18 +109,12 @@ def build(
     fields[at + 1 : at + 1] = added
 
     worst = [(each, theme.WARNING) for each in worst_first(warnings) if each.severity][:_MOST_WARNINGS]
-    stamp = f"{table.address}, with guesses by {guesses.method} in blue. They are no facts, so do not train on them."
+    stamp = f"A copy of {table.address}. The coloured cells are guesses, by {guesses.method}: do not train on them."
     heading = Heading(f"{target.name}, filled", stamp, [*((line, theme.PLAIN) for line in said), *worst])
     sheet, top = sheet_of(heading, fields, ROLE), heading.header_row + 1
     hide_rows(sheet, table, every, top)
     _mark(sheet, Area(top, LEFT + at, top + len(every) - 1, LEFT + at), guesses.confidence is not None)
     return sheet, heading.header_row, {column: field.header for column, field in enumerate(added, LEFT + at + 1)}
-
-
-def _as_precise_as(known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Rounded to the decimals that the column has."""
-    decimals = next((d for d in range(7) if np.allclose(known.round(d), known, rtol=1e-12, atol=0)), None)
-    return values if decimals is None else values.round(decimals)
 
 
 def _mark(sheet: Sheet, cells: Area, with_confidence: bool) -> None:
