@@ -59,6 +59,12 @@ def trained(sample):
 
 
 @pytest.fixture
+def toured(request, sample):
+    """The workbook on which a wizard's tour runs."""
+    return lambda kind: sample("statement") if kind == "fill" else request.getfixturevalue("trained")
+
+
+@pytest.fixture
 def picks(monkeypatch):
     """Says which file the user will pick in the system's next file dialogs."""
 

@@ -51,9 +51,10 @@ def held(wizard, book, kind="explore"):
     return user
 
 
-@pytest.mark.parametrize("kind", TOURS)
-def test_cancel_stops_the_work_keeps_the_answers_and_leaves_the_file(wizard, trained, kind):
-    before, book = trained.read_bytes(), Slow(trained)
+@pytest.mark.parametrize("kind", [kind for kind in TOURS if TASKS[kind].group])
+def test_cancel_stops_the_work_keeps_the_answers_and_leaves_the_file(wizard, toured, kind):
+    path = toured(kind)
+    before, book = path.read_bytes(), Slow(path)
     user = held(wizard, book, kind)
     last = user.page
     user.wait(lambda: user.window.doing.text() == "Writing slowly")
@@ -62,8 +63,8 @@ def test_cancel_stops_the_work_keeps_the_answers_and_leaves_the_file(wizard, tra
     user.click("Cancel")
     assert user.message == "Cancelled. The workbook is as it was."
     assert user.page is last and last.isEnabled()
-    assert trained.read_bytes() == before
-    assert list(trained.parent.iterdir()) == [trained]
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_after_a_cancel_the_work_can_be_done_after_all(wizard, sample):
@@ -138,12 +139,12 @@ def test_a_remedy_points_to_its_control_and_to_its_page_when_that_is_another(wiz
 
 
 def test_every_wizard_but_models_has_a_tour():
-    assert set(TOURS) == {name for name, task in TASKS.items() if task.group} - {"models"}
+    assert set(TOURS) == set(TASKS) - {"models"}
 
 
-@pytest.mark.parametrize("kind", TOURS)
-def test_every_page_serves_the_keyboard_and_fits_a_small_screen(wizard, trained, kind):
-    user = wizard(kind, trained)
+@pytest.mark.parametrize("kind", [kind for kind in TOURS if TASKS[kind].group])
+def test_every_page_serves_the_keyboard_and_fits_a_small_screen(wizard, toured, kind):
+    user = wizard(kind, toured(kind))
     window = user.window
     window.resize(window.minimumSize())
     for _ in TOURS[kind](user):

@@ -1,4 +1,4 @@
-"""The shortest way through each wizard on the campaign sample. Each pauses on every page, and ends before Finish."""
+"""The shortest way through each wizard on its `toured` workbook. Each pauses on every page, and stops at Finish."""
 
 
 def _tour(**answers):
@@ -8,7 +8,7 @@ def _tour(**answers):
         while True:
             answers.get(user.page.step, lambda _: None)(user)
             yield user.page
-            if user.page is user.window.flow.pages[-1]:
+            if user.page is [page for page in user.window.flow.pages if page.wanted()][-1]:
                 return
             user.next()
 
@@ -47,6 +47,8 @@ TOURS = {
     "cluster": _tour(),
     "score": _tour(),
     "what-if": _tour(Source=lambda user: user.choose("Sheet", "Customers"), **{"What if": _more_messages}),
+    "evaluate": _tour(),
+    "export": _tour(),
     "exceptions": _tour(),
     "fill": _tour(),
 }

@@ -9,7 +9,7 @@ from xlmine.data.rows import Rows
 from xlmine.data.selection import select_inputs
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import reason
-from xlmine.errors import XlmineError, counted
+from xlmine.errors import XlmineError, counted, fold
 from xlmine.insight.exceptions.search import (
     LEAST_ROWS,
     MOST_CATEGORIES,
@@ -73,10 +73,13 @@ def exceptions(book: Workbook, request: ExceptionsRequest) -> Outcome:
 
 
 def reasons_to_skip(table: Table) -> dict[str, Notice]:
-    """Besides keys and the like. A derived column would vouch for the wrong value that it was made from."""
+    """Besides keys and the like. A derived column would vouch for a wrong value in its source beside it."""
     history = History.of(table.frame)
-    made = {name: history[name].origin for name in table.frame}
-    derived = [name for name, origin in made.items() if history[name].score or (origin and origin.made_by)]
+    derived = [name for name, each in history.columns.items() if each.score]
+    for name, each in history.columns.items():
+        sources = each.origin.raw if each.origin and each.origin.made_by else {}
+        if any(fold(other) in sources for other in table.frame if other != name):
+            derived.append(name)
     return dict.fromkeys(derived, _DERIVED) | dict.fromkeys(table.hidden_columns, _HIDDEN)
 
 

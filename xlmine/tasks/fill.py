@@ -10,13 +10,13 @@ from xlmine import progress
 from xlmine.data.selection import Selection, select
 from xlmine.data.table import Reading
 from xlmine.errors import XlmineError, counted, find, fold
-from xlmine.models.history import ColumnHistory, History
+from xlmine.models.history import ColumnHistory, History, unrepeated
 from xlmine.notices import Notice, Remedy
 from xlmine.reports.fill import filled
 from xlmine.tasks.outcome import Outcome
 from xlmine.training.filling.clues import gather_clues
 from xlmine.training.filling.guessing import LEAST_EXAMPLES, Guesses, guess
-from xlmine.training.inputs import SCORE
+from xlmine.training.inputs import default_reasons
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.derived import Ledger
@@ -24,6 +24,8 @@ from xlmine.workbook.store.models import Store
 
 _FEW_NUMBERS = 10
 _LESS_SURE = 0.15
+_GIVE_AWAYS = ("score", "target-source", "binned")
+"""Those of training's reasons for leaving a column out that hold here too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,27 +44,26 @@ def fill(book: Workbook, request: FillRequest) -> Outcome:
     target, labelled = answers.examples.target, answers.labelled
     y = np.zeros(len(labelled), answers.examples.y.dtype)
     y[labelled] = answers.examples.y
-    history = History.of(table.frame)
-    scores = {other: SCORE for other in table.frame if history[other].score}
-    clues = gather_clues(table.frame.drop(columns=name), labelled, request.inputs, request.ignore, scores)
-    guesses = guess(clues, target, y, labelled)
+    telling = {other: why for other, why in default_reasons(table.frame, name).items() if why.code in _GIVE_AWAYS}
+    clues = gather_clues(table.frame.drop(columns=name), labelled, request.inputs, request.ignore, telling)
+    # A row that Prepare repeated would be tested on its own copy.
+    known, blanks = np.flatnonzero(labelled & unrepeated(table.frame)), np.flatnonzero(~labelled)
+    guesses = guess(clues, target, y, known, blanks)
 
     progress.report("Writing the sheet")
     done, *advice = filled.findings(target, guesses, clues.names)
     lines = [done, filled.verdict(target, guesses), *advice]
     doubts = [each for each in answers.warnings if each.code != "unlabelled"]
     warnings = [*table.warnings, *doubts, *_unlike_the_examples(guesses)]
-    blanks = np.flatnonzero(~labelled)
-    sheet, row, added = filled.build(table, target, answers.class_values, blanks, guesses, lines, warnings)
-    changes, ledger = Store(book).add([sheet]), Ledger(book)
-    # So that no later model takes "Confidence" for an input.
-    ledger.add(changes.results[0], row, added, History(dict.fromkeys(added.values(), ColumnHistory(score=True))))
+    written = filled.build(table, target, answers.class_values, blanks, guesses, lines, warnings)
+    changes, ledger = Store(book).add([written.sheet]), Ledger(book)
+    ledger.add(changes.results[0], written.header_row, written.headers, _history(table.frame, name, written.added))
     book.apply(changes + ledger.changes())
     facts = {
         "source": table.address,
         "target": name,
         "filled": len(blanks),
-        "examples": int(labelled.sum()),
+        "examples": len(known),
         "inputs": clues.names,
         "excluded": clues.excluded,
         **filled.measures(target, guesses),
@@ -88,6 +89,13 @@ def _answers(column: pd.Series, kind_given: bool) -> Selection:
     if len(answers.examples) < LEAST_EXAMPLES:
         raise XlmineError(f'"{name}" is known in {counted(len(answers.examples))}. {too_few}', code="few-examples")
     return answers
+
+
+def _history(frame: pd.DataFrame, target: str, added: Sequence[str]) -> History:
+    """Of the new sheet's columns, so that no later model learns from a guess or takes its confidence for an input."""
+    history, scores = History.of(frame), dict.fromkeys(added, ColumnHistory(score=True))
+    scores[added[0]] = ColumnHistory(score=True, marks_guesses_of=target)
+    return History({**history.columns, **scores}, history.spreads)
 
 
 def _unlike_the_examples(guesses: Guesses) -> list[Notice]:

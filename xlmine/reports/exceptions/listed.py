@@ -38,10 +38,10 @@ def findings(table: Table, rows: Rows, columns: int, cells: Sequence[OddCell], f
     for cell in cells[:_SPELLED_OUT]:
         column = rows.columns[cell.column]
         value, expected = column.show(rows.values[cell.column][cell.row]), column.show(cell.expected)
-        about = "about " if column.is_numeric else ""
-        lines.append(
-            f'{_address(table, rows, cell)}: "{column.name}" is {value}, where {about}{expected} was expected. {_why(rows, cell)}.'
-        )
+        if column.is_numeric:
+            expected = f"about {expected}"
+        odd = f'"{column.name}" is {value}, where {expected} was expected'
+        lines.append(f"{_address(table, rows, cell)}: {odd}. {_why(rows, cell)}.")
     return lines
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
@@ -26,6 +26,15 @@ GUESSED = "Yes"
 DOUBTFUL = 0.6
 """A guess with less confidence is marked to be checked."""
 _MOST_WARNINGS = 3
+
+
+class FilledSheet(NamedTuple):
+    sheet: Sheet
+    header_row: int
+    headers: dict[int, str]
+    """By their column on the sheet."""
+    added: list[str]
+    """The headers that the source lacks. The first marks the guesses."""
 
 
 def measures(target: Column, guesses: Guesses) -> dict[str, float]:
@@ -81,8 +90,8 @@ def build(
     guesses: Guesses,
     said: Sequence[str],
     warnings: Sequence[Notice],
-) -> tuple[Sheet, int, dict[int, str]]:
-    """The sheet, its header row, and the headers that it adds by column. `blanks` are the rows that were filled."""
+) -> FilledSheet:
+    """`blanks` are the positions of the rows that were filled."""
     names, every = list(table.frame.columns), np.arange(len(table.frame))
     fields, at = repeated(table, names, every), names.index(target.name)
 
@@ -109,12 +118,13 @@ def build(
     fields[at + 1 : at + 1] = added
 
     worst = [(each, theme.WARNING) for each in worst_first(warnings) if each.severity][:_MOST_WARNINGS]
-    stamp = f"A copy of {table.address}. The coloured cells are guesses, by {guesses.method}: do not train on them."
+    stamp = f"A copy of {table.address}. The coloured cells are guesses, by {guesses.method}."
     heading = Heading(f"{target.name}, filled", stamp, [*((line, theme.PLAIN) for line in said), *worst])
     sheet, top = sheet_of(heading, fields, ROLE), heading.header_row + 1
     hide_rows(sheet, table, every, top)
     _mark(sheet, Area(top, LEFT + at, top + len(every) - 1, LEFT + at), guesses.confidence is not None)
-    return sheet, heading.header_row, {column: field.header for column, field in enumerate(added, LEFT + at + 1)}
+    headers = {column: field.header for column, field in enumerate(fields, LEFT)}
+    return FilledSheet(sheet, heading.header_row, headers, [field.header for field in added])
 
 
 def _mark(sheet: Sheet, cells: Area, with_confidence: bool) -> None:

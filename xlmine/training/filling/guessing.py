@@ -52,9 +52,8 @@ class Guesses:
     """For amounts: each guess's low and high."""
 
 
-def guess(clues: Clues, target: Column, y: np.ndarray, labelled: np.ndarray, seed: int = 0) -> Guesses:
-    """`y` has an entry for every row, which counts only where it is `labelled`."""
-    known, wanted = np.flatnonzero(labelled), np.flatnonzero(~labelled)
+def guess(clues: Clues, target: Column, y: np.ndarray, known: np.ndarray, wanted: np.ndarray, seed: int = 0) -> Guesses:
+    """`y` has an entry for every row. `known` holds the positions of the examples, and `wanted` those of the blanks."""
     strata = y[known] if target.levels else np.zeros(len(known), np.int32)
     chosen = stratified_sample(strata, _MOST_TESTED, seed)
     tested, truth = known[chosen], y[known[chosen]]
