@@ -47,7 +47,7 @@ def trial(clean, seed):
     ours, blamed = np.zeros(len(frame)), {}
     for cell in reversed(cells):
         ours[cell.row], blamed[cell.row] = cell.surprise, rows.names[cell.column]
-    right = np.mean([blamed[row] == name for row, name in columns.items() if row in blamed])
+    right = pd.Series([blamed[row] == name for row, name in columns.items() if row in blamed], dtype=float).mean()
     matrix = pd.get_dummies(frame).astype(float)
     matrix = matrix.fillna(matrix.median())
     peer = -IsolationForest(random_state=seed).fit(matrix).score_samples(matrix)

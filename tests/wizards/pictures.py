@@ -35,85 +35,30 @@ def picture(user, name):
     save(user.window.grab().toImage(), f"wizard-{name}")
 
 
-def explore(path):
-    user = wizard("explore", path)
-    user.next()
-    user.click_row("Columns", "Monthly charge")
-    user.choose("Split by", "Status")
-    picture(user, "explore")
-    user.close()
-
-
 def classify(path):
     user = wizard("classify", path)
+    user.click("Choose rows…")
+    user.choose("Column 1", "Age")
+    user.choose("Comparison 1", "is at least")
+    user.type(user.control("Value 1").lineEdit(), "25")
+    user.control("Sheet").setFocus()
     picture(user, "source")
+    user.click("Remove 1")
     user.next()
     user.choose("Target", "Status")
     picture(user, "columns")
     user.next()
     picture(user, "algorithm")
-    user.type_cell(user.option("costs").table, 0, 1, "5")
-    picture(user, "costs")
-    user.click(user.page.reset)
-    user.next()
-    picture(user, "validation")
-    user.next()
-    picture(user, "finish")
-    user.finish()
+    user.click("Finish")
     picture(user, "done")
-    user.close()
-
-
-def compare(path):
-    user = wizard("compare", path)
-    user.next()
-    user.choose("Target", "Status")
-    user.next()
-    picture(user, "compare")
-    user.page.list.tick_only(["naive-bayes", "logistic"])
-    user.finish()
-    user.close()
-
-
-def score(path):
-    user = wizard("score", path)
-    user.next()
-    user.choose("Sheet", "New Customers")
-    for name in ("matching", "outputs", "place"):
-        user.next()
-        picture(user, name)
-    user.finish()
-    user.close()
-
-
-def models(path):
-    user = wizard("models", path)
-    user.click("Score again")
-    picture(user, "models")
     user.close()
 
 
 def prepare(path):
     user = wizard("prepare", path)
     user.choose("Sheet", "Customers")
-    user.next(3)
-    user.click("Flag them")
+    user.next()
     picture(user, "prepare")
-    user.close()
-
-
-def cluster(path):
-    user = wizard("cluster", path)
-    user.choose("Sheet", "Customers")
-    user.next(2)
-    picture(user, "cluster")
-    user.close()
-
-
-def associate(path):
-    user = wizard("associate", path)
-    user.next(2)
-    picture(user, "associate")
     user.close()
 
 
@@ -125,9 +70,8 @@ def main():
         user = watch(Start(churn))
         picture(user, "start")
         user.close()
-        for walk in (explore, prepare, cluster, classify, compare, score, models):
-            walk(churn)
-        associate(shutil.copy(ROOT / "workbooks" / "baskets.xlsx", folder))
+        prepare(churn)
+        classify(churn)
 
 
 if __name__ == "__main__":

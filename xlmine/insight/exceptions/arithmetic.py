@@ -12,7 +12,7 @@ _LEAST_ROWS_PER_TERM = 5
 _LEAST_OBEYING = 0.85
 _REFITS = 8
 _TOLERANCE = 0.004
-"""Of the value, or of the column's usual size where that is less. It allows for rounding."""
+"""A share of the value, or of the column's spread, that allows for rounded terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,8 @@ class Arithmetic:
     """One for each term, and then the constant."""
     logarithms: bool
     slack: float
-    """How far a value may be from its result by rounding alone."""
+    share: float
+    """By rounding alone, a value may be off by `slack` and by this share of itself."""
 
     def results(self, rows: Rows) -> np.ndarray:
         """NaN where a term is blank, or has no logarithm."""
@@ -33,8 +34,7 @@ class Arithmetic:
             return np.exp(sums) if self.logarithms else sums
 
     def broken(self, rows: Rows, values: np.ndarray) -> np.ndarray:
-        allowed = self.slack + (_TOLERANCE * np.abs(values) if self.logarithms else 0)
-        return np.abs(values - self.results(rows)) > allowed
+        return np.abs(values - self.results(rows)) > self.slack + self.share * np.abs(values)
 
 
 def find_arithmetic(rows: Rows, index: int) -> Arithmetic | None:
@@ -68,10 +68,13 @@ def _fit(rows: Rows, index: int, terms: list[int], logarithms: bool) -> Arithmet
     if not len(needed := np.flatnonzero(effects > _TOLERANCE * y[kept].std())):
         return None
     weights, _ = _trimmed_fit(matrix[:, [*needed, -1]], y)
-    spread = np.nanmedian(np.abs(rows.values[index] - np.nanmedian(rows.values[index])))
+    terms, middle = [terms[at] for at in needed], np.nanmedian(rows.values[index])
+    spread = float(np.nanmedian(np.abs(rows.values[index] - middle)))
     rounding = min(1.0 if rows.columns[index].whole else 0.01, spread / 20)
-    slack = rounding if logarithms else max(rounding, _TOLERANCE * spread)
-    return Arithmetic([terms[at] for at in needed], weights, logarithms, float(slack))
+    if logarithms:
+        # Years or postcodes vary so little for their size that anything would give them to within the tolerance.
+        return Arithmetic(terms, weights, True, rounding, _TOLERANCE * min(2 * spread / middle, 1))
+    return Arithmetic(terms, weights, False, max(rounding, _TOLERANCE * spread), 0)
 
 
 def _trimmed_fit(matrix: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
