@@ -12,10 +12,8 @@ from xlmine.data.header import name_key
 from xlmine.data.table import Grid, Reading
 from xlmine.errors import XlmineError, listing
 from xlmine.models import lineage
-from xlmine.reports.classify import sheet_list
-from xlmine.reports.cluster import clustered
+from xlmine.reports import sheet_table
 from xlmine.reports.common.sheet_set import SheetSet
-from xlmine.reports.estimate import estimated
 from xlmine.reports.evaluate.old_and_new import Answers, OldAndNew, compare
 from xlmine.tasks import classify, cluster, estimate
 from xlmine.tasks.outcome import Outcome
@@ -33,9 +31,9 @@ class _Task(NamedTuple):
 
 
 _TASKS = {
-    "classify": _Task(classify.retrain, sheet_list.SHEETS),
-    "estimate": _Task(estimate.retrain, estimated.SHEETS),
-    "cluster": _Task(cluster.retrain, clustered.SHEETS),
+    "classify": _Task(classify.retrain, sheet_table.CLASSIFY),
+    "estimate": _Task(estimate.retrain, sheet_table.ESTIMATE),
+    "cluster": _Task(cluster.retrain, sheet_table.CLUSTER),
 }
 
 
