@@ -35,7 +35,7 @@ def directions(examples: Examples, options: DirectionOptions) -> list[int]:
         return found
     if len(examples.classes) > 2:
         raise XlmineError("An effect can be made to rise or fall only for an amount, or a target of two classes.")
-    turned = -1 if examples.positive == 0 else 1
+    turned = -1 if examples.classes and examples.positive == 0 else 1
     for direction, given in ((turned, options.rising), (-turned, options.falling)):
         for name in _rejoined(given or [], rows.names):
             index = rows.names.index(find("input", name, rows.names, "in this model"))
