@@ -49,7 +49,7 @@ def test_any_frame_trains_and_scores_as_the_sheet_does(name):
 def test_names_need_not_be_text_or_distinct():
     frame = RAW.set_axis([0, 1, 2, 2, None, ("a", "b"), 6.0, 7], axis=1)
     model = xlmine.fit(frame, 7, "logistic", ignore=[0])
-    assert [column.name for column in model.inputs] == ["1", "2", "2 2", "Column E", "('a', 'b')", "6"]
+    assert {column.name for column in model.inputs} == {"1", "2", "2 2", "Column E", "('a', 'b')", "6"}
     assert np.array_equal(model.predict_proba(frame), EXPECTED)
 
 

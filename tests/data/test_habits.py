@@ -111,6 +111,10 @@ def test_labels_that_look_like_measures_stay_labels(labels):
     assert (series.dtype, series.tolist(), warnings) == ("category", labels, [])
 
 
+def test_padding_with_nuls_does_not_count():
+    assert column_of(["Leeds\0\0", "Leeds"])[0].tolist() == ["Leeds", "Leeds"]
+
+
 def test_a_target_keeps_its_labels():
     rows = [["Size", "Rating"], *([n, f"{n % 4 + 2} stars"] for n in range(20))]
     assert table_of(rows, "Rating").frame["Rating"][0] == "2 stars"
@@ -160,9 +164,10 @@ def test_a_tick_box_is_ticked_or_not(mark):
 
 @pytest.mark.parametrize("algorithm", ["cart", "naive-bayes", "logistic"])
 def test_a_model_learns_from_tick_boxes(algorithm):
-    frame = pd.DataFrame({"Member": ["x", None] * 30, "Same": "a", "y": ["Yes", "No"] * 30})
-    model = xlmine.fit(frame, "y", algorithm)
-    assert [column.name for column in model.inputs] == ["Member"] and model.predict(frame).tolist() == list(frame["y"])
+    frame = pd.DataFrame({"Member": ["x", "x", None, None] * 25, "Email": ["Email", None] * 50, "Same": "a"})
+    model = xlmine.fit(frame := frame.assign(y=["Yes", "No", "No", "No"] * 25), "y", algorithm)
+    assert [column.name for column in model.inputs] == ["Member", "Email"]
+    assert model.predict(frame).tolist() == list(frame["y"])
 
 
 @pytest.mark.parametrize(

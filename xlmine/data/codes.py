@@ -8,7 +8,7 @@ import numpy as np
 
 from xlmine.data.columns import UNTICKED
 from xlmine.data.labels import label
-from xlmine.data.measures import Parts
+from xlmine.data.parts import Parts
 
 _PADDED = re.compile(r"0\d+|\d{16,}")
 _DOTTED = re.compile(r"(\d+)\.(0|[1-9]\d*)")
@@ -19,17 +19,19 @@ _FEW_CELLS = 3
 
 def are_padded_codes(parts: Parts, values: np.ndarray) -> bool:
     """007 is not 7, and Excel keeps only 15 figures. A rare 05 among other numbers is a slip, though."""
-    if not parts.others or (values % 1 > 0).any():
+    if not parts.others or (values % 1 > 0).any() or not re.search(f"^(?:{_PADDED.pattern})$", parts.text, re.M):
         return False
     padded = [index for index, cell in enumerate(parts.others) if isinstance(cell, str) and _PADDED.fullmatch(cell)]
     if any(len(parts.others[index]) > 2 for index in padded):
         return True
-    return bool(parts.counts()[padded].sum() > min(_FEW_CELLS, len(values) // 20))
+    return bool(parts.counts[padded].sum() > min(_FEW_CELLS, len(values) // 20))
 
 
 def are_dotted_codes(parts: Parts) -> bool:
     """Sections or versions, in which 1.1 and 1.10 both occur, as against prices that were typed in both ways."""
-    texts = [cell for cell in parts.others if isinstance(cell, str) and "." in cell]
+    if "0\n" not in parts.text + "\n" or re.search(r"\.0\d", parts.text):
+        return False
+    texts = [text for text in parts.text.split("\n") if "." in text]
     # Excel makes a number of 1.1 even where 1.10 is typed as text.
     texts += map(label, np.unique(parts.numbers[parts.numbers % 1 > 0]).tolist() if texts else ())
     spelt = set(texts)

@@ -11,8 +11,9 @@ import pandas as pd
 from xlmine.data import amounts, codes, dates
 from xlmine.data.columns import Kind
 from xlmine.data.labels import says_nothing
-from xlmine.data.measures import Habit, Measures, Parts
+from xlmine.data.measures import Habit, Measures
 from xlmine.data.numbers import number_readings
+from xlmine.data.parts import Parts
 from xlmine.data.values import Categories, Cells
 
 _TRIED = 200
@@ -54,7 +55,7 @@ def read_as(
 def _likeliest(parts: Parts) -> Kind | None:
     """From some of the values, to spare reading a million names as numbers."""
     step = max(len(parts.others) // _TRIED, 1)
-    tried, counts = parts.others[::step], parts.counts()[::step] * step
+    tried, counts = parts.others[::step], parts.counts[::step] * step
     numeric, dated = (
         counts[[not np.isnan(reader(value)).all() for value in tried]].sum()
         for reader in (number_readings, dates.date_readings)

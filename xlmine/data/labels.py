@@ -40,6 +40,8 @@ _IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible characters, and with accents spelled one way."""
+    # Fixed-width exports pad their values with NULs.
+    text = text.rstrip("\0")
     return " ".join((text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFC", text))).split())
 
 

@@ -6,33 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from xlmine.data import amounts, date_repairs, dates, numbers
 from xlmine.data.columns import NOTATIONS, SWAPPED_FORM, Column, Kind
 from xlmine.data.labels import says_nothing, tidy
+from xlmine.data.parts import Parts, tally  # noqa: F401
 
-_ALL_DIGITS_ALIKE = str.maketrans("012345678", "9" * 9)
+_PLAIN_SHAPE = re.compile(r"-?(9+)(?:\.(9+))?")
+_MOST_SHAPES = 200
 _TRUTHS = {"true": 1.0, "false": 0.0}
-
-
-class Parts(NamedTuple):
-    """A column, with each value that is not already a number listed once, so that it is read once."""
-
-    numbers: np.ndarray
-    """Per row: its number, or NaN."""
-    codes: np.ndarray
-    """Per row: its place among `others`, or -1."""
-    others: list[Any]
-    """Text is tidied."""
-    untidied: list[Any]
-    """The `others` as they were."""
-
-    def counts(self) -> np.ndarray:
-        """How many rows hold each of `others`."""
-        return tally(self.codes, len(self.others))
 
 
 @dataclass(frozen=True)
@@ -78,14 +63,9 @@ class Measures:
     """The rows whose day and month were put back."""
 
 
-def tally(codes: np.ndarray, size: int) -> np.ndarray:
-    """How many rows have each code, leaving out the blanks."""
-    return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
-
-
 def read_numbers(parts: Parts, habit: Habit) -> Measures:
-    others, counts = parts.others, parts.counts()
-    both = _readings(numbers.number_readings, others)
+    others, counts = parts.others, parts.counts
+    both = _number_readings(parts)
     unread = np.flatnonzero(np.isnan(both).all(axis=1)).tolist()
     split = [amounts.split_amount(others[index]) for index in unread]
     units = amounts.count_units(split, counts[unread].tolist())
@@ -102,8 +82,8 @@ def read_numbers(parts: Parts, habit: Habit) -> Measures:
             both[index] = _TRUTHS.get(str(others[index]).lower(), both[index])
     found, read = _settled("numeric", parts, parts.numbers, both, habit)
     found.unit, found.units = unit, units
-    found.bounded = _rows_holding(parts, bounded)
-    examples = _one_of_each_shape(parts, read)
+    found.bounded = parts.rows_holding(bounded)
+    examples = parts.examples(read).values()
     found.forms = _distinct(numbers.form_of(tidy(text), _is_padded_oddly(text)) for text in examples)
     return found
 
@@ -121,8 +101,8 @@ def read_dates(parts: Parts, habit: Habit) -> Measures:
         moved = np.array(short)[np.fmax(*both[short].T) != as_excel].tolist()
     found, read = _settled("date", parts, dates.from_numbers(parts.numbers), both, habit)
     found.values = dates.rounded(found.values)
-    found.other_century = _rows_holding(parts, moved)
-    examples = _one_of_each_shape(parts, read)
+    found.other_century = parts.rows_holding(moved)
+    examples = parts.examples(read).values()
     forms = [dates.form_of(tidy(text)) or ("ymd" if _is_padded_oddly(text) else "") for text in examples]
     if not np.isnan(parts.numbers).all():
         forms.append(dates.PACKED_FORM if np.nanmax(parts.numbers) >= 1e7 else dates.SERIAL_FORM)
@@ -139,6 +119,26 @@ def read_dates(parts: Parts, habit: Habit) -> Measures:
 def _readings(reader: Callable[[Any], tuple[float, float]], cells: Sequence[Any]) -> np.ndarray:
     """Cells x 2: what each means in either of its kind's `NOTATIONS`, or NaN."""
     return np.fromiter(chain.from_iterable(map(reader, cells)), float, 2 * len(cells)).reshape(-1, 2)
+
+
+def _number_readings(parts: Parts) -> np.ndarray:
+    """As `_readings`. Plain digits, which are nearly all of a text file, are converted a shape at a time."""
+    codes, shapes = parts.shapes
+    cells = np.fromiter(parts.others, object, len(codes))
+    both, rest = np.full((len(codes), 2), np.nan), np.ones(len(codes), bool)
+    for code, shape in enumerate(shapes[:_MOST_SHAPES]):
+        if plain := _PLAIN_SHAPE.fullmatch(shape):
+            same = codes == code
+            values = cells[same].astype(float)
+            rest[same], both[same, 0] = False, values
+            if not plain[2]:
+                both[same, 1] = values
+            elif len(plain[2]) == 3 and len(plain[1]) <= 3:
+                # With a decimal comma 1.234 is 1234, while 0.234 is nothing.
+                grouped = np.abs(values) >= 10 ** (len(plain[1]) - 1)
+                both[same, 1] = np.where(grouped, np.round(values * 1000), np.nan)
+    both[rest] = _readings(numbers.number_readings, cells[rest].tolist())
+    return both
 
 
 def _date_readings(cells: Sequence[Any], first_year: int) -> np.ndarray:
@@ -216,36 +216,15 @@ def _guess_decimal_mark(example: str, both: np.ndarray, ambiguous: list[int], li
     return ".", mark == "." or grouping
 
 
-def _shapes(texts: list[str]) -> list[str]:
-    """With every digit a 9. A column has few shapes, so what depends only on the shape is worked out few times."""
-    shapes = "\0".join(texts).translate(_ALL_DIGITS_ALIKE).split("\0")
-    return shapes if len(shapes) == len(texts) else [text.translate(_ALL_DIGITS_ALIKE) for text in texts]
-
-
-def _texts_among(cells: list[Any], wanted: np.ndarray) -> tuple[list[int], list[str]]:
-    places = [index for index in np.flatnonzero(wanted).tolist() if isinstance(cells[index], str)]
-    return places, [cells[index] for index in places]
-
-
-def _one_of_each_shape(parts: Parts, read: np.ndarray) -> Iterable[str]:
-    texts = _texts_among(parts.untidied, read)[1]
-    return dict(zip(_shapes(texts), texts, strict=True)).values()
-
-
 def _with_short_years(parts: Parts, read: np.ndarray) -> list[int]:
-    places, texts = _texts_among(parts.others, read)
-    shapes = _shapes(texts)
-    short = {shape for shape, text in dict(zip(shapes, texts, strict=True)).items() if dates.has_short_year(text)}
-    return [index for index, shape in zip(places, shapes, strict=True) if shape in short] if short else []
+    """The places of the other values whose year has two digits."""
+    short = [shape for shape, text in parts.examples(read).items() if dates.has_short_year(tidy(text))]
+    return np.flatnonzero(read & np.isin(parts.shapes[0], short)).tolist()
 
 
 def _is_padded_oddly(text: str) -> bool:
     """With spaces or invisible characters that a database does not pass over."""
     return bool(re.search(r"[^ -~]", text)) and text != tidy(text)
-
-
-def _rows_holding(parts: Parts, others: list[int]) -> list[int]:
-    return np.flatnonzero(np.isin(parts.codes, others)).tolist() if others else []
 
 
 def _distinct(forms: Iterable[str]) -> tuple[str, ...]:

@@ -72,11 +72,8 @@ def found_in(grid: Grid, sheet: str, reading: Reading, wanted: Sequence[str], fr
     _refuse_unsaved(grid.unsaved, sheet)
     if not len(block):
         raise XlmineError(f"{where} is empty where the table should be. Choose another file, sheet or range.")
-    raise XlmineError(
-        f"{where} has a header in row {block.rows[-1] + 1}, but no rows of data.",
-        Remedy("choose another sheet", "sheet"),
-        Remedy("say that this row is data", "header"),
-    )
+    sentence = f"{where} has a header in row {block.rows[-1] + 1}, but no rows of data."
+    raise XlmineError(sentence, Remedy("if that row is data, say so", "header"))
 
 
 def typing_for(

@@ -13,9 +13,10 @@ import pandas as pd
 from xlmine.data import dates
 from xlmine.data.codes import number_spelling, retyped
 from xlmine.data.columns import Column, Kind
-from xlmine.data.labels import is_blank, label, label_key, tidy
-from xlmine.data.measures import Habit, Measures, Parts, read_dates, read_numbers, tally
+from xlmine.data.labels import is_blank, label, label_key
+from xlmine.data.measures import Habit, Measures, read_dates, read_numbers
 from xlmine.data.ordering import natural_order
+from xlmine.data.parts import Parts, tally
 
 _NO_HABIT = Habit()
 _NUMBER_TYPES = frozenset(
@@ -64,11 +65,11 @@ class Cells:
         cells, none = self.cells, np.broadcast_to(np.intp(-1), self.size)
         if cells.dtype.kind in "iuf":
             plain = isinstance(cells.dtype, np.dtype)
-            return Parts(np.asarray(cells, float) if plain else cells.to_numpy(float, na_value=np.nan), none, [], [])
+            return Parts(np.asarray(cells, float) if plain else cells.to_numpy(float, na_value=np.nan), none, [])
         cells = np.asarray(cells if cells.dtype == object else cells.astype(object))
         held = pd.api.types.infer_dtype(cells, skipna=False)
         if held == "floating":
-            return Parts(cells.astype(float), none, [], [])
+            return Parts(cells.astype(float), none, [])
         numbers = np.full(self.size, np.nan)
         if held == "string":
             codes, others = _factorize(cells)
@@ -77,13 +78,15 @@ class Cells:
             numbers[is_number] = _floats(cells[is_number])
             codes = none.copy()
             codes[~is_number], others = _factorize(cells[~is_number])
-        return Parts(numbers, codes, [_tidied(other) for other in others], others)
+        return Parts(numbers, codes, others)
 
     @cached_property
     def distinct(self) -> tuple[np.ndarray, list[Any]]:
         """Each row's place among the distinct values (or -1), and those values."""
         if isinstance(self.cells.dtype, pd.CategoricalDtype):
             return self.cells.array.codes, self.cells.dtype.categories.tolist()
+        if "parts" in vars(self) and len(self.parts.untidied) and np.isnan(self.parts.numbers).all():
+            return self.parts.codes, self.parts.untidied
         return _factorize(self.cells)
 
     def categories(self, kind: Kind = "categorical") -> Categories:
@@ -91,11 +94,12 @@ class Cells:
         codes, found = self.distinct
         counts = tally(codes, len(found))
         labels = [label(value) if times else "" for value, times in zip(found, counts.tolist(), strict=True)]
+        keys = ["" if is_blank(text) else label_key(text) for text in labels]
         commonest: dict[str, str] = {}
         for index in np.argsort(-counts, kind="stable").tolist():
-            if not is_blank(labels[index]):
-                commonest.setdefault(label_key(labels[index]), labels[index])
-        spelt = [commonest.get(label_key(text)) for text in labels]
+            if keys[index]:
+                commonest.setdefault(keys[index], labels[index])
+        spelt = list(map(commonest.get, keys))
         levels = [level for level in dict.fromkeys(spelt) if level]
         if not isinstance(self.cells.dtype, pd.CategoricalDtype):
             levels = natural_order(levels, kind == "ordered")
@@ -148,7 +152,3 @@ def _floats(numbers: np.ndarray) -> np.ndarray:
         return numbers.astype(float)
     except OverflowError:
         return _mapped(Decimal, _mapped(str, numbers)).astype(float)
-
-
-def _tidied(value: Any) -> Any:
-    return tidy(value) if isinstance(value, str) else pd.Timestamp(value) if isinstance(value, np.datetime64) else value

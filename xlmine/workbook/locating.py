@@ -39,7 +39,7 @@ class _Glance:
 
 def locate(book: Readable, source: Source, wanted: Sequence[str], header: bool, scoring: bool) -> Place:
     """With no source, the one table that has the `wanted` columns. Unless `scoring`, empty ones count for less."""
-    sheet = source.sheet and find("sheet", source.sheet, book.sheet_names(), f'in "{book.name}"')
+    sheet = source.sheet and _sheet_named(book, source.sheet)
     if source.table and source.range:
         raise XlmineError("Give either an Excel table or a range, not both.")
     if source.table:
@@ -63,6 +63,13 @@ def locate(book: Readable, source: Source, wanted: Sequence[str], header: bool, 
     return _choose(book, glances, wanted, scoring) if glances else places[0]
 
 
+def _sheet_named(book: Readable, name: str) -> str:
+    """Any sheet can be asked for, but a refusal offers only those that may hold data."""
+    ours = result_sheets(book)
+    sheets = [sheet for sheet in book.sheet_names() if sheet not in ours or fold(sheet) == fold(name)]
+    return find("sheet", name, sheets, f'in "{book.name}"')
+
+
 def _table(table: ExcelTable) -> Place:
     return Place(table.sheet, table.area, table)
 
@@ -77,7 +84,7 @@ def _range(book: Readable, text: str) -> Place | Area:
     reference = names[name] if name else text
     if place := pointed_at(reference):
         if place[1] and not (name and place[0] not in book.sheet_names()):
-            return Place(find("sheet", place[0], book.sheet_names(), f'in "{book.name}"'), place[1])
+            return Place(_sheet_named(book, place[0]), place[1])
         reference = reference.rpartition("!")[2]
     if name:
         raise XlmineError(

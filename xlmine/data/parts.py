@@ -1,0 +1,85 @@
+"""A column's cells, arranged so that little has to be done for each of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xlmine.data.labels import tidy
+
+_ALL_DIGITS_ALIKE = str.maketrans("012345678", "9" * 9)
+_BREAK = "\x1e"
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Each value that is not already a number is listed once, so that it is read once."""
+
+    numbers: np.ndarray
+    """Per row: its number, or NaN."""
+    codes: np.ndarray
+    """Per row: its place among the other values, or -1."""
+    untidied: list[Any]
+    """The other values."""
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many rows hold each of the other values."""
+        return tally(self.codes, len(self.untidied))
+
+    @cached_property
+    def others(self) -> list[Any]:
+        """The other values, with their text tidied."""
+        if self._all_text and is_tidy(self.untidied):
+            return self.untidied
+        return [_tidied(value) for value in self.untidied]
+
+    @cached_property
+    def text(self) -> str:
+        """The texts among `others`, one to a line, so that one search covers them all."""
+        return "\n".join(self.others if self._all_text else (each for each in self.others if isinstance(each, str)))
+
+    @cached_property
+    def shapes(self) -> tuple[np.ndarray, list[str]]:
+        """Each other value's place among the shapes, and the shapes: its untidied text with every digit a 9, or "".
+
+        A column has few shapes, so whatever depends only on the shape is worked out few times.
+        """
+        texts = self.untidied if self._all_text else [each if isinstance(each, str) else "" for each in self.untidied]
+        shapes = _BREAK.join(texts).translate(_ALL_DIGITS_ALIKE).split(_BREAK)
+        if len(shapes) != len(texts):
+            shapes = [text.translate(_ALL_DIGITS_ALIKE) for text in texts]
+        codes, found = pd.factorize(np.array(shapes, object))
+        return codes, found.tolist()
+
+    def examples(self, among: np.ndarray) -> dict[int, str]:
+        """A shape's place -> one untidied text that has it, from those of the other values that this mask picks."""
+        codes, shapes = self.shapes
+        example = np.full(len(shapes), -1)
+        example[codes[among]] = np.flatnonzero(among)
+        return {code: self.untidied[at] for code, at in enumerate(example.tolist()) if at >= 0 and shapes[code]}
+
+    def rows_holding(self, others: Any) -> list[int]:
+        """The rows that hold the other values at these places."""
+        return np.flatnonzero(np.isin(self.codes, others)).tolist() if len(others) else []
+
+    @cached_property
+    def _all_text(self) -> bool:
+        return set(map(type, self.untidied)) <= {str}
+
+
+def tally(codes: np.ndarray, size: int) -> np.ndarray:
+    """How many rows have each code, leaving out the blanks."""
+    return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
+
+
+def is_tidy(texts: list[str]) -> bool:
+    """A quick proof, for texts in ASCII, that tidying would change none of them."""
+    joined = f"|{'|'.join(texts)}|"
+    return joined.isascii() and joined.isprintable() and not ("  " in joined or "| " in joined or " |" in joined)
+
+
+def _tidied(value: Any) -> Any:
+    return tidy(value) if isinstance(value, str) else pd.Timestamp(value) if isinstance(value, np.datetime64) else value
