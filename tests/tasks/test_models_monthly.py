@@ -142,6 +142,15 @@ def test_an_estimate_that_has_gone_stale_names_the_input_that_drifted_and_retrai
     assert unseen["new"]["mae"] < unseen["old"]["mae"] / 2 and "The new model is better." in outcome.lines
 
 
+def test_the_check_keeps_by_default_to_the_models_own_table_and_conditions(run, tmp_path):
+    user = AtFile(save(tmp_path / "book.xlsx", Data=customers(90), Other=customers(90, 500)))
+    flags = ("--sheet", "Data", "--target", "Left", "--sheets", "Summary", "--in-place", "--json")
+    names = [run("classify", user.path, *flags, "--where", each).json["model"] for each in ("Tenure>=30", "Tenure<30")]
+    append(user, "Data", new := customers(60, 1000))
+    assert names == ["Left cart", "Left cart 2"]
+    assert run("evaluate", user.path, "--json").json["new_rows"] == (new["Tenure"] < 30).sum()
+
+
 def test_the_standard_error_of_an_auc_matches_hanley_and_mcneils_example():
     assert auc_error(0.893, 51, 58) == pytest.approx(0.032, abs=0.001)
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 
 from tests.support import written
 from tests.wizards.user import User
+from tests.workbook.users import AtFile, append, customers, save
 from xlmine.tasks import models
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.score.request import ScoreRequest
@@ -37,13 +38,30 @@ def test_next_months_routine_is_retrain_and_score_again(wizard, tmp_path, campai
     user = wizard("models", path)
     assert user.page.list.item(0, 3).text() == "40"
     user.click("Retrain")
-    assert '"Summary"' in user.reads(user.question)
-    user.click(user.question.agree)
+    assert "Sheets: Summary" in user.reads()
     assert user.page.list.item(0, 3).text() == "50"
     user.click("Score again")
     rows = written.table(written.values(path)["Scores 2"], "Row")
     assert len(rows) == 50
     assert rows[4]["P(Yes)"] == pytest.approx(0.5824, abs=1e-4)
+
+
+def test_a_worse_model_is_kept_only_on_request_and_can_be_undone(wizard, tmp_path):
+    at_file = AtFile(path := save(tmp_path / "book.xlsx", Data=customers(300)))
+    tested = classify(at_file.book, ClassifyRequest(target="Left", sheets=["Summary"])).facts["accuracy"]
+    append(at_file, "Data", customers(400, 1000, scrambled=True))
+    before = path.read_bytes()
+    user = wizard("models", path)
+    assert user.page.list.item(0, 5).text().startswith(f"{tested:.0%} right")
+    assert not user.control("Restore…").isEnabled()
+    user.click("Retrain")
+    assert "The new model is worse" in user.reads(user.question)
+    user.press(Qt.Key.Key_Escape)
+    assert path.read_bytes() == before
+    for action, rows in (("Retrain", "700"), ("Restore…", "300")):
+        user.click(action)
+        user.click(user.question.agree)
+        assert user.page.list.item(0, 3).text() == rows
 
 
 def test_rename_refuses_an_empty_name_and_takes_a_good_one(wizard, trained):

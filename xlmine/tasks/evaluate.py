@@ -1,7 +1,8 @@
 """Evaluate: check a stored model's health, on the rows of a table that it did not learn from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -27,10 +28,13 @@ from xlmine.sheets.sheet import Sheet
 from xlmine.tasks.estimate import error_facts
 from xlmine.tasks.export import Found, find_model
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.score.matching import Matched, read_for
+from xlmine.tasks.score.matching import Matched, Matching, read_for
+from xlmine.tasks.training import restore
 from xlmine.training.validation import AmountValidation, ClassValidation, assess
 from xlmine.workbook.interface import Source, Workbook
+from xlmine.workbook.store.following import follow
 from xlmine.workbook.store.models import Store
+from xlmine.workbook.store.names import marked_sheets
 
 ROLE = "Evaluation"
 
@@ -53,11 +57,10 @@ def evaluate(book: Workbook, request: EvaluateRequest) -> Outcome:
     found, store = find_model(book, request.model_file, request.model), Store(book)
     target = measurable(found).target
     matching = {**request.matching, **({target.name: request.target} if request.target else {})}
-    matched = read_for(book, request.source, request.reading, found.model, matching, target)
+    matched, own_table = _read(book, store, request, found, matching)
     model: Any = matched.model
     table, record = matched.table, found.home[1].record if found.home else None
     answered, left_out = _answered(matched)
-    own_table = record is not None and not request.model_file and store.is_own_table(record, table)
     learned, doubts = _learned(found, matched, own_table)
     new_rows = None if learned is None else int((answered & ~learned).sum())
     measured = answered & ~learned if new_rows and learned is not None else answered
@@ -94,7 +97,7 @@ def evaluate(book: Workbook, request: EvaluateRequest) -> Outcome:
         "promised": promise.facts() if promise else None,
         "drifted": [drift.name for drift in health.drifted],
     }
-    return Outcome([*found.notes, health.line, *lines], validation.warnings, facts, changes.results)
+    return Outcome([*found.notes, health.notice, *lines], validation.warnings, facts, changes.results)
 
 
 def measurable(found: Found) -> Classifier | Estimator:
@@ -105,6 +108,29 @@ def measurable(found: Found) -> Classifier | Estimator:
             Remedy("to evaluate, choose a model made by Classify or Estimate", "model"),
         )
     return found.model
+
+
+def _read(
+    book: Workbook, store: Store, request: EvaluateRequest, found: Found, matching: Matching
+) -> tuple[Matched, bool]:
+    """The rows to measure, and whether they are in the model's own table.
+
+    That table is the default, and there the conditions that chose the training rows apply unless others are given.
+    """
+    stored = found.home[1] if found.home and not request.model_file else None
+    source, reading, model = request.source, request.reading, found.model
+    if stored and source == Source() and "source" in stored.record.tables:
+        with suppress(XlmineError):
+            own = follow(book, stored, "source", restore(Source, stored.recipe.get("request", {}).get("source")))
+            if own.sheet not in marked_sheets(book.defined_names(), book.sheet_names()).values() and not matching:
+                source = own
+    matched = read_for(book, source, reading, model, matching, model.target)
+    if not (stored and store.is_own_table(stored.record, matched.table)):
+        return matched, False
+    if stored.record.conditions and not reading.where:
+        reading = replace(reading, where=stored.record.conditions)
+        matched = read_for(book, source, reading, model, matching, model.target)
+    return matched, True
 
 
 def _truth(matched: Matched) -> Encoded:

@@ -68,6 +68,8 @@ class Exported:
     warnings: list[Notice]
     read: Sequence[Path] = ()
     """The files that it came from."""
+    can_read_prepared: bool = False
+    """The request's `prepared` would make a difference."""
 
     def save(self, path: Path) -> list[Notice]:
         """Returns what the user should know about the file."""
@@ -109,7 +111,9 @@ def export_file(path: Path, request: ExportRequest) -> Exported:
 
 def export(book: Readable, request: ExportRequest) -> Exported:
     read = [book.path] if isinstance(book, FileWorkbook | ClosedFile) else []
-    return replace(export_model(Found.of(book, request.model), request), read=read)
+    found = Found.of(book, request.model)
+    differs = fold(request.format) != "json" and for_prepared(found.model) is not found.model
+    return replace(export_model(found, request), read=read, can_read_prepared=differs)
 
 
 def export_model(found: Found, request: ExportRequest) -> Exported:

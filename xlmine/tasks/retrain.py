@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+import pandas as pd
 
 from xlmine import catalog
 from xlmine.data.area import Area
@@ -104,7 +105,7 @@ def _refuse_lost_inputs(book: Workbook, stored: Stored, request: dict[str, Any])
     model = stored.model
     source = follow(book, stored, "source", restore(Source, request.get("source", {})))
     wanted = [model.target.name] if model.target else []
-    table = read(book, source, restore(Reading, request.get("reading", {})), wanted)
+    table = read(book, source, restore(Reading, request.get("reading", {})), wanted, sample=True)
     present = set(map(name_key, table.frame))
     lost = [each.name for each in lineage.entered(model, table.frame).inputs if name_key(each.name) not in present]
     if lost:
@@ -131,18 +132,18 @@ def _compared(old: Stored, new: TrainingOutcome) -> OldAndNew | None:
     frame, held_out, learned = provenance.table.frame, provenance.held_out, old.record.learned
     if provenance.promise is None:
         return None
-    fresh = None
-    if held_out and learned:
+    fresh, added = None, None
+    if learned:
         features, truth = as_seen_by(before, frame)
         known = learned.among(frame, features, truth, own_table=True)
         assert known is not None
-        unseen = ~known[held_out.rows]
-        rows = frame.iloc[held_out.rows[unseen]]
-        fresh = _answers(before, after, rows, held_out.predictions[unseen]) if len(rows) else None
-    return compare(old.record.promise, provenance.promise, fresh, knows_rows=learned is not None)
+        added = int((~known & ~truth.blank(0)).sum())
+        if held_out and (unseen := ~known[held_out.rows]).any():
+            fresh = _answers(before, after, frame.iloc[held_out.rows[unseen]], held_out.predictions[unseen])
+    return compare(old.record.promise, provenance.promise, fresh, added)
 
 
-def _answers(before: Any, after: Any, frame: Any, predictions: np.ndarray) -> tuple[Answers, Answers]:
+def _answers(before: Any, after: Any, frame: pd.DataFrame, predictions: np.ndarray) -> tuple[Answers, Answers]:
     """The old model's answers for these rows, and the new one's from its test."""
     before = lineage.for_frame(before, frame)
     old, truth = before.answers(before.read(frame)), as_seen_by(after, frame)[1].values[0]

@@ -11,7 +11,7 @@ NO_MODELS = "This workbook holds no models yet. Classify, Compare, Estimate and 
 
 class ModelList(Rows):
     def __init__(self) -> None:
-        super().__init__("Models", ["Model", "Predicts", "Algorithm", "Rows", "Trained", "Trained on"], numeric=(3,))
+        super().__init__("Models", ["Model", "Predicts", "Algorithm", "Rows", "Trained", "Tested"], numeric=(3,))
         self.entries: Sequence[Entry] = ()
 
     @property
@@ -31,4 +31,5 @@ def _cells(entry: Entry) -> list[str]:
     if entry.problem:
         return [entry.name, "", "", "", "Cannot be read", ""]
     trained = f"{entry.trained:%Y-%m-%d %H:%M}" if entry.trained else ""
-    return [entry.name, entry.target or "Clusters", entry.algorithm, f"{entry.rows:,}", trained, entry.source or ""]
+    tested = entry.promise.briefly() if entry.promise else ""
+    return [entry.name, entry.target or "Clusters", entry.algorithm, f"{entry.rows:,}", trained, tested]

@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from xlmine.errors import counted
+from xlmine.notices import Notice, Severity
 from xlmine.reports.common.verdict import FEW_ROWS, verdict_of
 from xlmine.reports.models.entry import Promise
 from xlmine.scoring.drift import Drift
@@ -74,8 +75,9 @@ class Health:
     drifted: Sequence[Drift]
 
     @property
-    def line(self) -> str:
-        return f"Verdict: {self.status}. {self.reason}"
+    def notice(self) -> Notice:
+        severity = {Status.GOOD: Severity.NOTE, Status.RETRAIN: Severity.SERIOUS}.get(self.status, Severity.CAUTION)
+        return Notice("verdict", f"Verdict: {self.status}. {self.reason}", severity=severity)
 
 
 def figures_of(promise: Promise | None, validation: ClassValidation | AmountValidation) -> list[Figure]:

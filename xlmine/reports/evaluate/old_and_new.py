@@ -65,9 +65,14 @@ class OldAndNew:
         return {"own_tests": {"old": old.facts() if old else None, "new": new.facts()}, "unseen_rows": fresh}
 
 
-def compare(old: Promise | None, new: Promise, fresh: tuple[Answers, Answers] | None, knows_rows: bool) -> OldAndNew:
-    """`fresh` are the old and the new model's answers on rows that neither learned from."""
+def compare(old: Promise | None, new: Promise, fresh: tuple[Answers, Answers] | None, added: int | None) -> OldAndNew:
+    """`fresh` are the old and the new model's answers on rows that neither learned from.
+
+    `added` is how many of the table's rows the old one did not learn from, if it knows.
+    """
     lines, lead = [], 0
+    if added == 0:
+        lines.append("The table has no rows that the old model did not learn from.")
     figures = fresh and (fresh[0].figures(), fresh[1].figures())
     if fresh and figures:
         rows = counted(figures[0].rows)
@@ -80,9 +85,9 @@ def compare(old: Promise | None, new: Promise, fresh: tuple[Answers, Answers] | 
         lines.append("The new model is worse.")
     elif lead > 0:
         lines.append("The new model is better.")
-    elif lines:
+    elif old or figures:
         lines.append("The two are about as good.")
-    elif not knows_rows:
+    elif added is None:
         lines.append("The old model has no record of its rows or its test, so the two cannot be compared.")
     return OldAndNew(worse, lines, (old, new), figures)
 

@@ -1,7 +1,7 @@
 """What is known of a stored model without loading it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from xlmine import saved
@@ -25,6 +25,9 @@ class Promise:
         figures = {"accuracy": self.accuracy, "baseline": self.baseline, "auc": self.auc}
         figures |= {"r_squared": self.r2, "mae": self.mae}
         return {"rows": self.rows} | {key: value for key, value in figures.items() if value is not None}
+
+    def briefly(self) -> str:
+        return str(replace(self, baseline=None))
 
     def __str__(self) -> str:
         if self.accuracy is None:

@@ -16,14 +16,13 @@ def build(wizard: Wizard) -> Flow:
         chosen = measurable(model.found)
         return [*chosen.inputs, chosen.target]
 
-    source = SourcePage(wizard, "Rows whose answers are known, and that the model did not learn from.", columns)
+    source = SourcePage(wizard, "Rows whose answers are known. Those that it learned from are passed over.", columns)
     matching = MatchingPage(model, source, with_target=True)
 
     def request() -> EvaluateRequest:
         return EvaluateRequest(
             **model.answers(),
-            source=source.source,
-            reading=source.reading,
+            **source.answers(),
             target=matching.target.value,
             matching=matching.matching(),
         )

@@ -34,6 +34,7 @@ class ExportPage(Page):
         self.table = Entry("data", "data")
         self.ranks = QCheckBox("Add &Rank and Decile")
         self.spss = QCheckBox("S&PSS Modeler's names")
+        self.prepared = QCheckBox("Read the columns as Prepare &wrote them")
         sql = caption("&Database", self.dialect), self.dialect, 8, caption("&Table", self.table), self.table, 8
         self._sql = panel(row(*sql, self.ranks))
         self.text = QPlainTextEdit()
@@ -45,10 +46,12 @@ class ExportPage(Page):
         self.copy = button("&Copy", lambda: self._then(self._copy))
         self.save = button("&Save as…", lambda: self._then(self._save), "main")
         top = row(caption("&Format", self.format), self.format, None, self.spss)
-        self.setLayout(column(top, self._sql, self.text, self.warnings, row(None, self.copy, self.save), spacing=10))
+        buttons = row(None, self.copy, self.save)
+        self.setLayout(column(top, self._sql, self.prepared, self.text, self.warnings, buttons, spacing=10))
+        self.prepared.hide()
         for changed in (self.format.currentIndexChanged, self.dialect.currentIndexChanged, self.table.textEdited):
             changed.connect(lambda _: self.enter())
-        for box in (self.ranks, self.spss):
+        for box in (self.ranks, self.spss, self.prepared):
             box.toggled.connect(lambda _: self.enter())
 
     def enter(self) -> None:
@@ -61,7 +64,11 @@ class ExportPage(Page):
             "ranks": self.ranks.isChecked(),
         }
         request = ExportRequest(
-            model=self.wizard.model, format=form, spss_names=self.spss.isChecked(), **(sql if form == "sql" else {})
+            model=self.wizard.model,
+            format=form,
+            spss_names=self.spss.isChecked(),
+            prepared=self.prepared.isChecked() and form != "json",
+            **(sql if form == "sql" else {}),
         )
         self.exported = None
         self.text.clear()
@@ -72,7 +79,8 @@ class ExportPage(Page):
         self.exported = exported
         rest = "\n… (copy or save it to get the whole)" if len(exported.text) > _SHOWN else ""
         self.text.setPlainText(exported.text[:_SHOWN] + rest)
-        self.warnings.say("\n".join(exported.warnings))
+        self.warnings.say("\n".join(map(self.wizard.worded, exported.warnings)))
+        self.prepared.setVisible(exported.can_read_prepared)
 
     def _then(self, act: Callable[[Exported], None]) -> None:
         self.wizard.when_idle(lambda: act(self.exported) if self.exported else None)
@@ -84,8 +92,8 @@ class ExportPage(Page):
     def _save(self, exported: Exported) -> None:
         stem = re.sub(r"[^\w -]", "_", self.wizard.model or "model")
         if path := files.to_save(self, "Export to", Path(f"{stem}.{self.format.value}")):
-            exported.save(path)
-            self.wizard.message.say(f"Saved as {path.name}.", "good")
+            notes = exported.save(path)
+            self.wizard.message.say(" ".join([f"Saved as {path.name}.", *notes]), "good")
 
 
 def build(wizard: Wizard) -> Flow:

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xlmine.errors import counted
 from xlmine.tasks import models
 from xlmine.tasks.outcome import Outcome
-from xlmine.tasks.retrain import retrain
+from xlmine.tasks.retrain import Retrained, train_again
 from xlmine.tasks.score.task import REMEMBERED, score_again
 from xlmine.wizards import files
 from xlmine.wizards.model_list import NO_MODELS, ModelList
@@ -22,19 +23,21 @@ from xlmine.workbook.store.models import Entry, Store
 
 class ModelsPage(Page):
     title = "The models in this workbook"
-    intro = "When the data has grown, Retrain and then Score again repeat last time's work."
+    intro = "When the table has grown: Evaluate to see whether a model still works, then Retrain, then Score again."
 
     def __init__(self, wizard: Wizard) -> None:
         super().__init__(wizard)
         self.book = wizard.book
+        self.fields = {"restore": "Restore"}
         self.opened: Wizard | None = None
         self._recipes: dict[str, dict[str, Any]] = {}
         self.list = ModelList()
         self.detail = Text("", "note")
         actions: dict[str, tuple[str, str, Callable[[], None]]] = {
-            "retrain": ("&Retrain", "Train it with its stored options on the source as it is now.", self._retrain),
+            "evaluate": ("&Evaluate…", "Check it on rows that it did not learn from.", partial(self._open, "evaluate")),
+            "retrain": ("&Retrain", "Train it with its stored options on the table as it is now.", self._retrain),
+            "restore": ("Res&tore…", "Bring back its previous version, with its sheets.", self._restore),
             "again": ("&Score again", "Score as last time, on that table as it is now.", self._score_again),
-            "evaluate": ("&Evaluate…", "Measure it on rows whose answers are known.", partial(self._open, "evaluate")),
             "export": ("E&xport…", "Write it as SQL, PMML or JSON.", partial(self._open, "export")),
             "rename": ("Re&name…", "Formulas that use it keep working.", self._rename),
             "delete": ("&Delete…", "Delete it with its sheets.", self._delete),
@@ -77,16 +80,16 @@ class ModelsPage(Page):
         sound = entry is not None and not entry.problem
         possible = {
             "retrain": sound and "request" in recipe,
+            "restore": sound and entry is not None and entry.previous is not None,
             "again": sound and REMEMBERED in recipe,
-            "evaluate": sound and entry is not None and entry.task != "cluster",
+            "evaluate": sound and entry is not None and entry.target is not None,
             "export": sound,
             "rename": sound,
             "delete": entry is not None,
         }
         for key, enabled in possible.items():
             self.buttons[key].setEnabled(enabled)
-        called = f"Formulas call it {entry.defined_name}. Sheets: {len(entry.sheets)}." if entry else ""
-        self.detail.say((entry and entry.problem) or called)
+        self.detail.say((entry.problem or _details(entry)) if entry else "")
 
     def _run(self, doing: str, task: Callable[[], Outcome]) -> None:
         self.wizard.work(doing, task, self._tell, writes=True)
@@ -94,22 +97,43 @@ class ModelsPage(Page):
     def _tell(self, outcome: Outcome) -> None:
         self.wizard.outcome = outcome
         clear(self._said)
-        for text in told(outcome, self.book):
+        for text in told(outcome, self.book, self.wizard.worded):
             self._said.addWidget(text)
+        self.book.notes.clear()
         self.report.show()
         self.enter(outcome.facts.get("model", self.name))
 
-    def _after_asking(self, action: str, warn: Callable[[models.Impact], str], task: Callable[[], Outcome]) -> None:
-        def go_on(touched: models.Impact) -> None:
-            ask(self, f'{action} "{touched.name}"?', warn(touched), action, partial(self._run, "Starting", task))
-
-        self.wizard.work("Looking for formulas that use it", partial(models.impact, self.book, self.name), go_on)
-
     def _retrain(self) -> None:
-        self._after_asking("Retrain", models.Impact.replacing, partial(retrain, self.book, self.name))
+        def keep(new: Retrained) -> None:
+            self._run("Writing", partial(new.keep, self.book))
+
+        def look(new: Retrained) -> None:
+            if new.comparison and new.comparison.worse:
+                detail = "\n".join([*new.comparison.lines[:-1], "Look for faults in the rows that were added."])
+                ask(self, "The new model is worse. Use it anyway?", detail, "Use the new model", partial(keep, new))
+            else:
+                keep(new)
+
+        self.wizard.work("Retraining", partial(train_again, self.book, self.name), look)
+
+    def _restore(self) -> None:
+        previous = self.list.entry.previous if self.list.entry else None
+        assert previous
+        tested = f" and tested {previous.promise}" if previous.promise else ""
+        detail = (
+            f"The previous version was trained on {previous.trained:%Y-%m-%d at %H:%M} on {counted(previous.rows)}"
+            f"{tested}. It comes back with its sheets, and the version in use is given up."
+        )
+        restore = partial(self._run, "Restoring", partial(models.restore, self.book, self.name))
+        ask(self, f'Restore "{self.name}"?', detail, "Restore", restore)
 
     def _delete(self) -> None:
-        self._after_asking("Delete", models.Impact.deleting, partial(models.delete, self.book, self.name, force=True))
+        delete = partial(self._run, "Deleting", partial(models.delete, self.book, self.name, force=True))
+
+        def confirm(touched: models.Impact) -> None:
+            ask(self, f'Delete "{touched.name}"?', touched.deleting(), "Delete", delete)
+
+        self.wizard.work("Looking for formulas that use it", partial(models.impact, self.book, self.name), confirm)
 
     def _score_again(self) -> None:
         self._run("Scoring", partial(score_again, self.book, self.name))
@@ -135,6 +159,13 @@ class ModelsPage(Page):
         opened = self.opened = Wizard(kind, self.book, self.wizard, self.name)
         opened.finished.connect(lambda _: self._tell(opened.outcome) if opened.outcome else None)
         opened.open_over()
+
+
+def _details(entry: Entry) -> str:
+    lines = [f"Trained on {entry.source}. " if entry.source else "", f"Formulas call it {entry.defined_name}."]
+    if entry.check:
+        lines.append(f"\nLatest check, {entry.check}.")
+    return "".join(lines)
 
 
 def build(wizard: Wizard) -> Flow:

@@ -92,7 +92,7 @@ class Store:
         """`base`, or that with a number: the name of the model of this same table and rows, or else a free one."""
         numbered = re.compile(rf"{re.escape(fold(_tidy(base)))}( \d+)?")
         for record in (slot.record for slot in self._slots.values()):
-            same_rows = set(_conditions(record)) == set(where)
+            same_rows = set(record.conditions) == set(where)
             if numbered.fullmatch(fold(record.name)) and same_rows and self.is_own_table(record, table):
                 return record.name
         return self.free_name(base)
@@ -355,13 +355,6 @@ def _as_past(record: Record) -> PastVersion:
 
 def _unpoint(record: Record) -> Changes:
     return Changes(names={each.name: None for each in record.tables.values() if each.name.startswith(names.SOURCE)})
-
-
-def _conditions(record: Record) -> Sequence[str]:
-    match record.recipe:
-        case {"request": {"reading": {"where": [*conditions]}}}:
-            return list(map(str, conditions))
-    return ()
 
 
 def _place_of(address: Any) -> tuple[str, Area | None] | None:

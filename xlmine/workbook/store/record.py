@@ -95,6 +95,14 @@ class Record:
     index: Written | None = None
     """Of the Models sheet, which has no record of its own."""
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """Those that chose the training rows."""
+        match self.recipe:
+            case {"request": {"reading": {"where": [*conditions]}}}:
+                return tuple(map(str, conditions))
+        return ()
+
     def to_cells(self) -> list[str]:
         return to_cells(json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"), default=_plain))
 
