@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta
 
 from xlmine import saved
 from xlmine.sheets import theme
@@ -16,7 +19,8 @@ class Promise:
     accuracy: saved.Share | None = None
     baseline: saved.Share | None = None
     """The accuracy of always guessing the commonest class."""
-    auc: saved.Share | None = None
+    auc: Annotated[float, Meta(ge=0, le=1.000_001)] | None = None
+    """A sum of many parts, so it may pass 1 by a rounding error."""
     r2: float | None = None
     mae: float | None = None
 

@@ -23,7 +23,8 @@ def copy_as_xlsx(source: ClosedFile, changes: Changes, file: IO[bytes]) -> Chang
     names: dict[str, str] = {}
     added = [new.name for new in changes.add]
     for name in source.sheet_names():
-        names[name] = free_sheet_name(name, [*names.values(), *added])
+        valid = free_sheet_name(name, names.values()) == name
+        names[name] = name if valid else free_sheet_name(name, [*names.values(), *added])
     copies = [
         NewSheet(new, _sheet(new, source.typed_cells(old)), ordinary=True, hidden=source.is_hidden(old))
         for old, new in names.items()
@@ -43,6 +44,7 @@ def _sheet(name: str, grid: Grid) -> Sheet:
     looks = grid.appearance(Area.parse("A:XFD"))
     sheet.hidden_columns.update(looks.hidden_columns)
     sheet.hidden_rows.update(looks.hidden_rows)
+    sheet.merges += [area for area in looks.merged if area.height * area.width > 1]
     styles = [_CELL.but(format=looks.formats.get(index)) for index in range(grid.left, grid.left + len(columns))]
     sheet.blocks.append(Block(grid.top, grid.left, columns, styles))
     for index, (column, style) in enumerate(zip(columns, styles, strict=True), grid.left):

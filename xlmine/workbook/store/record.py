@@ -23,7 +23,7 @@ VERSION = 2
 
 _Row = Annotated[int, Meta(ge=0, lt=MAX_ROWS)]
 _Column = Annotated[int, Meta(ge=0, lt=MAX_COLUMNS)]
-_DefinedName = Annotated[str, Meta(pattern=r"\A[\w.\\]{1,255}\Z")]
+_DefinedName = Annotated[str, Meta(pattern=r"\A[\w.?\\\x80-\uffff]{1,255}\Z")]
 
 
 class NewerError(XlmineError):

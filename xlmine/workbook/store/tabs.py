@@ -55,7 +55,7 @@ class Tabs:
 
     def stale(self) -> dict[str, str | None]:
         """The removal of bookkeeping for sheets that the user has deleted."""
-        return dict.fromkeys(names.broken(self.defined, self._existing))
+        return {name: None for name in names.broken(self.defined, self._existing) if name not in self.marked}
 
     def typed_inputs(self, record: Record) -> dict[str, dict[str, Any]]:
         """Role -> input key -> what the user has put there."""
