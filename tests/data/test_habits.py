@@ -41,6 +41,11 @@ def test_a_quote_that_swallows_rows_is_named(tmp_path, closing):
         table_in(parts_file(tmp_path, row21='"Heavy valve', **closing))
 
 
+def test_a_quote_that_swallows_every_row_is_named(tmp_path):
+    with pytest.raises(XlmineError, match=r"Row 2 .* quotation mark"):
+        table_in(parts_file(tmp_path, row2='"Heavy valve', row61='Hose 12"'))
+
+
 @pytest.mark.parametrize(
     "value", ['"Deluxe" valve', '"Hose 12" long"', '12" hose', '"Two\nlines"', '"1 Main St, Flat 2, Top\nLeeds"']
 )
@@ -66,7 +71,9 @@ def test_sound_dates_mixed_with_text_stay(is_text, size):
     assert (series.tolist(), warnings) == (days, [])
 
 
-@pytest.mark.parametrize("form", ["{} kg", "{}CC", "{} km/h", "{} m²", "{} m2", "{}°C", "{} sq ft", "{} лет", "${}k"])
+@pytest.mark.parametrize(
+    "form", ["{} kg", "{}CC", "{} km/h", "{} m²", "{} m2", "{}°C", "{} sq ft", "{} лет", "${}k", "{} k€", "{} €/kg"]
+)
 def test_numbers_that_share_a_unit_are_numbers(form):
     series, warnings = column_of([form.format(n / 2) for n in range(1, 30)])
     assert (series.tolist(), warnings) == ([n / 2 for n in range(1, 30)], [])
@@ -136,7 +143,7 @@ def test_months_are_dates(form, case):
     assert (series.tolist(), warnings) == (months, [])
 
 
-@pytest.mark.parametrize("zone", ["GMT+7", "GMT-3", "GMT+5:30", "UTC+01:00", "+0200"])
+@pytest.mark.parametrize("zone", ["GMT+7", "GMT-3", "GMT+5:30", "UTC+01:00", "+0200", "EST"])
 def test_a_time_is_read_as_its_clock_showed_it(zone):
     assert column_of([f"2021/03/04 2:15:07 PM {zone}"])[0].tolist() == [datetime(2021, 3, 4, 14, 15, 7)]
 
@@ -151,7 +158,7 @@ def test_two_digit_years_get_the_century_that_keeps_them_together(years):
 
 
 def test_an_open_end_counts_as_its_bound():
-    series, [warning] = column_of([*range(6, 30), "100+", ">100", "<5", "≥ 90"])
+    series, [warning] = column_of([*range(6, 30), "100+", ">100", "<5", "90 or more"])
     assert series.tolist()[-4:] == [100, 100, 5, 90] and '"100+" in B26' in warning
 
 

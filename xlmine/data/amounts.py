@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 _LETTER = r"[^\W\d_]"
 _AMOUNT = re.compile(
-    r"(?P<bound>[<>≤≥]=? ?)?(?P<number>[-−+]?[$£€]?(?!0\d)[.,]?\d(?:[\d.,' ]*\d)?(?: ?%)?)(?P<plus> ?\+)? ?"
-    rf"(?P<unit>(?:{_LETTER}|[°℃℉″′\"]|/(?={_LETTER}))(?:{_LETTER}|[ ./·°^-]|(?<=[a-z^])[23]\b|(?<=/)100){{0,24}})?"
+    r"(?P<bound>[<>≤≥]=? ?)?(?P<number>[-−+]?[$£€]?(?!0\d)[.,]?\d(?:[\d.,' ]*\d)?(?: ?%)?)"
+    r"(?P<plus> ?\+| (?:or|and) (?:more|less|fewer|over|under|above|below))? ?"
+    rf"(?P<unit>(?:{_LETTER}|[°℃℉″′\"㎀-㏿]|[$£€]?/(?={_LETTER}))"
+    rf"(?:{_LETTER}|[ ./·°^$£€-]|(?<=[a-z^])[23]\b|(?<=/)100){{0,24}})?"
 )
 _NO_UNIT = frozenset({"st", "nd", "rd", "th", "am", "pm"})
 _TOLD_APART_BY_CASE = re.compile(r"[mM](?:Wh?|V|Hz|Pa|J)|[kKMGT][bB](?:ps|/s)?")

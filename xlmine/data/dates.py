@@ -20,7 +20,7 @@ _MILLISECONDS = 86_400_000
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(MONTHS, 1) for size in (3, 9)} | {"sept": 9}
 _TIMED = re.compile(
     r"(.{6,40}?)(?:T|,? (?:at )?)(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?)"
-    r" ?(?:Z|UTC|GMT)?(?: ?[-+]\d\d?(?::?\d\d)?)?",
+    r" ?(?:Z|UTC|[A-Z]{2,3}T)?(?: ?[-+]\d\d?(?::?\d\d)?)?",
     re.IGNORECASE,
 )
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")

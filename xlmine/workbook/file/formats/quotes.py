@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from itertools import pairwise
 
 
 def runaway_quote(rows: Sequence[list[str]], lines: Sequence[str], separator: str) -> int | None:
@@ -9,12 +10,12 @@ def runaway_quote(rows: Sequence[list[str]], lines: Sequence[str], separator: st
     if len(lines) == len(rows):
         return None
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start, example = 0, None
-    for number, row in enumerate(reader):
-        own, start = lines[start : reader.line_num], reader.line_num
-        if len(own) == 1:
-            example = row
-        elif _is_malformed(own, separator) or (example and _are_rows(own, example, separator)):
+    ends = [reader.line_num for _ in reader]
+    spans = [lines[start:end] for start, end in pairwise([0, *ends])]
+    whole = [row for row, own in zip(rows, spans, strict=True) if len(own) == 1 and len(row) > 1]
+    example = whole[len(whole) // 2] if whole else None
+    for number, own in enumerate(spans):
+        if len(own) > 1 and (_is_malformed(own, separator) or (example and _are_rows(own, example, separator))):
             return number
     return None
 
@@ -33,13 +34,13 @@ def _are_rows(lines: Sequence[str], example: list[str], separator: str) -> bool:
 
     def is_row(line: str) -> bool:
         values = line.rstrip("\r\n").split(separator)
-        if len(values) != len(example) or len(values) == 1:
-            return False
+        # Prose can have the right number of commas by chance, but puts a space after them.
+        is_prose = f"{separator} " in line
+        if len(values) != len(example) or (len(lines) > 3 and not is_prose):
+            return len(values) == len(example)
         starts = [(value.strip(' "')[:1], usual[:1]) for value, usual in zip(values, example, strict=True)]
         unlike = sum(one.isdigit() != other.isdigit() for one, other in starts if one and other)
-        # Two lines of prose can have the right number of commas by chance, but prose puts a space after them.
-        is_prose = len(lines) <= 3 and f"{separator} " in line
-        return 4 * unlike <= len(values) and not is_prose
+        return 4 * unlike <= len(values) and (len(lines) > 3 or not is_prose)
 
     filled = [line for line in lines if line.strip()]
     return sum(map(is_row, filled)) >= max(0.75 * len(filled), 2)

@@ -79,7 +79,8 @@ class TextFile:
         values = reversed([value for line in start for value in line.rstrip("\r\n").split(self.separator)])
         self.spaced = {value.lstrip(" "): value for value in values}
         """For a header such as "Age, Income", whose second name a database may take with its space."""
-        self._width = max((line.count(self.separator) + 1 for line in start), default=1)
+        unquoted = re.sub('"[^"]*"', "", "".join(start)).splitlines()
+        self._width = max((line.count(self.separator) + 1 for line in unquoted), default=1)
 
     def tables(self) -> list[ExcelTable]:
         return []
