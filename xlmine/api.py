@@ -43,7 +43,7 @@ class FittedModel(Model, ABC):
     def to_sql(self, dialect: str = "sqlite", table: str = "data") -> str:
         """One SELECT that adds the scores to every row of `table`."""
         request = export.ExportRequest(format="sql", dialect=dialect, table=table)
-        exported = export._export(export.Found(self.algorithm, self), request)
+        exported = export.export_model(export.Found(self.algorithm, self), request)
         for warning in exported.warnings:
             warnings.warn(warning, stacklevel=2)
         return exported.text

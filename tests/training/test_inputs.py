@@ -142,3 +142,9 @@ def test_marks_for_an_unknown_answer_are_no_class():
 @pytest.mark.parametrize("answers", [["+", "-"], ["Yes", "-"]])
 def test_a_dash_can_be_a_class(answers):
     assert len(choose(pd.DataFrame({"x": np.arange(20) % 7, "y": answers * 10}), "y").examples.classes) == 2
+
+
+def test_answers_stay_with_their_rows_whatever_the_index():
+    frame = pd.DataFrame({"x": ["a", "b"] * 10, "y": ["No", "Yes"] * 10}, index=range(19, -1, -1), dtype=object)
+    examples = choose(frame, "y").examples
+    assert examples.y.tolist() == examples.rows.values[0].tolist() == [0, 1] * 10

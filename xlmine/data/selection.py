@@ -11,7 +11,7 @@ from xlmine.data.encoding import learn
 from xlmine.data.frames import named, typed
 from xlmine.data.kinds import kind_of
 from xlmine.data.labels import PLACEHOLDERS, label
-from xlmine.data.measures import tally
+from xlmine.data.parts import tally
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.usable_columns import COUNTER, reason, unfit_reason, why_unfit
 from xlmine.data.values import Cells

@@ -8,7 +8,7 @@ import pandas as pd
 from xlmine.data.columns import Column
 from xlmine.data.encoding import learn
 from xlmine.data.identifiers import is_identifier
-from xlmine.data.measures import tally
+from xlmine.data.parts import tally
 from xlmine.notices import Notice, Severity
 
 MAX_CATEGORIES = 1_000

@@ -22,6 +22,8 @@ from xlmine.stats.association import trends_with
 from xlmine.stats.seasons import has_seasons
 
 _BIRTH_WORDS = {"birth", "birthdate", "birthday", "born", "dob", "geburtsdatum", "geboren", "naissance", "nacimiento"}
+_SELF_NAMED = {"weekday": "Day of the week", "hour": "Hour of the day", "month": "Month of the year"}
+"""In place of "Month of Month"."""
 _YEAR = 365.25
 _MOST_PAIRED = 4
 """With more dates than this, only the gaps between neighbours in time are made."""
@@ -96,7 +98,8 @@ def _date_steps(rows: Rows, taken: set[str]) -> list[Step]:
         monthly = np.diff(np.unique(np.floor(serials[~np.isnan(serials)]))).min(initial=np.inf) >= 28
         for part in ("weekday", "hour", "month"):
             if not ((part == "weekday" and monthly) or (part == "hour" and column.whole)):
-                steps.append(DatePart(index, free_name(f"{part.capitalize()} of {column.name}", taken), part))
+                name = _SELF_NAMED[part] if fold(column.name) == part else f"{part.capitalize()} of {column.name}"
+                steps.append(DatePart(index, free_name(name, taken), part))
     dates.sort(key=lambda index: np.nanmedian(rows.values[index]))
     for pair in combinations(dates, 2) if len(dates) <= _MOST_PAIRED else pairwise(dates):
         start, end = (rows.columns[index].name for index in pair)

@@ -25,9 +25,8 @@ from xlmine.prepare.lineage import Origin, relabelling, replay
 from xlmine.prepare.pipeline import Pipeline
 from xlmine.prepare.steps import appended
 from xlmine.training.date_inputs import is_birth_date, with_date_inputs
-from xlmine.training.exclusions import SCORE, exclusions
+from xlmine.training.exclusions import exclusions
 
-__all__ = ["SCORE"]
 M = TypeVar("M", bound=Model)
 
 
@@ -105,7 +104,7 @@ def choose(
     given = frame.copy(deep=False)
     if not history.columns:
         # Predictions compare equal to the cells as the user has them.
-        given[target] = raw[target]
+        given[target] = raw[target].set_axis(frame.index)
     found = select(given, target, inputs, ignore, numeric_target, exclusions(frame, target, ignore))
     examples, excluded = found.examples, dict(found.excluded)
     if not found.labelled.all():
