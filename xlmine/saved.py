@@ -164,34 +164,3 @@ def _read_array(kind: Any, data: Any) -> np.ndarray:
         return array
     require(np.all((array == np.floor(array)) & (np.abs(array) <= 2**53)), "a whole number is malformed")
     return array.astype(np.int64)
-
-
-def typed(value: Any, kind: type | tuple[type, ...]) -> Any:
-    require(isinstance(value, kind), f"unexpected {type(value).__name__}")
-    return value
-
-
-def texts(value: Any) -> tuple[str, ...]:
-    return tuple(typed(item, str) for item in typed(value, list))
-
-
-def floats(value: Any, shape: Shape, low: float = -np.inf, high: float = np.inf, blanks: bool = False) -> np.ndarray:
-    array = np.array(value, dtype=float)
-    if array.size == 0 and array.ndim < len(shape):
-        array = array.reshape([size or 0 for size in shape])
-    shaped(array, shape, low, high, blanks)
-    return array
-
-
-def ints(value: Any, shape: Shape, low: int = 0, high: int = 2**53) -> np.ndarray:
-    array = floats(value, shape, low, high)
-    require(np.all(array == np.floor(array)), "a whole number has a fraction")
-    return array.astype(np.int64)
-
-
-def number(value: Any, low: float = -np.inf, high: float = np.inf) -> float:
-    return float(floats(value, (), low, high))
-
-
-def whole(value: Any, low: int = 0, high: int = 2**53) -> int:
-    return int(ints(value, (), low, high))

@@ -32,7 +32,7 @@ def test_these_models_can_be_formulas(name):
 
 @pytest.mark.parametrize(
     ("algorithm", "says"),
-    [("knn", "nearest-neighbours"), ("svm", "curved kernel"), ("forest", "export it as SQL")],
+    [("knn", "nearest-neighbours"), ("svm", "curved kernel"), ("forest", "many trees")],
 )
 def test_other_models_are_told_the_alternatives(algorithm, says, campaign):
     obstacle = formula_obstacle(xlmine.fit(campaign, "Response", algorithm))

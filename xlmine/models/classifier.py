@@ -9,7 +9,7 @@ import pandas as pd
 from xlmine import saved
 from xlmine.data.columns import Column
 from xlmine.data.rows import Rows
-from xlmine.models.calibration import FLOOR, Calibration, softmax  # noqa: F401
+from xlmine.models.calibration import Calibration
 from xlmine.models.model import Model
 
 

@@ -157,7 +157,3 @@ def _rules(tree: Tree, rows: Rows, occurring: dict[int, np.ndarray]) -> list[str
             with_blanks[key] = worded(key[0], np.compress(blanks[row], tested).tolist())
         texts[row] = with_blanks[key]
     return texts
-
-
-def cluster_labels(model: Model) -> tuple[str, ...]:
-    return model.labels

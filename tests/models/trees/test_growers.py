@@ -124,7 +124,7 @@ def test_trees_that_vote_beat_one_tree(algorithm, options):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(3_400, 5)), columns=list("abcde"))
     table["y"] = table.sum(axis=1) > 0
     frame, new = table[:400], table[400:]
-    model = xlmine.fit(frame, "y", algorithm, **options)
+    model = xlmine.fit(frame, "y", algorithm, calibrate=False, **options)
     assert accuracy(model, new) > accuracy(xlmine.fit(frame, "y", "c50"), new) + 0.03
     rows, voters = model.read(new), model.predictor
     votes = sum(weight * tree.predict(rows) for tree, weight in zip(voters.trees, voters.weights, strict=True))

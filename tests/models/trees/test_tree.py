@@ -43,15 +43,17 @@ def test_rules_are_exhaustive_and_exclusive_and_limits_hold(algorithm, seed, row
     tree = model.predictor
     assert tree.depth <= depth
     assert tree.sizes.min() >= least
-    counted = pd.crosstab(tree.route(model.read(frame)), frame["y"].to_numpy())
+    counted = pd.crosstab(tree.route(model.pipeline.apply(model.read(frame))), frame["y"].to_numpy())
     np.testing.assert_array_equal(counted, tree.totals[tree.widths == 0])
 
     others = mixed(200, classes, seed + 1)
     others["region"] = others["region"].astype(object).replace("a", "never seen")
-    new, claimed = model.read(others), np.zeros(200, int)
-    for leaf, merged in leaf_conditions(tree):
+    new, claimed = model.pipeline.apply(model.read(others)), np.zeros(200, int)
+    # In the widened tree a new category is an ordinary one, with leaves of its own.
+    widened, origins = tree.widened
+    for leaf, merged in leaf_conditions(widened):
         met = np.all([np.ones(200, bool), *(satisfied(condition, new) for condition in merged)], axis=0)
-        np.testing.assert_array_equal(met, tree.route(new) == leaf)
+        np.testing.assert_array_equal(met, tree.route(new) == origins[leaf])
         claimed += met
     assert (claimed == 1).all()
     assert xlmine.from_json(model.to_json()).predict_proba(others).equals(model.predict_proba(others))

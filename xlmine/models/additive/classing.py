@@ -18,7 +18,9 @@ _FINE_BINS = 40
 _DIFFERENT = 1.0
 """The chi-square from which two neighbours stay apart."""
 _FEW_ROWS = 10
-"""A category or a blank with fewer rows says little, so it starts beside the overall rate."""
+"""A category with fewer rows says little, so it starts beside the overall rate."""
+_ENOUGH_BLANKS = 30
+"""Fewer blanks than this get no bin, and so no points, unless they are as many as any bin needs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Classing:
     levels: saved.Ints
     """For a category, each level's bin, or `NO_BIN`."""
     blank: int
-    """The bin of a blank, which is the last, or `NO_BIN` if training had none."""
+    """The bin of a blank, which is the last, or `NO_BIN` if training had too few."""
     counts: saved.Ints
     """Bins x 2: the good and the bad training rows."""
 
@@ -91,9 +93,8 @@ def fit_classing(
         rates = (tallies[:, 1] + _FEW_ROWS * is_bad.mean()) / (tallies.sum(axis=1) + _FEW_ROWS)
         order = np.argsort(rates, kind="stable")
         distinct, tallies, direction = distinct[order], tallies[order], 1
-    starts = np.zeros(min(len(distinct), 1), np.intp)
+    starts, least = np.zeros(min(len(distinct), 1), np.intp), least_share * len(values)
     if len(distinct) > 1:
-        least = least_share * len(values)
         tried = [_merged(tallies, sign, most, least) for sign in ([direction] if direction else [1, -1])]
         starts = max(tried, key=lambda each: _chi_square(np.add.reduceat(tallies, each)))
     counts = np.add.reduceat(tallies, starts) if len(starts) else tallies
@@ -103,7 +104,7 @@ def fit_classing(
         cuts = np.array([_roundest(distinct.item(start - 1), distinct.item(start)) for start in starts[1:]])
     else:
         levels[distinct] = np.searchsorted(starts, np.arange(len(distinct)), "right") - 1
-    if not blank.any():
+    if blank.sum() < min(_ENOUGH_BLANKS, least):
         return Classing(cuts, levels, NO_BIN, counts)
     return Classing(cuts, levels, len(counts), np.vstack([counts, np.bincount(is_bad[blank], minlength=2)]))
 

@@ -156,15 +156,16 @@ class Curve(Smoother):
 def _knots(known: np.ndarray) -> np.ndarray:
     """Every value if there are few. Otherwise quantiles, and the neighbours of any value that many rows share."""
     distinct, counts = np.unique(known, return_counts=True)
+    # The outermost quantiles end the curve, so that one wild value cannot stretch it.
+    low, high = np.quantile(known, [_TAILS[0], 1 - _TAILS[0]], method="inverted_cdf")
     if len(distinct) <= _KNOTS:
-        return distinct
+        return np.unique(np.clip(distinct, low, high)) if low < high else distinct
     common = counts > len(known) / 10
     others = np.repeat(distinct[~common], counts[~common])
     shares = [*np.linspace(0, 1, _KNOTS - 2 * len(_TAILS))[1:-1], *_TAILS, *(1 - tail for tail in _TAILS)]
     beside = np.convolve(common, np.ones(3), "same") > 0
-    # The outermost quantiles end the curve, so that one wild value cannot stretch it.
-    low, high = np.quantile(known, [_TAILS[0], 1 - _TAILS[0]], method="inverted_cdf")
-    return np.unique(np.clip([*np.quantile(others, shares, method="inverted_cdf"), *distinct[beside]], low, high))
+    knots = np.unique([*np.quantile(others, shares, method="inverted_cdf"), *distinct[beside]])
+    return np.unique(np.clip(knots, low, high)) if low < high else knots
 
 
 def _unit(by_value: np.ndarray, knots: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ ROLE = "Effects"
 _CHARTS, _ACROSS = 9, 3
 _CHART_WIDTH, _CHART_HEIGHT, _GAP = 325, 220, 10
 _FEW_VALUES = 4
-"""A number with no more values than this is charted as columns."""
+"""A number with no more values than this is charted as categories are."""
 _LISTED = 200
 """The most inputs of an additive model whose averages are worked out and listed."""
 
@@ -73,9 +73,8 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
         "what causes what."
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, last)
+    sheet.landscape = False
     row = layout.section(sheet, TOP + bands * band_rows, "The whole model" if additive else "The figures")
-    if charted:
-        sheet.page_breaks.append(row - 1)
     row = layout.paragraph(sheet, row, _method(model, len(used) - len(listed)), last, theme.NOTE)
     body = layout.table(sheet, row, fields).body
     lines.restyle(sheet, body)

@@ -10,6 +10,7 @@ from xlmine.data.columns import BLANK, Column
 from xlmine.errors import listing
 from xlmine.models.additive.classing import NO_BIN, Classing
 from xlmine.models.additive.scorecard import Scorecard
+from xlmine.models.trees.conditions import flag_values
 from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.measure_table import explained
 from xlmine.reports.common.trained import Trained
@@ -81,13 +82,13 @@ def build(trained: Trained) -> Sheet:
 
 
 def _card(sheet: Sheet, trained: Trained, card: Scorecard, bad: str) -> int:
-    columns = trained.model.features
+    columns, flags = trained.model.features, flag_values(trained.model)
     lines: list[tuple[Any, ...]] = [
         ("Starting points", "Every row", card.start, len(trained.prepared), None, None, None)
     ]
     for each in strongest_first(trained, card.characteristics, lambda each: columns[each.input].name):
         column, classing, information = columns[each.input], each.classing, each.classing.information
-        for number, texts in enumerate(_bin_texts(classing, column)):
+        for number, texts in enumerate(_bin_texts(classing, column, flags.get(each.input))):
             size = int(classing.counts[number].sum())
             figures = [
                 size,
@@ -130,9 +131,14 @@ def _card(sheet: Sheet, trained: Trained, card: Scorecard, bad: str) -> int:
     return layout.paragraph(sheet, body.bottom + 1, note, _LAST, theme.SMALL_NOTE)
 
 
-def _bin_texts(classing: Classing, column: Column) -> list[list[str]]:
-    """For each bin, the text of its lines. Every category is named, since the card must be complete."""
-    if column.is_numeric:
+def _bin_texts(classing: Classing, column: Column, only: np.ndarray | None) -> list[list[str]]:
+    """For each bin, the text of its lines. Every category is named, since the card must be complete.
+
+    A number may have `only` two values, such as 0 and 1.
+    """
+    if only is not None and len(classing.cuts) == 1:
+        texts = [[column.show(value)] for value in only]
+    elif column.is_numeric:
         texts = [[text] for text in classing.ranges(column)]
     else:
         texts = []
@@ -149,17 +155,12 @@ def _bin_texts(classing: Classing, column: Column) -> list[list[str]]:
 
 def _measures(sheet: Sheet, row: int, tested: _Tested, bad: str) -> int:
     widest = int(tested.separation.argmax())
-    parted = (
-        f"How many more of the {bad} rows than of the others score {tested.scores[widest]:,.0f} or less, as a share."
-    )
+    score, caught = tested.scores[widest], tested.bad[: widest + 1].sum() / tested.bad.sum()
+    gap = float(tested.separation[widest])
+    parted = f"The widest gap: {caught:.0%} of the {bad} rows score {score:,.0f} or less, and {caught - gap:.0%} of the others."
     lines = [
-        ("KS", float(tested.separation[widest]), theme.SCORE, f"{parted} No cut-off parts them better."),
-        (
-            "Gini",
-            tested.gini,
-            theme.SCORE,
-            "0 if the scores say nothing, and 1 if they rank perfectly. It is 2 × AUC − 1.",
-        ),
+        ("KS", gap, theme.SCORE, parted),
+        ("Gini", tested.gini, theme.SCORE, "0 if the scores say nothing, and 1 if they rank perfectly (2 × AUC − 1)."),
     ]
     return explained(sheet, row, ["Value"], lines, _LAST)
 
