@@ -4,6 +4,8 @@
 """
 
 import json
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ import pytest
 import xlmine
 from tests.support.needs import ROOT
 from xlmine import catalog
+from xlmine.models.additive.scorecard import Scorecard
+from xlmine.models.contract import Predictor
 from xlmine.models.model import VERSION
 from xlmine.prepare.steps import Step
 
@@ -33,8 +37,23 @@ KINDS = {
     "reduced": ("y", "logistic", {"outliers": "flag", "outlier_limit": 0.5, "select": 5, "pca": 2}),
     **{f"estimate-{name}": ("size", name, {"task": "estimate"}) for name in ("linear", "cart", "knn")},
     "estimate-neural-net": ("size", "neural-net", {"task": "estimate", "units": 3, "epochs": 15}),
+    "gradient-boosting": ("y", "gradient-boosting", {"rounds": 3}),
+    "additive": ("y", "additive", {}),
+    "scorecard": ("y", "scorecard", {"falling": "size", "positive": "no"}),
+    "estimate-forest": ("size", "forest", {"task": "estimate", "trees": 3}),
+    "estimate-gradient-boosting": ("size", "gradient-boosting", {"task": "estimate", "rounds": 4}),
+    "estimate-additive": ("size", "additive", {"task": "estimate", "rising": "count"}),
+    "estimate-auto": ("size", "auto", {"task": "estimate", "trials": 4, "algorithms": "linear,additive,cart"}),
     "k-means": (None, "k-means", {"k": 3}),
 }
+
+
+DERIVED = {
+    "binned": ("explore", {"write_binned": True}, "Binned Data", "naive-bayes"),
+    "prepared": ("prepare", {"blanks": "median", "normalise": "z-score"}, "Prepared Data", "logistic"),
+    "dated": (None, {}, "Data", "logistic"),
+}
+"""Models of a workbook's derived columns: the task that makes those, its options and sheet, and the algorithm."""
 
 
 def frozen(path):
@@ -44,9 +63,13 @@ def frozen(path):
 def answers(model, rows):
     frame = pd.DataFrame(rows)
     found = {"predictions": model.predict(frame).tolist()}
-    return found | (
-        {"probabilities": model.predict_proba(frame).to_numpy().tolist()} if model.task == "classify" else {}
-    )
+    if model.has_probabilities:
+        found["probabilities"] = model.predict_proba(frame).to_numpy().tolist()
+    if model.gives_amount and model.ranges:
+        found["ranges"] = np.array(model.bounds(model.read(frame), 0.9)).tolist()
+    if card := model.part(Scorecard):
+        found["points"] = card.points(model.pipeline.apply(model.read(frame))).tolist()
+    return found
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -59,7 +82,8 @@ def test_a_frozen_model_opens_whole_and_scores_as_it_did(path):
         rows = [{name: None if value == "unseen" else value for name, value in row.items()} for row in rows]
     found = answers(model, rows)
     assert found["predictions"] == pytest.approx(saved["predictions"], abs=1e-9)
-    np.testing.assert_allclose(found.get("probabilities", []), saved.get("probabilities", []), rtol=0, atol=1e-9)
+    for key in ("probabilities", "ranges", "points"):
+        np.testing.assert_allclose(found.get(key, []), saved.get(key, []), rtol=0, atol=1e-9)
     if saved["model"]["version"] == VERSION:
         assert json.loads(model.to_json()) == saved["model"]
     assert answers(xlmine.from_json(model.to_json()), rows) == found
@@ -69,13 +93,13 @@ def test_every_algorithm_predictor_and_step_is_frozen():
     models = [frozen(path)["model"] for path in FILES]
     algorithms = {(task, name) for task, names in catalog.LEARNERS.items() for name in names}
     assert {(model["task"], model["algorithm"]) for model in models} == algorithms
-    assert {model["predictor"]["kind"] for model in models} == set(catalog.PREDICTORS)
-    assert {step["step"] for model in models for step in model["steps"]} == set(Step.variants()) - {
-        "bin",
-        "date-part",
-        "gap",
-        "unscale",
-    }
+    for task in catalog.LEARNERS:
+        catalog.learners(task)  # Loading an algorithm makes its predictor known.
+    # "prior" and "unscale" serve only while a model is tested or scores, and are never stored.
+    assert {model["predictor"]["kind"] for model in models} == set(Predictor.variants()) - {"prior"}
+    steps = [each for model in models for step in model["steps"] for each in (step, step.get("using", step))]
+    assert {step["step"] for step in steps} == set(Step.variants()) - {"unscale"}
+    assert any(model.get("ranges") for model in models)
 
 
 def _table(size, seed):
@@ -97,12 +121,41 @@ def _table(size, seed):
     return frame.mask(random.random(frame.shape) < 0.06).assign(y=y)
 
 
+def _dated(frame):
+    """With two moments whose hour, weekday and gap bear on the target."""
+    random = np.random.default_rng(2)
+    late = (frame["y"] == "yes").to_numpy()
+    booked = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(700, size=len(frame)), "D")
+    booked += pd.to_timedelta(random.integers(8, 12, len(frame)) + 8 * late, "h")
+    due = booked.normalize() + pd.to_timedelta(random.integers(1, 30, len(frame)) + 20 * late, "D")
+    return frame.drop(columns="joined").assign(booked=booked.astype(str), due=due.astype(str))
+
+
+def _fitted(name):
+    """The model to freeze, and the table for it to score."""
+    rows = _table(12, seed=1).replace("Émile", "unseen")
+    if name in KINDS:
+        target, algorithm, options = KINDS[name]
+        frame = _table(60 if target != "size" else 150, seed=0)
+        if algorithm == "scorecard":
+            frame = frame.replace({"y": {"maybe": "no"}})
+        return xlmine.fit(frame, target, algorithm, **options), rows
+    task, options, sheet, algorithm = DERIVED[name]
+    with tempfile.TemporaryDirectory() as folder:
+        book, frame = Path(folder) / "book.xlsx", _table(300, seed=0)
+        (frame if task else _dated(frame)).to_excel(book, sheet_name="Data", index=False)
+        if task:
+            xlmine.run(task, book, output=book, **options)
+        xlmine.run("classify", book, output=book, sheet=sheet, target="y", algorithm=algorithm)
+        return xlmine.load_model(book), rows if task else _dated(rows)
+
+
 def _freeze():
-    rows = json.loads(_table(12, seed=1).replace("Émile", "unseen").to_json(orient="records"))
     (folder := FOLDER / f"version{VERSION}").mkdir(parents=True, exist_ok=True)
-    for name, (target, algorithm, options) in KINDS.items():
+    for name in [*KINDS, *DERIVED]:
         if not (path := folder / f"{name}.json").exists():
-            model = xlmine.fit(_table(60, seed=0), target, algorithm, **options)
+            model, frame = _fitted(name)
+            rows = json.loads(frame.to_json(orient="records"))
             saved = {"model": json.loads(model.to_json()), "rows": rows, **answers(model, rows)}
             path.write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
 

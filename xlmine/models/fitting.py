@@ -1,4 +1,4 @@
-"""What the learners that work on a design matrix share: sampling rows, absent classes, and quiet libraries."""
+"""What several learners share: sampling rows, absent classes, new categories, and quiet libraries."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from xlmine.data.rows import Examples
 from xlmine.models.calibration import softmax
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.stats.folds import stratified_sample
+from xlmine.stats.splitting import Fold
 
 ABSENT = -1000.0
 """The score of a class that had no training rows. Its probability comes out as 0."""
@@ -31,6 +32,14 @@ def sample(examples: Examples, most: int, seed: int) -> Examples:
         return examples
     strata = examples.y if examples.classes else np.zeros(len(examples), np.int32)
     return examples.take(stratified_sample(strata, most, seed))
+
+
+def with_every_class(fold: Fold, examples: Examples) -> Fold:
+    """For a library that must know the same classes in each fold: any that it would lack is learned, and not held."""
+    if not examples.classes:
+        return fold
+    lacking = ~np.isin(examples.y, examples.y[fold.learning])
+    return Fold(fold.learning | lacking, fold.held & ~lacking)
 
 
 def sampling_notes(used: int, offered: int) -> list[Notice]:

@@ -10,7 +10,15 @@ from xlmine.data.rows import Examples, Rows
 from xlmine.errors import XlmineError
 from xlmine.models.calibration import platt, softmax
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Part, Predictor, T
-from xlmine.models.fitting import ABSENT, convergence_notes, for_all_classes, quietly, sample, sampling_notes
+from xlmine.models.fitting import (
+    ABSENT,
+    convergence_notes,
+    for_all_classes,
+    quietly,
+    sample,
+    sampling_notes,
+    with_every_class,
+)
 from xlmine.models.kernels import KERNELS, MAX_DEGREE, KernelFunction, Machine, couple
 from xlmine.models.linear import MAX_LEVELS, Linear, check_weights
 from xlmine.models.stored_rows import StoredRows, room
@@ -221,10 +229,9 @@ def _calibrated(svm: Svm, train: Callable[[Examples], Svm], examples: Examples, 
 
     for number, fold in enumerate(folds):
         progress.report("Calibrating probabilities", number / len(folds))
-        # Each machine must know the same classes, so a class that a fold's training would lack is moved into it.
-        moved = ~np.isin(examples.y, examples.y[fold.learning])
-        if (held := fold.held & judged & ~moved).any():
-            judge(train(examples.take(fold.learning | moved)).machine, examples.take(held))
+        learning, held = with_every_class(fold, examples)
+        if (held & judged).any():
+            judge(train(examples.take(learning)).machine, examples.take(held & judged))
     if not decisions:
         judge(svm.machine, examples.take(judged))
     offsets = np.zeros(len(svm.trained))

@@ -9,7 +9,7 @@ from xlmine.data.columns import Column
 from xlmine.data.rows import Examples
 from xlmine.models.additive.directions import DirectionOptions, directions
 from xlmine.models.additive.model import Additive, Effect
-from xlmine.models.additive.smoothers import KINDS, Curve, Smoother, Table
+from xlmine.models.additive.smoothers import KINDS, CurveSmoother, LevelSmoother, Smoother
 from xlmine.models.contract import ClassifierOptions, Learner
 from xlmine.models.fitting import ABSENT, neutral_scores
 from xlmine.options import option
@@ -133,17 +133,17 @@ def fit(examples: Examples, options: AdditiveOptions) -> Additive:
 
 def _smoother(column: Column, values: np.ndarray, direction: int) -> Smoother:
     if column.kind == "categorical":
-        return Table(column, values)
-    return Curve(values if column.is_numeric else np.where(values < 0, np.nan, values), direction)
+        return LevelSmoother(column, values)
+    return CurveSmoother(values if column.is_numeric else np.where(values < 0, np.nan, values), direction)
 
 
 def _finished(smoother: Smoother, values: np.ndarray, new: np.ndarray, column: Column) -> Effect:
     """What training did not see is no evidence: a number's blank gets 0, and a category the effect `new`."""
-    if isinstance(smoother, Table):
+    if isinstance(smoother, LevelSmoother):
         seen = np.bincount(smoother.slots, minlength=smoother.size) > 0
         values = np.where(seen[:, None], values, new)
         return Effect(np.empty(0), np.vstack([values[:-1], new, values[-1]]))
-    assert isinstance(smoother, Curve)
+    assert isinstance(smoother, CurveSmoother)
     blank = values[-1] if smoother.has_blanks else new
     curve = Effect(smoother.knots, np.vstack([values[:-1], blank]))
     if column.is_numeric:

@@ -1,7 +1,7 @@
 """One input's effect while it is being fitted.
 
 An effect has a normal prior, whose variances say how large and how wiggly it may be. A step takes each row's gradient
-and curvature of the log likelihood, moves the effect to its likeliest values, and reports the `Evidence` from which the
+and curvature of the log likelihood, moves the effect to its likeliest values, and reports the `VarianceEvidence` from which the
 variances are estimated again (MacKay's method). So each input gets as much smoothing as its data call for, and no rows
 have to be held out.
 """
@@ -22,7 +22,7 @@ _TAILS = (0.002, 0.01, 0.025)
 """Quantiles at each end that get knots too, since a skewed number does much of its work there."""
 
 
-class Evidence(NamedTuple):
+class VarianceEvidence(NamedTuple):
     """Per kind of variance."""
 
     freedom: np.ndarray
@@ -43,11 +43,11 @@ class Smoother(ABC):
     @abstractmethod
     def step(
         self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
-    ) -> tuple[np.ndarray, Evidence]:
+    ) -> tuple[np.ndarray, VarianceEvidence]:
         """The new effect. It is right up to a constant, which the model's start makes up."""
 
 
-class Table(Smoother):
+class LevelSmoother(Smoother):
     """Categories: each has its own effect, shrunk toward 0 the more, the fewer rows it has."""
 
     def __init__(self, column: Column, codes: np.ndarray) -> None:
@@ -59,7 +59,7 @@ class Table(Smoother):
 
     def step(
         self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
-    ) -> tuple[np.ndarray, Evidence]:
+    ) -> tuple[np.ndarray, VarianceEvidence]:
         weight = np.bincount(self.slots, curvature, self.size)
         pull = np.bincount(self.slots, gradient, self.size) + weight * effect
         precision = weight + 1 / variances[LEVEL]
@@ -67,12 +67,12 @@ class Table(Smoother):
         # The constant is the categories' mean, with each weighed by how far its own rows can be trusted.
         constant = (pull / precision).sum() / trust.sum()
         new = (pull - weight * constant) / precision
-        evidence = Evidence(np.zeros(KINDS), np.zeros(KINDS))
+        evidence = VarianceEvidence(np.zeros(KINDS), np.zeros(KINDS))
         evidence.freedom[LEVEL], evidence.squares[LEVEL] = trust.sum() - trust @ trust / trust.sum(), new @ new
         return new, evidence
 
 
-class Curve(Smoother):
+class CurveSmoother(Smoother):
     """Numbers and ordered categories: a line through knots, which is a trend plus a random walk.
 
     The parameters are the rises from each knot to the next, and then the blank's effect.
@@ -112,7 +112,7 @@ class Curve(Smoother):
 
     def step(
         self, effect: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, variances: np.ndarray
-    ) -> tuple[np.ndarray, Evidence]:
+    ) -> tuple[np.ndarray, VarianceEvidence]:
         weight, pull = self._normal_equations(gradient, curvature)
         pull += weight @ effect
         # Taking out what a constant would explain frees the step from the model's start.
@@ -124,7 +124,9 @@ class Curve(Smoother):
         covariance = np.linalg.inv(self.basis.T @ weight @ self.basis + np.diag(1 / prior))
         components = covariance @ (self.basis.T @ pull)
         freedom = np.maximum(1 - np.diag(covariance) / prior, 0)
-        evidence = Evidence(np.bincount(self.kinds, freedom, KINDS), np.bincount(self.kinds, components**2, KINDS))
+        evidence = VarianceEvidence(
+            np.bincount(self.kinds, freedom, KINDS), np.bincount(self.kinds, components**2, KINDS)
+        )
         if self.direction and len(self.knots) > 1:
             return self._monotone(weight, pull, prior), evidence
         return self.basis @ components, evidence

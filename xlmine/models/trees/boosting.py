@@ -12,16 +12,17 @@ from xlmine.data.rows import Examples, Rows
 from xlmine.errors import counted
 from xlmine.models.calibration import softmax
 from xlmine.models.contract import ClassifierOptions, Learner, Loading, Part, Predictor, contrasts
-from xlmine.models.fitting import ABSENT, quietly
+from xlmine.models.fitting import ABSENT, quietly, with_every_class
 from xlmine.models.linear import check_weights
-from xlmine.models.trees.boosting_library import Library, Settings
+from xlmine.models.trees.boosting_library import BoostingRun, RunSettings
 from xlmine.models.trees.coding import Coded
 from xlmine.models.trees.summing import TreeSum
 from xlmine.models.trees.tree import Tree
+from xlmine.notices import Notice, Remedy
 from xlmine.options import option
 from xlmine.prepare.design import fit_scale
 from xlmine.prepare.pipeline import StepOptions
-from xlmine.stats.splitting import folds_of, holdout_of
+from xlmine.stats.splitting import Fold, folds_of, holdout_of
 
 MOST_LEAVES = 200_000
 """Of all the trees together, so that a model fits a workbook."""
@@ -31,6 +32,8 @@ _TESTED_FROM = 100
 _ROUNDS_UNTESTED = 60
 _LARGE_TABLE = 20_000
 """From this many rows one run is steady enough, and the rows that it holds out are not missed."""
+_MANY_CLASSES = 7
+"""From this many, several runs would be too slow."""
 _RUNS = 3
 _FOLDS = 6
 
@@ -83,6 +86,7 @@ class BoostedTrees(Predictor):
     """One per score."""
     trees: tuple[tuple[Tree, ...], ...] = saved.unsaved()
     """Regression trees, per score. Of two classes the first has none, so that the second's score is its log odds."""
+    remarks: tuple[Notice, ...] = saved.unsaved(())
 
     @property
     def n_leaves(self) -> int:
@@ -109,6 +113,9 @@ class BoostedTrees(Predictor):
 
     def narrowed(self, kept: list[int]) -> Self:
         return replace(self, trees=tuple(tuple(tree.narrowed(kept) for tree in trees) for trees in self.trees))
+
+    def notes(self) -> list[Notice]:
+        return list(self.remarks)
 
     def size(self) -> str:
         return f"{counted(len(self._every_tree), 'tree')}, {counted(self.n_leaves, 'leaf', 'leaves')}"
@@ -138,30 +145,36 @@ class BoostedTrees(Predictor):
 
 def fit(examples: Examples, options: BoostingOptions) -> BoostedTrees:
     """The average of a few runs of boosting. Each holds out different rows, which tell it when to stop."""
-    coded, settings = Coded.of(examples, Library.BINS), settings_for(examples, options)
+    coded, settings = Coded.of(examples, BoostingRun.BINS), settings_for(examples, options)
+    folds = [] if options.rounds or len(examples) < _TESTED_FROM else _folds(examples, options.seed)
+    room = MOST_LEAVES // (settings.leaves * max(len(folds), 1) * _scores(examples))
+    settings = replace(settings, rounds=min(settings.rounds, room))
     runs = []
-    plans = _plans(examples, options)
-    for number, (learning, held) in enumerate(plans):
-        with progress.stage("Boosting", number, len(plans)), quietly():
-            rounds = min(settings.rounds, MOST_LEAVES // settings.leaves // len(plans) // _scores(examples))
-            runs.append(
-                Library.fit(coded, learning, held, replace(settings, seed=options.seed + number, rounds=rounds))
-            )
-    return averaged(runs, examples)
+    for number, fold in enumerate(folds):
+        with progress.stage("Boosting", number, len(folds)), quietly():
+            runs.append(BoostingRun.fit(coded, *fold, replace(settings, seed=options.seed + number)))
+    # Where the rows happen in time, the latest are the ones held out, and also the last that a model should miss.
+    if not runs or examples.times is not None:
+        progress.report("Boosting")
+        settings = replace(settings, rounds=runs[0].rounds) if runs else settings
+        with quietly():
+            runs = [BoostingRun.fit(coded, np.ones(len(examples), bool), None, settings)]
+    boosted = averaged(runs, examples)
+    if room < (options.rounds or 0):
+        sentence = f"Only {room:,} of the {options.rounds:,} rounds fit in a stored model."
+        remedy = Remedy("lower the option max_leaves to make room for more", "options")
+        return replace(boosted, remarks=(Notice("trees-dropped", sentence, remedy),))
+    return boosted
 
 
-def _plans(examples: Examples, options: BoostingOptions) -> list[tuple[np.ndarray, np.ndarray | None]]:
-    """For each run: the rows to learn from, and those that tell when to stop (None: run every round)."""
-    every_row = np.ones(len(examples), bool)
-    if options.rounds or len(examples) < _TESTED_FROM:
-        return [(every_row, None)]
-    if len(examples) >= _LARGE_TABLE:
-        folds = [holdout_of(examples, 0.1, options.seed)]
+def _folds(examples: Examples, seed: int) -> list[Fold]:
+    if examples.times is not None:
+        folds = [holdout_of(examples, 0.2, seed)]
+    elif len(examples) >= _LARGE_TABLE or _scores(examples) >= _MANY_CLASSES:
+        folds = [holdout_of(examples, 0.1, seed)]
     else:
-        folds = folds_of(examples, _FOLDS, options.seed)[-_RUNS:]
-    # Every run must know every class, so one that a fold would lack is learned from and not held out.
-    lacking = [~np.isin(examples.y, examples.y[fold.learning]) & bool(examples.classes) for fold in folds]
-    return [(fold.learning | moved, fold.held & ~moved) for fold, moved in zip(folds, lacking, strict=True)]
+        folds = folds_of(examples, _FOLDS, seed)[:_RUNS]
+    return [with_every_class(fold, examples) for fold in folds]
 
 
 def _scores(examples: Examples) -> int:
@@ -170,9 +183,9 @@ def _scores(examples: Examples) -> int:
     return present if present > 2 else 1
 
 
-def settings_for(examples: Examples, options: BoostingOptions) -> Settings:
+def settings_for(examples: Examples, options: BoostingOptions) -> RunSettings:
     rows = len(examples)
-    return Settings(
+    return RunSettings(
         rounds=options.rounds or (_MOST_ROUNDS if rows >= _TESTED_FROM else _ROUNDS_UNTESTED),
         rate=options.learning_rate,
         leaves=options.max_leaves or int(np.clip(math.sqrt(rows) / 6, 6, 31)),
@@ -183,7 +196,7 @@ def settings_for(examples: Examples, options: BoostingOptions) -> Settings:
     )
 
 
-def averaged(runs: list[Library], examples: Examples) -> BoostedTrees:
+def averaged(runs: list[BoostingRun], examples: Examples) -> BoostedTrees:
     """One model whose scores are the mean of the runs' scores."""
     if examples.classes:
         present = np.flatnonzero(examples.class_counts())

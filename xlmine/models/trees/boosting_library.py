@@ -18,13 +18,13 @@ from xlmine.models.trees.tree import Tree
 from xlmine.prepare.design import fit_scale
 
 _MOST_CATEGORIES = 250
-"""The library takes 255. An input's rarer categories act as one."""
+"""The library takes 255. An input's rarer categories go with its blanks, so that no split has to list them."""
 _PATIENCE = 1.0
 """A run stops once this many rounds, divided by the learning rate, have brought no gain."""
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunSettings:
     rounds: int
     rate: float
     leaves: int
@@ -35,7 +35,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
+class BoostingRun:
     BINS: ClassVar[int] = 255
 
     coded: Coded
@@ -49,7 +49,7 @@ class Library:
     starts: np.ndarray
 
     @classmethod
-    def fit(cls, coded: Coded, learning: np.ndarray, held: np.ndarray | None, settings: Settings) -> Self:
+    def fit(cls, coded: Coded, learning: np.ndarray, held: np.ndarray | None, settings: RunSettings) -> Self:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
         varying = [index for index, codes in enumerate(coded.codes) if np.ptp(codes[learning])]
@@ -121,11 +121,11 @@ class Library:
 
 
 def _slots(codes: np.ndarray, span: int) -> np.ndarray:
-    """Numbers the categories from 0, commonest first. A blank, or a category that no row has, gets NaN."""
+    """Numbers the categories from 0, commonest first. A blank gets NaN, as does a category too rare to number."""
     counts = np.bincount(codes, minlength=span)
     counts[0] = 0
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.where(counts > 0, np.minimum(ranks, _MOST_CATEGORIES), np.nan)
+    return np.where((counts > 0) & (ranks < _MOST_CATEGORIES), ranks, np.nan)
 
 
 def _matrix(coded: Coded, inputs: list[int], slots: dict[int, np.ndarray]) -> np.ndarray:

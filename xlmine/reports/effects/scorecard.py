@@ -157,7 +157,10 @@ def _measures(sheet: Sheet, row: int, tested: _Tested, bad: str) -> int:
     widest = int(tested.separation.argmax())
     score, caught = tested.scores[widest], tested.bad[: widest + 1].sum() / tested.bad.sum()
     gap = float(tested.separation[widest])
-    parted = f"The widest gap: {caught:.0%} of the {bad} rows score {score:,.0f} or less, and {caught - gap:.0%} of the others."
+    parted = (
+        f"The widest gap: {caught:.0%} of the {bad} rows score {score:,.0f} or less, and {caught - gap:.0%} of the "
+        "others."
+    )
     lines = [
         ("KS", gap, theme.SCORE, parted),
         ("Gini", tested.gini, theme.SCORE, "0 if the scores say nothing, and 1 if they rank perfectly (2 × AUC − 1)."),
