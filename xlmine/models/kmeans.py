@@ -54,7 +54,7 @@ class KMeansOptions(InputOptions):
 
 
 @dataclass(frozen=True)
-class Trial:
+class TriedCount:
     k: int
     silhouette: float
     explained: float
@@ -70,7 +70,7 @@ class KMeans(Predictor):
     category_weight: float
     centres: saved.Floats
     """Clusters x matrix columns, in the space of `points`."""
-    trials: tuple[Trial, ...] = saved.unsaved(())
+    trials: tuple[TriedCount, ...] = saved.unsaved(())
     """What the search for k tried."""
     remarks: tuple[Notice, ...] = saved.unsaved(())
 
@@ -130,7 +130,7 @@ def fit(rows: Rows, options: KMeansOptions) -> KMeans:
         searched, distinct = points, _distinct(points)
     _require_enough(len(rows), distinct, options.k)
 
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[TriedCount, ...] = ()
     if options.k:
         progress.report("Finding the clusters")
         found = k_means(searched, options.k, options.seed, n_init=options.restarts)
@@ -192,7 +192,7 @@ def _require_enough(rows: int, distinct: int, k: int | None) -> None:
         )
 
 
-def _search(points: np.ndarray, most: int, options: KMeansOptions) -> tuple[Any, tuple[Trial, ...]]:
+def _search(points: np.ndarray, most: int, options: KMeansOptions) -> tuple[Any, tuple[TriedCount, ...]]:
     """The clustering of best silhouette (the fewest clusters among equals), and all that were tried."""
     between, total = silhouette.distances(points[: silhouette.MOST_ROWS]), points.var(axis=0).sum() * len(points)
     fitted, trials = [], []
@@ -200,7 +200,7 @@ def _search(points: np.ndarray, most: int, options: KMeansOptions) -> tuple[Any,
         progress.report(f"Trying {k} clusters", (k - 2) / (most - 1))
         fitted.append(k_means(points, k, options.seed, n_init=options.restarts))
         score = silhouette.silhouettes(between, fitted[-1].labels_[: len(between)]).mean()
-        trials.append(Trial(k, float(score), float(1 - fitted[-1].inertia_ / total) if total else 0.0))
+        trials.append(TriedCount(k, float(score), float(1 - fitted[-1].inertia_ / total) if total else 0.0))
     return fitted[int(np.argmax([round(trial.silhouette, 9) for trial in trials]))], tuple(trials)
 
 

@@ -1,7 +1,7 @@
 """One input's effect while it is being fitted.
 
 An effect has a normal prior, whose variances say how large and how wiggly it may be. A step takes each row's gradient
-and curvature of the log likelihood, moves the effect to its likeliest values, and reports the `VarianceEvidence` from which the
+and curvature of the log likelihood, moves the effect to its likeliest values, and reports the evidence from which the
 variances are estimated again (MacKay's method). So each input gets as much smoothing as its data call for, and no rows
 have to be held out.
 """

@@ -3,12 +3,12 @@
 import numpy as np
 
 from xlmine.models.trees.criteria import ENTROPY
-from xlmine.models.trees.found import Found, Listing, joined
+from xlmine.models.trees.found import BestSplits, Listing, joined
 from xlmine.models.trees.frontier import Batch, tally
 from xlmine.stats.information import x_log_x
 
 
-def part_blanks(batch: Batch, found: Found, least: float) -> tuple[np.ndarray, np.ndarray]:
+def part_blanks(batch: Batch, found: BestSplits, least: float) -> tuple[np.ndarray, np.ndarray]:
     """Change `found` to "blank or not" in each segment where that gains clearly more than its split of the known rows.
 
     Returns which segments those are, and for every segment the rows x the entropy of that split's two branches.

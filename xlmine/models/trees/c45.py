@@ -9,7 +9,7 @@ from xlmine.models.trees.blank_splits import part_blanks
 from xlmine.models.trees.criteria import ENTROPY, TIE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
-from xlmine.models.trees.found import Found, Method
+from xlmine.models.trees.found import BestSplits, Method
 from xlmine.models.trees.frontier import Batch, Frontier
 from xlmine.models.trees.id3 import branch_each
 from xlmine.models.trees.options import LARGE_TABLE, TreeOptions, leaf_size, pruning_option
@@ -33,13 +33,13 @@ class C45(Method):
 
     min_leaf: float
 
-    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+    def search(self, batch: Batch, floor: np.ndarray) -> BestSplits:
         found, split_information = self.cut(batch) if batch.ordered else self.branch(batch)
         parted, of_parting = part_blanks(batch, found, self.min_leaf)
         found.score = found.gain / np.maximum(np.where(parted, of_parting, split_information), TIE)
         return found
 
-    def cut(self, batch: Batch) -> tuple[Found, np.ndarray]:
+    def cut(self, batch: Batch) -> tuple[BestSplits, np.ndarray]:
         """A number's gain is reduced by the bits needed to say which of its cuts was taken. Each side needs a tenth
         of an average class's rows, up to 25."""
         rows, classes = batch.tallies.sum(axis=0), len(batch.tallies)
@@ -48,7 +48,7 @@ class C45(Method):
         found.gain -= np.log2(np.maximum(choices, 1)) * batch.frontier.coded.numeric[batch.column]
         return found, x_log_x(rows) - x_log_x(parts).sum(axis=0)
 
-    def branch(self, batch: Batch) -> tuple[Found, np.ndarray]:
+    def branch(self, batch: Batch) -> tuple[BestSplits, np.ndarray]:
         return branch_each(batch, self.min_leaf)
 
     def eligible(self, frontier: Frontier, gains: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from xlmine.models.trees import c45, complexity
 from xlmine.models.trees.criteria import ENTROPY, TIE
 from xlmine.models.trees.ensemble import TreeEnsemble, within_size
 from xlmine.models.trees.fitting import TOO_FEW_TO_HOLD_OUT, Fitter, TreeLearner
-from xlmine.models.trees.found import Found, joined
+from xlmine.models.trees.found import BestSplits, joined
 from xlmine.models.trees.frontier import Batch, Frontier
 from xlmine.models.trees.growing import Sample
 from xlmine.models.trees.merging import log_partitions, mergers
@@ -52,7 +52,7 @@ class C50(c45.C45):
         phase = np.clip(len(frontier.coded.y) / 500 - 1, 0, 1)
         return np.where(gains >= phase * naming, super().eligible(frontier, gains, scores), -np.inf)
 
-    def branch(self, batch: Batch) -> tuple[Found, np.ndarray]:
+    def branch(self, batch: Batch) -> tuple[BestSplits, np.ndarray]:
         """Merges the pair that loses least information, down to two groups, and keeps the grouping of best gain ratio.
         Its gain is reduced for the number of such groupings, as a number's is for its cuts."""
         cells, blanks = batch.cells().without_blanks(len(batch))
@@ -78,7 +78,7 @@ class C50(c45.C45):
                 first, second, rows = np.where(roomy, first, small), np.where(roomy, second, neighbour), rows[going]
                 merger.merge(rows, first[going], second[going])
             listings.append(merger.listing(home))
-        return Found.listed(gains, gains.copy(), joined(listings)), information
+        return BestSplits.listed(gains, gains.copy(), joined(listings)), information
 
 
 def _information_lost(one: np.ndarray, other: np.ndarray) -> np.ndarray:

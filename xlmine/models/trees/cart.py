@@ -8,7 +8,7 @@ from xlmine.data.rows import Examples
 from xlmine.models.trees.criteria import GINI, VARIANCE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
-from xlmine.models.trees.found import Found, Method
+from xlmine.models.trees.found import BestSplits, Method
 from xlmine.models.trees.frontier import Batch, Frontier
 from xlmine.models.trees.options import PrunedOptions, TreeOptions, leaf_size
 from xlmine.models.trees.subsets import MOST_TRIED, best_subsets
@@ -27,7 +27,7 @@ class Cart(Method):
     """An input with many categories competes with its gain less what it would gain by chance."""
     most_tried: int = MOST_TRIED
 
-    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+    def search(self, batch: Batch, floor: np.ndarray) -> BestSplits:
         criterion = GINI if batch.frontier.coded.classes else VARIANCE
         if batch.ordered:
             return Cutter(batch, criterion, np.full(len(batch), self.min_leaf), True).best(floor).found

@@ -9,7 +9,7 @@ import numpy as np
 from xlmine.data.rows import Examples
 from xlmine.models.trees.criteria import GINI, TIE
 from xlmine.models.trees.fitting import Fitter, TreeLearner
-from xlmine.models.trees.found import Found, Method, joined
+from xlmine.models.trees.found import BestSplits, Method, joined
 from xlmine.models.trees.frontier import Batch, Frontier
 from xlmine.models.trees.merging import MOST_GROUPS, Merger, log_partitions, mergers
 from xlmine.models.trees.options import TreeOptions, leaf_size, prune_option
@@ -46,7 +46,7 @@ class Chaid(Method):
     alpha: float = 0.05
     alpha_merge: float = 0.05
 
-    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+    def search(self, batch: Batch, floor: np.ndarray) -> BestSplits:
         cells = batch.cells()
         gain, score = np.full((2, len(batch)), -np.inf)
         categories, listings = np.bincount(cells.segment), []
@@ -58,7 +58,7 @@ class Chaid(Method):
             score[segments] = -chi_square_log_p(*chi_square(tallies.transpose(1, 2, 0))) - ways
             gain[segments] = GINI.merit(tallies).sum(axis=1) - GINI.merit(batch.tallies[:, segments])
             listings.append(merger.listing(merger.home))
-        return Found.listed(gain, score, joined(listings))
+        return BestSplits.listed(gain, score, joined(listings))
 
     def eligible(self, frontier: Frontier, gains: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return np.where(scores > -math.log(self.alpha), scores, -np.inf)

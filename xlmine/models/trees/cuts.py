@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xlmine.models.trees.criteria import TIE, Criterion
-from xlmine.models.trees.found import UNDECIDED, Found, winners
-from xlmine.models.trees.frontier import NARROW, Batch, Cells, running, tally
+from xlmine.models.trees.found import UNDECIDED, BestSplits, winners
+from xlmine.models.trees.frontier import NARROW, Batch, CellTable, running, tally
 
 _FEW_CLASSES = 3
 _ROWS_PER_BIN = 12
@@ -28,7 +28,7 @@ _FEWEST_ROWS = 20_000
 
 
 class Cuts(NamedTuple):
-    found: Found
+    found: BestSplits
     parts: np.ndarray
     """3 x segments: the known rows on each side of the cut, and the blank ones."""
     choices: np.ndarray
@@ -64,7 +64,7 @@ class Cutter:
             return self._by_bin(floor, (batch.span // bins).bit_length())
         return self.among(batch.cells())
 
-    def among(self, cells: Cells) -> Cuts:
+    def among(self, cells: CellTable) -> Cuts:
         """The best cut after any of these cells."""
         cells, blanks = cells.without_blanks(len(self.batch))
         sides = _Sides(self, blanks)
@@ -173,14 +173,14 @@ class _Sides:
                 gains.append(merits[0] + merits[1] - self.parent[segment])
         return _better(gains)
 
-    def candidates(self, cells: Cells, moved: np.ndarray) -> Candidates:
+    def candidates(self, cells: CellTable, moved: np.ndarray) -> Candidates:
         gain, blank = self.gains(moved, cells.segment)
         return Candidates(cells.segment, cells.code, gain, blank, self.cutter.criterion.size(moved))
 
     def cuts(self, candidates: Candidates) -> Cuts:
         count, size = len(self.cutter.batch), self.cutter.criterion.size
         won = winners(candidates.gain, candidates.segment, candidates.code, count)
-        found, left, segment = Found.nothing(count), np.zeros(count), candidates.segment[won]
+        found, left, segment = BestSplits.nothing(count), np.zeros(count), candidates.segment[won]
         found.gain[segment] = found.score[segment] = candidates.gain[won]
         found.cut[segment], left[segment] = candidates.code[won], candidates.left_size[won]
         if self.cutter.blanks_count:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlmine.models.trees.coding import Coded
-from xlmine.models.trees.found import UNDECIDED, Found, Listing
+from xlmine.models.trees.found import UNDECIDED, BestSplits, Listing
 from xlmine.models.trees.frontier import Frontier, run_starts, tally
 from xlmine.models.trees.split import Split, threshold
 
@@ -13,7 +13,7 @@ _FEW_LEVELS = 64
 """Of an input with no more categories than this, those absent at a node take its largest branch, not the blanks'."""
 
 
-def divide(frontier: Frontier, column: np.ndarray, found: Found) -> tuple[list[Split], Frontier]:
+def divide(frontier: Frontier, column: np.ndarray, found: BestSplits) -> tuple[list[Split], Frontier]:
     """The split of each node whose `column` is not -1, and their children."""
     coded, kept = frontier.coded, column >= 0
     # Per node that splits: its input, cut, branch for blanks, number of branches and first child.

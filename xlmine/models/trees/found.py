@@ -29,7 +29,7 @@ def joined(listings: list[Listing]) -> Listing:
 
 
 @dataclass(eq=False)
-class Found:
+class BestSplits:
     """The best split of each segment."""
 
     gain: np.ndarray
@@ -67,7 +67,7 @@ class Method(ABC):
     """How many bins numbers are first put in, if any."""
 
     @abstractmethod
-    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+    def search(self, batch: Batch, floor: np.ndarray) -> BestSplits:
         """The best splits. One that cannot reach its segment's `floor` need not be the very best."""
 
     def eligible(self, frontier: Frontier, gains: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -123,7 +123,7 @@ class Entries(NamedTuple):
         return Entries(self.segment[index], self.code[index], self.y[index], weights)
 
 
-class Cells(NamedTuple):
+class CellTable(NamedTuple):
     """The cells that have rows, in order of segment and then of code."""
 
     segment: np.ndarray
@@ -131,11 +131,11 @@ class Cells(NamedTuple):
     tallies: np.ndarray
     """One per cell."""
 
-    def take(self, index: np.ndarray) -> "Cells":
+    def take(self, index: np.ndarray) -> "CellTable":
         index = np.flatnonzero(index) if index.dtype == bool else index
-        return Cells(self.segment[index], self.code[index], self.tallies.take(index, axis=1))
+        return CellTable(self.segment[index], self.code[index], self.tallies.take(index, axis=1))
 
-    def without_blanks(self, segments: int) -> tuple["Cells", np.ndarray]:
+    def without_blanks(self, segments: int) -> tuple["CellTable", np.ndarray]:
         """The other cells, and each segment's tally of blanks."""
         blank = self.code == 0
         blanks = np.zeros((len(self.tallies), segments))
@@ -202,7 +202,7 @@ class Batch:
         weights = None if frontier.weights is None else frontier.weights[position]
         return Entries(np.repeat(np.arange(len(self)), sizes), code, frontier.y[position], weights)
 
-    def cells(self, entries: Entries | None = None, span: int | None = None) -> Cells:
+    def cells(self, entries: Entries | None = None, span: int | None = None) -> CellTable:
         """Of all its entries, or of others whose codes are below `span`."""
         segment, code, y, weights = self.entries if entries is None else entries
         classes, span = self.frontier.coded.classes, span or self.span
@@ -210,7 +210,7 @@ class Batch:
         if len(self) * span * (classes or 2) > 8 * len(code):
             # A table of every key would be nearly empty, so sorting finds those that occur.
             keys, cell = np.unique(segment * span + code, return_inverse=True)
-            return Cells(*np.divmod(keys, span), tally(cell, len(keys), y, weights, classes))
+            return CellTable(*np.divmod(keys, span), tally(cell, len(keys), y, weights, classes))
         if classes and segment is self.frontier.node:
             # The same counts as below in fewer passes, since the frontier has joined each row's node and class.
             key = np.multiply(code, len(self) * classes, dtype=np.intp)
@@ -221,7 +221,7 @@ class Batch:
             tallies = tally(segment * span + code, len(self) * span, y, weights, classes)
         # `tallies` now has one for every key, with rows or not.
         keys = np.flatnonzero(tallies.any(axis=0))
-        return Cells(*np.divmod(keys, span), tallies.take(keys, axis=1).astype(float, copy=False))
+        return CellTable(*np.divmod(keys, span), tallies.take(keys, axis=1).astype(float, copy=False))
 
 
 def tally(group: np.ndarray, groups: int, y: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 from xlmine.models.trees.coding import Coded
 from xlmine.models.trees.criteria import TIE
 from xlmine.models.trees.dividing import divide
-from xlmine.models.trees.found import Found, Listing, Method, joined
+from xlmine.models.trees.found import BestSplits, Listing, Method, joined
 from xlmine.models.trees.frontier import Frontier, tally
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.tree import MAX_DEPTH, Tree
@@ -72,7 +72,7 @@ class Grower:
         every = [split for level in splits for split in level]
         return self._trees(samples, np.concatenate(owners), np.concatenate(tallies, axis=1), every)
 
-    def _choose(self, frontier: Frontier) -> tuple[np.ndarray, Found]:
+    def _choose(self, frontier: Frontier) -> tuple[np.ndarray, BestSplits]:
         """Each node's input (-1 for none) and split."""
         survey = Survey(frontier, self.method)
         usable = np.ones(survey.gains.shape, bool)
@@ -147,14 +147,14 @@ class Survey:
             if only_winners:
                 np.maximum.at(floor, batch.node, found.score)
 
-    def chosen(self, column: np.ndarray) -> Found:
+    def chosen(self, column: np.ndarray) -> BestSplits:
         """The splits of one input per node, with nodes for segments."""
         parts = []
         for columns, listing in self._listings:
             kept = np.flatnonzero(column[listing.segment] == columns)
             parts.append(Listing(*(values[kept] for values in listing)))
         place = column, np.arange(len(column))
-        return Found(self.gains[place], self.scores[place], self._cuts[place], self._blanks[place], joined(parts))
+        return BestSplits(self.gains[place], self.scores[place], self._cuts[place], self._blanks[place], joined(parts))
 
 
 def _without_idle_splits(tree: Tree) -> Tree:

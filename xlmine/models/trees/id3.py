@@ -9,7 +9,7 @@ from xlmine.models.trees.blank_splits import part_blanks
 from xlmine.models.trees.criteria import ENTROPY, TIE
 from xlmine.models.trees.cuts import Cutter
 from xlmine.models.trees.fitting import Fitter, TreeLearner
-from xlmine.models.trees.found import Found, Listing, Method, winners
+from xlmine.models.trees.found import BestSplits, Listing, Method, winners
 from xlmine.models.trees.frontier import Batch, sums_by
 from xlmine.models.trees.options import TreeOptions, leaf_size, prune_option, pruning_option
 from xlmine.models.trees.tree import Tree
@@ -28,7 +28,7 @@ class Id3(Method):
 
     min_leaf: float
 
-    def search(self, batch: Batch, floor: np.ndarray) -> Found:
+    def search(self, batch: Batch, floor: np.ndarray) -> BestSplits:
         if batch.ordered:
             found = Cutter(batch, ENTROPY, np.full(len(batch), self.min_leaf), False).best(floor).found
         else:
@@ -37,7 +37,7 @@ class Id3(Method):
         return found
 
 
-def branch_each(batch: Batch, least: float) -> tuple[Found, np.ndarray]:
+def branch_each(batch: Batch, least: float) -> tuple[BestSplits, np.ndarray]:
     """A branch for each category, scored by gain; and rows x the entropy of the branches, with blanks as one more.
 
     Categories too small for a leaf share a branch or, if they are still too few, join the largest.
@@ -57,7 +57,7 @@ def branch_each(batch: Batch, least: float) -> tuple[Found, np.ndarray]:
     gain = np.bincount(cells.segment, ENTROPY.merit(tallies, size), count) - ENTROPY.merit(batch.tallies - blanks)
     gain[np.bincount(cells.segment, size > TIE, count) < 2] = -np.inf
     within = np.bincount(cells.segment, x_log_x(size), count) + x_log_x(blanks.sum(axis=0))
-    found = Found.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch))
+    found = BestSplits.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch))
     return found, x_log_x(batch.tallies.sum(axis=0)) - within
 
 

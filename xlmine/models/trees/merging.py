@@ -7,7 +7,7 @@ import numpy as np
 
 from xlmine.models.trees.criteria import GINI
 from xlmine.models.trees.found import Listing
-from xlmine.models.trees.frontier import Cells, running, sums_by
+from xlmine.models.trees.frontier import CellTable, running, sums_by
 from xlmine.models.trees.subsets import leaning
 
 MOST_GROUPS = 64
@@ -25,7 +25,7 @@ class Merger:
     `distances` (with the slots twice, and infinite where two may not merge). The methods take positions of those rows.
     """
 
-    def __init__(self, cells: Cells, slot: np.ndarray, distance: Distance, ordered: bool) -> None:
+    def __init__(self, cells: CellTable, slot: np.ndarray, distance: Distance, ordered: bool) -> None:
         self.segments, row = np.unique(cells.segment, return_inverse=True)
         self.cells, self._places, self._distance = cells, (row, slot), distance
         count, slots = len(self.segments), int(slot.max()) + 1
@@ -74,7 +74,7 @@ class Merger:
         return Listing(self.cells.segment, self.cells.code, home[self._places])
 
 
-def mergers(cells: Cells, count: int, distance: Distance, ordered: bool = False) -> Iterator[Merger]:
+def mergers(cells: CellTable, count: int, distance: Distance, ordered: bool = False) -> Iterator[Merger]:
     """For the segments that have two cells or more, some at a time."""
     lengths = np.bincount(cells.segment, minlength=count)
     slot = np.arange(len(cells.code)) - (np.cumsum(lengths) - lengths)[cells.segment]
@@ -91,7 +91,7 @@ def mergers(cells: Cells, count: int, distance: Distance, ordered: bool = False)
                 yield Merger(cells.take(part == index), slot[part == index], distance, ordered)
 
 
-def _first_groups(cells: Cells, count: int, position: np.ndarray, ordered: bool) -> np.ndarray:
+def _first_groups(cells: CellTable, count: int, position: np.ndarray, ordered: bool) -> np.ndarray:
     """Each cell's slot, when its segment has too many for one each."""
     if ordered:
         last = np.maximum(np.bincount(cells.segment)[cells.segment] - 1, 1)

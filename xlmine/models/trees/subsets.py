@@ -6,8 +6,8 @@ import numpy as np
 
 from xlmine.models.trees.criteria import TIE, Criterion
 from xlmine.models.trees.cuts import Cutter
-from xlmine.models.trees.found import Found, Listing
-from xlmine.models.trees.frontier import Batch, Cells, sums_by
+from xlmine.models.trees.found import BestSplits, Listing
+from xlmine.models.trees.frontier import Batch, CellTable, sums_by
 
 MOST_TRIED = 10
 """With three classes or more, every subset is tried of up to this many categories."""
@@ -15,7 +15,7 @@ _POWER_STEPS = 6
 _TRIED_AT_ONCE = 1 << 20
 
 
-def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: int) -> tuple[Found, np.ndarray]:
+def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: int) -> tuple[BestSplits, np.ndarray]:
     """The splits, and how many categories each segment has."""
     # In order of their leaning, the categories can be cut in two as a number is. Their position stands for their code.
     cells = batch.cells()
@@ -35,10 +35,10 @@ def best_subsets(batch: Batch, criterion: Criterion, least: float, most_tried: i
                 segments = alike[start : start + step]
                 members = first[segments, None] + np.arange(count)  # Segments x their cells.
                 gain[segments], branch[members] = _try_all(cells.tallies[:, members], criterion, least)
-    return Found.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch)), categories
+    return BestSplits.listed(gain, gain.copy(), Listing(cells.segment, cells.code, branch)), categories
 
 
-def leaning(cells: Cells, totals: np.ndarray, criterion: Criterion) -> np.ndarray:
+def leaning(cells: CellTable, totals: np.ndarray, criterion: Criterion) -> np.ndarray:
     """A number per cell that puts like categories side by side.
 
     For two classes or a numeric target it is the mean, and the best subsets are then a cut in that order. For more
