@@ -42,7 +42,8 @@ class Contrast:
 
     def beyond_luck(self, tried: int = 1) -> bool:
         """Some group stands out by more than the best of so many would by luck, among `tried` such inputs."""
-        return bool(np.abs(self.surprise).max() > np.sqrt(2 * np.log(self.surprise.size * tried)) + 0.5)
+        chances = tried * len(self.labels) * max(len(self.usual) - 1, 1)  # The last class follows from the others.
+        return bool(np.abs(self.surprise).max() > np.sqrt(2 * np.log(max(chances, 2))) + 0.7)
 
     def trend(self, outcome: int) -> int:
         """1 if the outcome rises with the input, -1 if it falls, and 0 if neither or if there are only two groups."""

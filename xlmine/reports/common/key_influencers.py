@@ -22,7 +22,7 @@ _MOST_GROUPS = 4
 _FAINT = 0.01
 """An input with less than this share of the strength goes unnamed."""
 _BAR_PIXELS, _TITLE_PIXELS = 19, 48
-_LABEL_WIDTH = 24
+_LABEL_WIDTH, _GROUP_WIDTH = 25, 28
 
 
 class Influencer(NamedTuple):
@@ -91,10 +91,9 @@ def influencers(trained: Learned[Any, Any, Any], verdict: Verdict) -> list[Influ
     found = [Influencer(driver, contrast(trained.examples, driver.names[0])) for driver in drivers]
     if verdict.grade is Grade.UNTESTED:
         return found
-    tried = len(trained.drivers.ranked)
     if not verdict.beats_guessing:
-        return [each for each in found if each.contrast.beyond_luck(tried)]
-    return [each for each in found if each is found[0] or each.driver.clear or each.contrast.beyond_luck(tried)]
+        return [each for each in found if each.contrast.beyond_luck(len(trained.drivers.ranked))]
+    return [each for each in found if each is found[0] or each.driver.clear or each.contrast.beyond_luck()]
 
 
 def sentences(trained: Learned[Any, Any, Any], verdict: Verdict) -> list[str]:
@@ -144,7 +143,7 @@ def section(
     fields = [
         Field("Input", [_family(each.driver) for each in found], max_width=sheet.widths[LEFT]),
         Field("Strength", [each.driver.share for each in found], "0%", theme.NAVY, None),
-        *_group_fields(outcomes, [each.contrast for each in found], sheet.widths[LEFT + 2]),
+        *_group_fields(outcomes, [each.contrast for each in found]),
     ]
     row = layout.table(sheet, row, fields).next_row
     sheet.heights[row] = 6
@@ -188,13 +187,13 @@ def _family(driver: Driver) -> str:
     return f"{first} (with {copies[0] if len(copies) == 1 else f'{len(copies)} like it'})"
 
 
-def _group_fields(outcomes: Outcomes, found: Sequence[Contrast], width: float) -> list[Field]:
+def _group_fields(outcomes: Outcomes, found: Sequence[Contrast]) -> list[Field]:
     if outcomes.featured is None:
         best = [(each, group := outcomes.standing_out(each), outcomes.of_group(each, group)) for each in found]
         return [
-            Field("Most telling group", [each.labels[group] for each, group, _ in best], max_width=width),
+            Field("Most telling group", [each.labels[group] for each, group, _ in best], max_width=_GROUP_WIDTH),
             Field("Share", [each.outcomes[group, code] for each, group, code in best], theme.PERCENT),
-            Field("That are", [outcomes.classes[code] for _, _, code in best], max_width=width),
+            Field("That are", [outcomes.classes[code] for _, _, code in best], max_width=_GROUP_WIDTH),
             Field("In all rows", [each.usual[code] for each, _, code in best], theme.PERCENT),
         ]
     fields, outcome = [], outcomes.featured
@@ -203,7 +202,7 @@ def _group_fields(outcomes: Outcomes, found: Sequence[Contrast], width: float) -
             (each, pick(each.most_telling(outcome, _MOST_GROUPS), key=each.outcomes[:, outcome].item)) for each in found
         ]
         header = f"{side} {'rate' if outcomes.classes else 'mean'}"
-        fields.append(Field(f"{side} in", [each.labels[group] for each, group in ends], max_width=width))
+        fields.append(Field(f"{side} in", [each.labels[group] for each, group in ends], max_width=_GROUP_WIDTH))
         fields.append(Field(header, [each.outcomes[group, outcome] for each, group in ends], outcomes.format))
     return fields
 

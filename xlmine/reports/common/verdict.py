@@ -81,7 +81,7 @@ def _of_classes(measures: Measures) -> Verdict:
     """A ranking counts too: where a class is rare, a good model may be right no more often than a guess is."""
     more_accurate = measures.rows >= _LEAST_ROWS and measures.interval[0] > measures.baseline
     if len(measures.confusion) == 2:
-        useful = (measures.auc or 0) >= USEFUL_AUC and ranks_above_chance(measures, _VERY_CLEAR)
+        useful = round(measures.auc or 0, 2) >= USEFUL_AUC and ranks_above_chance(measures, _VERY_CLEAR)
     else:
         useful = more_accurate and (measures.kappa or 0) >= USEFUL_KAPPA
     if useful and more_accurate:
@@ -90,7 +90,8 @@ def _of_classes(measures: Measures) -> Verdict:
         advice = "The model ranks rows well. Use it to pick the likeliest, not for a yes or no on each."
         return Verdict(Grade.USEFUL, advice)
     if more_accurate or ranks_above_chance(measures):
-        return Verdict(Grade.WEAK, "The model beats guessing, but is often wrong. Use it only as a hint.")
+        flaw = "not by much" if len(measures.confusion) == 2 else "often mistakes one class for another"
+        return Verdict(Grade.WEAK, f"The model beats guessing, but {flaw}. Use it only as a hint.")
     return _failed(measures.accuracy < measures.baseline, measures.rows)
 
 
