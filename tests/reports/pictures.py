@@ -63,7 +63,9 @@ def main():
         save(sheet(explored, "Explore"), "sheet-explore")
         reduced = printed(folder, "prepare", "churn", "--sheet", "Customers", "--pca", "3")
         save(sheet(reduced, "Principal Components", 900, 980), "sheet-components")
-        spend = printed(folder, "estimate", "churn", "--sheet", "Customers", "--target", "Total spend", "--sheets", "all")
+        spend = printed(
+            folder, "estimate", "churn", "--sheet", "Customers", "--target", "Total spend", "--sheets", "all"
+        )
         save(sheet(spend, "Coefficients", 1000, 620), "sheet-regression")
         save(sheet(spend, "Residuals", 1000, 780), "sheet-residuals")
         inputs = "Tenure (months),Monthly charge,Contract"

@@ -7,6 +7,7 @@ import numpy as np
 from xlmine.reports.classify.confusion import commonest_mistakes, confusion_matrix
 from xlmine.reports.common import curves
 from xlmine.reports.common.curves import TENTHS, Line
+from xlmine.reports.common.findings import roughness
 from xlmine.reports.common.measure_table import explained
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
@@ -19,7 +20,6 @@ from xlmine.training.validation import ClassValidation
 ROLE = "Accuracy"
 LAST = LEFT + 8
 _MAX_MATRIX = 40
-_FEW_ROWS = 100
 
 Section = Callable[[Sheet, int, int], int]
 """Writes a section of its own, given its row and the last column. Returns the next row."""
@@ -37,8 +37,7 @@ def sheet_of(
     classes, label = model.classes, model.classes[model.positive]
     colors = theme.class_colors(len(classes), model.positive)
     sentence = f'How well the model predicts "{model.target.name}", measured on {validation.description}.'
-    if measures.rows < _FEW_ROWS:
-        sentence += " With so few rows, every figure is rough."
+    sentence = " ".join([sentence, *roughness(measures.rows)])
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 26} | dict.fromkeys(range(LEFT + 1, LAST + 1), 13)
     sheet.landscape, sheet.one_page = 8 < len(classes) <= _MAX_MATRIX, len(classes) <= 4 and not opening

@@ -8,7 +8,7 @@ import numpy as np
 from xlmine.models.linear import Linear
 from xlmine.reports.common import terms
 from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
-from xlmine.reports.common.terms import Change
+from xlmine.reports.common.terms import TermRow
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -73,7 +73,7 @@ def build(trained: Trained) -> Sheet:
     return sheet
 
 
-def _of_class(trained: Trained, linear: Linear, k: int, base: int, in_full: bool) -> list[Change]:
+def _of_class(trained: Trained, linear: Linear, k: int, base: int, in_full: bool) -> list[TermRow]:
     """For class `k` against `base`. Unless they are wanted `in_full`, only the first few changes are not minor."""
     rows = trained.prepared.rows
     pairs = zip(linear.design.terms, rows.values, strict=True)

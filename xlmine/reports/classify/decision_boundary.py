@@ -52,7 +52,7 @@ def build(trained: Trained) -> Sheet:
         "The background shows the class that the model predicts for each pair of values, and the dark line where that "
         "changes. A point on another class's colour is a row that it gets wrong."
     )
-    if isinstance(model.predictor, Svm):
+    if model.part(Svm):
         sentence += " The larger points are the support vectors."
     if len(drawn) < len(examples):
         sentence += f" {len(drawn):,} of the {len(examples):,} rows are drawn."
@@ -97,11 +97,11 @@ def build(trained: Trained) -> Sheet:
 
 def _points(trained: Trained, drawn: np.ndarray, points: np.ndarray, classes: np.ndarray) -> list[Layer]:
     """Each class's rows and, for an SVM, its support vectors."""
-    predictor, y = trained.model.predictor, trained.examples.y[drawn]
+    svm, y = trained.model.part(Svm), trained.examples.y[drawn]
     size, support, layers = 7 if len(drawn) <= 200 else 5, np.zeros(len(drawn), bool), []
-    if isinstance(predictor, Svm):
+    if svm:
         shown = trained.examples.take(drawn)
-        size, support = size - 1, _supporting(predictor, shown.with_rows(trained.model.pipeline.apply(shown.rows)))
+        size, support = size - 1, _supporting(svm, shown.with_rows(trained.model.pipeline.apply(shown.rows)))
     for k in classes:
         name = layout.shorten(trained.model.classes[k], 20)
         marker = scatter.marker(scatter.shape(k), size, trained.colors[k])

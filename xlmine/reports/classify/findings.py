@@ -2,7 +2,7 @@
 
 from xlmine.notices import Notice, Remedy
 from xlmine.reports.common import key_influencers
-from xlmine.reports.common.findings import model_verdict, without_leaks
+from xlmine.reports.common.findings import model_verdict, roughness, without_leaks
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.common.verdict import FEW_ROWS, ranks_above_chance
 from xlmine.stats.metrics import Measures
@@ -27,7 +27,7 @@ def evidence(trained: Trained) -> list[str]:
         said.append(_ranking(label, measures))
         if ranks_above_chance(measures) and not measures.confusion[:, trained.model.positive].any():
             said.append(f"It calls no test row {label}, so take the top of its ranking.")
-    return [*said, *without_leaks(trained, _figures)]
+    return [*said, *roughness(measures.rows), *without_leaks(trained, _figures)]
 
 
 def calibration_warning(trained: Trained) -> list[Notice]:

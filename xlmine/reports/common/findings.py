@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from xlmine.errors import listing
+from xlmine.errors import counted, listing
 from xlmine.reports.common.trained import Learned
 from xlmine.reports.common.verdict import Grade, Verdict, verdict_of
 
 T = TypeVar("T")
+ROUGH_ROWS = 100
 
 
 def model_verdict(trained: Learned[Any, Any, Any]) -> Verdict:
@@ -20,6 +21,10 @@ def model_verdict(trained: Learned[Any, Any, Any]) -> Verdict:
         return verdict
     advice = f"The model depends on {listing(without.columns, 3)}. Trust it only if you know that beforehand."
     return replace(verdict, advice=advice, doubtful=True)
+
+
+def roughness(rows: int) -> list[str]:
+    return [f"With only {counted(rows)} to test on, these figures are rough."] if rows < ROUGH_ROWS else []
 
 
 def without_leaks(trained: Learned[Any, Any, Any], figures: Callable[[Any], str]) -> list[str]:

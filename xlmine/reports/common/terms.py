@@ -19,7 +19,7 @@ FOLDED = "The + buttons in the left margin open the lesser terms."
 
 
 @dataclass(frozen=True)
-class Change:
+class TermRow:
     """One row of the table: a change in one input, and what it adds to the log odds or the estimate."""
 
     name: str
@@ -41,7 +41,7 @@ def changes(
     intercept: float,
     counts: np.ndarray,
     rows: int,
-) -> list[Change]:
+) -> list[TermRow]:
     """The intercept, then each input's changes, the strongest input first. `counts` are each matrix column's rows."""
     groups = []
     for column, term, span, values in zip(
@@ -60,10 +60,10 @@ def changes(
         groups.append((np.square(own) @ shares - mean**2, _main_first(list(found))))
     by_spread = [change for _, found in sorted(groups, key=lambda group: -group[0]) for change in found]
     ranked = strongest_first(trained, by_spread, lambda change: change.name)
-    return [Change("(intercept)", "", rows, intercept, math.nan), *ranked]
+    return [TermRow("(intercept)", "", rows, intercept, math.nan), *ranked]
 
 
-def _main_first(found: list[Change]) -> list[Change]:
+def _main_first(found: list[TermRow]) -> list[TermRow]:
     """Of many categories, those that move most rows furthest come first, and the rest are minor."""
     if len(found) <= MOST_OPEN + 2:
         return found
@@ -79,19 +79,19 @@ def _step(column: Column, values: np.ndarray) -> str:
 
 def _number(
     column: Column, term: Scaled, weights: np.ndarray, counts: np.ndarray, start: int, step: str
-) -> Iterator[Change]:
-    yield Change(column.name, step, counts[0], weights[0] / term.scale, weights[0], start, term.scale)
+) -> Iterator[TermRow]:
+    yield TermRow(column.name, step, counts[0], weights[0] / term.scale, weights[0], start, term.scale)
     if term.flagged:
-        yield Change(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1], start + 1)
+        yield TermRow(column.name, f"{BLANK}, not the mean", counts[1], weights[1], weights[1], start + 1)
 
 
-def _category(column: Column, term: OneHot, weights: np.ndarray, counts: np.ndarray, start: int) -> Iterator[Change]:
+def _category(column: Column, term: OneHot, weights: np.ndarray, counts: np.ndarray, start: int) -> Iterator[TermRow]:
     labels, usual = term.labels(column), counts.argmax()
     for slot, (label, weight) in enumerate(zip(labels, weights - weights[usual], strict=True)):
         if slot != usual:
-            yield Change(column.name, f"{label}  vs  {labels[usual]}", counts[slot], weight, weight, start + slot)
+            yield TermRow(column.name, f"{label}  vs  {labels[usual]}", counts[slot], weight, weight, start + slot)
 
 
-def fold(sheet: Sheet, top: int, found: Sequence[Change]) -> None:
+def fold(sheet: Sheet, top: int, found: Sequence[TermRow]) -> None:
     """Close the rows of the `minor` changes, which are listed from row `top`."""
     sheet.outline |= {row: (1, True) for row, change in enumerate(found, top) if change.minor}

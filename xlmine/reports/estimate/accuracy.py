@@ -9,8 +9,8 @@ import numpy as np
 from xlmine.reports.classify.accuracy import Section, warn
 from xlmine.reports.common import curves
 from xlmine.reports.common.amounts import Amounts
+from xlmine.reports.common.findings import roughness
 from xlmine.reports.common.measure_table import explained
-from xlmine.reports.common.verdict import FEW_ROWS
 from xlmine.reports.estimate import charts
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.sheets import layout, theme
@@ -43,8 +43,7 @@ def sheet_of(
 ) -> Sheet:
     measures = validation.measures
     sentence = f'How well the model estimates "{amounts.column.name}", measured on {validation.description}.'
-    if measures.rows < FEW_ROWS:
-        sentence += " With so few rows, every figure is rough."
+    sentence = " ".join([sentence, *roughness(measures.rows)])
     sheet = layout.new_sheet(role, title, sentence, LAST)
     sheet.widths |= {LEFT: 28} | dict.fromkeys(range(LEFT + 1, LAST + 1), 17) | {LEFT + 2: 20}
     sheet.landscape, sheet.one_page = False, not opening

@@ -10,7 +10,7 @@ from xlmine.prepare.design import Design, Scaled
 from xlmine.reports.common import terms
 from xlmine.reports.common.measure_table import explained
 from xlmine.reports.common.opposed_bars import bar_fields, opposed_bars
-from xlmine.reports.common.terms import Change
+from xlmine.reports.common.terms import TermRow
 from xlmine.reports.estimate.estimated import Estimated
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -100,7 +100,7 @@ def _counts(design: Design, solution: Solution) -> np.ndarray:
     return counts
 
 
-def _errors(design: Design, solution: Solution, listed: Sequence[Change]) -> np.ndarray:
+def _errors(design: Design, solution: Solution, listed: Sequence[TermRow]) -> np.ndarray:
     origin, errors = np.zeros(design.width), solution.errors
     for term, span in zip(design.terms, design.spans, strict=True):
         if isinstance(term, Scaled):
@@ -110,7 +110,7 @@ def _errors(design: Design, solution: Solution, listed: Sequence[Change]) -> np.
     )
 
 
-def _formats(listed: Sequence[Change], values: np.ndarray, spread: float) -> list[str]:
+def _formats(listed: Sequence[TermRow], values: np.ndarray, spread: float) -> list[str]:
     """One format for the table where that will do, and more digits for a row that it would round away."""
 
     def decimals(size: float) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.common import key_influencers
 from xlmine.reports.common.amounts import Amounts
-from xlmine.reports.common.findings import model_verdict, without_leaks
+from xlmine.reports.common.findings import model_verdict, roughness, without_leaks
 from xlmine.reports.common.summary_parts import IN_VERDICT
 from xlmine.reports.common.verdict import FEW_ROWS, Grade, verdict_of
 from xlmine.reports.estimate.estimated import Estimated
@@ -30,7 +30,7 @@ def evidence(trained: Estimated) -> list[str]:
         return f"misses by {trained.amounts.gap(measures.model.mae)}{explained}"
 
     tested = how_good(trained.validation.measures, trained.amounts, "On rows it has not seen, it")
-    return [*tested, *without_leaks(trained, figures)]
+    return [*tested, *roughness(trained.validation.measures.rows), *without_leaks(trained, figures)]
 
 
 def how_good(measures: AmountMeasures, amounts: Amounts, subject: str) -> list[str]:

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from xlmine.models.trees.c45 import C45
+from xlmine.models.trees.c50 import C50
 from xlmine.models.trees.cart import Cart
 from xlmine.models.trees.chaid import Chaid
 from xlmine.models.trees.conditions import conditions, rule_text, split_condition
 from xlmine.models.trees.fitting import TreeLearner
 from xlmine.models.trees.found import Method
+from xlmine.models.trees.id3 import Id3
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.working import Candidate, Contest, contests
 from xlmine.prepare.ranking import measures
@@ -32,15 +34,15 @@ _LAST = 10
 _PAGE = 38
 """About how many rows a printed page holds."""
 _CHOSEN = theme.tint(theme.ORANGE, 0.2)
-_CHOICE = {
-    "cart": "CART takes the highest Gini improvement.",
-    "c45": "C4.5 takes the highest adjusted ratio among the splits of at least average adjusted gain. The adjusted "
+_CHOICE: dict[type[Method], str] = {
+    Cart: "CART takes the highest Gini improvement.",
+    C45: "C4.5 takes the highest adjusted ratio among the splits of at least average adjusted gain. The adjusted "
     "gain of a number is its gain less log2(cuts allowed) / rows.",
-    "c50": "C5.0 takes the highest adjusted ratio among the splits of at least average adjusted gain. The adjusted "
+    C50: "C5.0 takes the highest adjusted ratio among the splits of at least average adjusted gain. The adjusted "
     "gain is the gain less log2(cuts or groupings possible) / rows.",
-    "chaid": "CHAID takes the lowest adjusted p-value, if that is significant. The adjustment (Bonferroni's) "
+    Chaid: "CHAID takes the lowest adjusted p-value, if that is significant. The adjustment (Bonferroni's) "
     "multiplies p by the number of ways to form that many groups.",
-    "id3": "ID3 takes the highest information gain.",
+    Id3: "ID3 takes the highest information gain.",
 }
 
 
@@ -51,7 +53,7 @@ def build(trained: Trained) -> Sheet:
     nodes = np.flatnonzero(view.tree.widths)[:_NODES].tolist() or [0]
     which = "node of the tree" if is_single(view.predictor) else "node of the first tree"
     sentence = (
-        f"At each upper {which}: every input's best split, and the counts of the one chosen. {_CHOICE[learner.name]}"
+        f"At each upper {which}: every input's best split, and the counts of the one chosen. {_CHOICE[type(method)]}"
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
     row, page = layout.TOP, 0
