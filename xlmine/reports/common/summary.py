@@ -79,7 +79,9 @@ def _first_page(
     row = parts.verdict(sheet, TOP, verdict.headline, [verdict.advice, *content.evidence], verdict.severity)
     chart_row, row = key_influencers.section(sheet, row, _LAST, trained, found)
     if trained.validation:
-        note = f"Measured on {trained.validation.description}. {trained.test_reason}".strip()
+        note = f"Measured on {trained.validation.description}."
+        if trained.validation.method != "test":
+            note += f" {trained.test_reason or 'The rows were divided at random.'}"
         note += f" The stored model, and the sheets that describe it, use all {len(trained.examples):,} rows."
         row = layout.paragraph(sheet, layout.section(sheet, row, "How good it is"), note, _LAST, theme.SMALL_NOTE)
         row = explained(sheet, row, ["This model", content.baseline], content.measures, _LAST)

@@ -14,7 +14,7 @@ from xlmine.models.trees.fitting import TreeLearner
 from xlmine.models.trees.found import Method
 from xlmine.models.trees.id3 import Id3
 from xlmine.models.trees.split import Split
-from xlmine.models.trees.working import Candidate, Contest, contests
+from xlmine.models.trees.split_details import CandidateSplit, NodeDetails, node_details
 from xlmine.prepare.ranking import measures
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees.attribute_weights import P_VALUE, p_values
@@ -57,8 +57,8 @@ def build(trained: Trained) -> Sheet:
     )
     sheet = layout.new_sheet(ROLE, trained.title(ROLE), sentence, _LAST)
     row, page = layout.TOP, 0
-    for contest in contests(view.tree, view.examples, method, nodes, _INPUTS):
-        start, row = row, _Block(sheet, view, method, contest).write(row)
+    for details in node_details(view.tree, view.examples, method, nodes, _INPUTS):
+        start, row = row, _Block(sheet, view, method, details).write(row)
         if row - page > _PAGE and start > layout.TOP:
             sheet.page_breaks.append(page := start)
     return sheet
@@ -71,19 +71,19 @@ class _Block:
     sheet: Sheet
     view: ClassView
     method: Method
-    contest: Contest
+    details: NodeDetails
 
     @property
     def chosen(self) -> Split | None:
-        return self.view.tree.splits[self.contest.node]
+        return self.view.tree.splits[self.details.node]
 
     @cached_property
     def y(self) -> np.ndarray:
-        return self.view.examples.y[self.contest.rows]
+        return self.view.examples.y[self.details.rows]
 
     def write(self, row: int) -> int:
         view, counts = self.view, np.bincount(self.y, minlength=len(self.view.colors))
-        rule = rule_text(conditions(view.tree, self.contest.node), view.blank_inputs, 4, view.occurring)
+        rule = rule_text(conditions(view.tree, self.details.node), view.blank_inputs, 4, view.occurring)
         title = layout.shorten(rule, 300)
         row = layout.paragraph(self.sheet, row, title, _LAST, theme.SECTION)
         mix = ", ".join(f"{n:,} {label}" for n, label in zip(counts, view.model.classes, strict=True) if n)
@@ -91,16 +91,16 @@ class _Block:
         row = layout.paragraph(
             self.sheet, row, f"{len(self.y):,} rows: {layout.shorten(mix, 400)}. {purity}", _LAST, theme.NOTE
         )
-        if not self.contest.candidates and not self.chosen:
+        if not self.details.candidates and not self.chosen:
             return layout.paragraph(self.sheet, row, "No input can divide these rows into large enough leaves.", _LAST)
         row = self._candidates(row) + 1
         return self._branches(row, self.chosen) + 1 if self.chosen else row
 
     def _candidates(self, row: int) -> int:
-        listed, chosen = self.contest.candidates, self.chosen
+        listed, chosen = self.details.candidates, self.chosen
         if chosen and not any(self._same(candidate.split, chosen) for candidate in listed):
             others = [candidate for candidate in listed if candidate.split.column != chosen.column]
-            listed = [*others, Candidate(chosen, np.nan, np.nan, True)]
+            listed = [*others, CandidateSplit(chosen, np.nan, np.nan, True)]
         listed = [replace(c, split=chosen) if chosen and c.split.column == chosen.column else c for c in listed]
         tables = [self._table(c.split, isinstance(self.method, Cart | Chaid)) for c in listed]
         gain, ratio, gini = np.array([measures(table, len(self.y)) for table in tables]).T
@@ -121,13 +121,13 @@ class _Block:
             for column in range(layout.LEFT, placed.body.right + 1):
                 value, style = self.sheet.cells[at, column]
                 self.sheet.put(at, column, value, style.but(fill=_CHOSEN) if candidate.split is chosen else style)
-        if len(self.contest.candidates) == _INPUTS < len(self.view.tree.columns):
+        if len(self.details.candidates) == _INPUTS < len(self.view.tree.columns):
             return layout.paragraph(
                 self.sheet, placed.next_row, f"The best {_INPUTS} inputs are listed.", _LAST, theme.NOTE
             )
         return placed.next_row
 
-    def _own_fields(self, listed: list[Candidate], freedom: np.ndarray) -> list[Field]:
+    def _own_fields(self, listed: list[CandidateSplit], freedom: np.ndarray) -> list[Field]:
         """The figures by which this method chooses, where they are not among the plain ones."""
         gains, scores = np.array([(c.gain, c.score) for c in listed]).T
         degrees = Field("Degrees of freedom", freedom, theme.COUNT)
@@ -139,7 +139,7 @@ class _Block:
             return [degrees, Field("Improvement beyond chance", scores / len(self.y), theme.PRECISE)]
         return [degrees, Field("Branches", [c.split.width for c in listed], theme.COUNT)]
 
-    def _outcome(self, candidate: Candidate, rank: int) -> str | None:
+    def _outcome(self, candidate: CandidateSplit, rank: int) -> str | None:
         if candidate.split is self.chosen:
             return "✓ Chosen" if rank == 0 and candidate.gain == candidate.gain else "✓ Chosen in pruning"
         if candidate.eligible:
@@ -149,7 +149,7 @@ class _Block:
     def _branches(self, row: int, split: Split) -> int:
         table, view = self._table(split, with_blanks=True), self.view
         expected, shown = information.expected_counts(table), range(min(split.width, _BRANCHES))
-        children = view.tree.children(self.contest.node)
+        children = view.tree.children(self.details.node)
         with_expected = isinstance(self.method, Chaid)
         present = np.flatnonzero(table.sum(axis=0))
         room = (_LAST - 5) // (1 + with_expected)
@@ -177,9 +177,9 @@ class _Block:
     def _table(self, split: Split, with_blanks: bool) -> np.ndarray:
         """Branches x classes."""
         rows, column = self.view.examples.rows, self.view.tree.columns[split.column]
-        branch = split.branches(rows.values[split.column][self.contest.rows], column)
+        branch = split.branches(rows.values[split.column][self.details.rows], column)
         if not with_blanks:
-            branch = np.where(rows.blank(split.column)[self.contest.rows], -1, branch)
+            branch = np.where(rows.blank(split.column)[self.details.rows], -1, branch)
         return information.contingency(branch, self.y, split.width, len(self.view.colors))
 
     def _same(self, one: Split, other: Split) -> bool:

@@ -8,7 +8,7 @@ from xlmine.data.area import Area
 from xlmine.models.classifier import Classifier
 from xlmine.models.trees.fitting import TreeLearner
 from xlmine.models.trees.options import readable_leaves
-from xlmine.models.trees.working import SizeCurve, size_curve
+from xlmine.models.trees.size_curve import SizeCurve, size_curve
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.trees.view import first_tree, is_single
 from xlmine.sheets import layout, theme
