@@ -42,7 +42,7 @@ def as_array(rows: Any) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Likeness:
     """How a row compares with the rows of data."""
 
     usual: int
@@ -59,9 +59,12 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class FilledCells:
+    """A block of cells without its empty rows and columns."""
+
     cells: np.ndarray
     filled: np.ndarray
+    """Rows x columns: the values, and whether each is not blank."""
     rows: np.ndarray
     columns: np.ndarray
     """Where each row and column is on the sheet."""
@@ -104,7 +107,7 @@ class Block:
 class Usage:
     """What each column holds, from a sample of the rows from `start` on."""
 
-    def __init__(self, block: Block, start: int) -> None:
+    def __init__(self, block: FilledCells, start: int) -> None:
         size = int(np.clip(_SAMPLE_CELLS // block.cells.shape[1], *_SAMPLE_ROWS))
         near = range(start, min(start + size // 2, len(block)))
         far = range(near.stop, len(block), max((len(block) - near.stop) // (size // 2), 1))
@@ -122,7 +125,7 @@ class Usage:
         """How many of the sampled rows are the same as this one, itself included."""
         return list(self._tokens.values()).count(self._block.tokens(row))
 
-    def judge(self, row: int) -> Verdict:
+    def judge(self, row: int) -> Likeness:
         own = int(row in self._tokens)
         usual, odd, chance = 0, 0, 1.0
         for column, text in enumerate(self._tokens.get(row) or self._block.tokens(row)):
@@ -135,7 +138,7 @@ class Usage:
             # Good and Turing: a new value is as likely as the values that were seen only once.
             novelty = (max(self._singles[column] - own, 0) + 1) / (size + 1)
             odd, chance = odd + (novelty <= 0.5), chance * novelty
-        return Verdict(usual, odd, chance)
+        return Likeness(usual, odd, chance)
 
 
 def _is_nothing(cell: object) -> bool:

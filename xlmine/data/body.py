@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from xlmine.data.block import MEASURE, Block, Usage
+from xlmine.data.block import MEASURE, FilledCells, Usage
 from xlmine.data.header import header_key
 from xlmine.data.labels import PLACEHOLDERS, heading
 from xlmine.data.values import Cells
@@ -25,7 +25,7 @@ _MOST_GAPS = 20
 _FAR_BELOW = 100
 
 
-def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+def table_columns(body: FilledCells, names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
     """A mask of the table's columns: not a few cells without a name, nor what stands apart at another height."""
     counts, has_name = body.filled.sum(axis=0), np.array([bool(name) for name in names])
     used = np.flatnonzero(has_name | (counts > max(counts.max() // 20, min(2, counts.max() // 2))))
@@ -49,7 +49,7 @@ def table_columns(body: Block, names: Sequence[str], wanted: Sequence[str]) -> n
     return inside
 
 
-def table_rows(body: Block, names: Sequence[str], has_end: bool = True) -> tuple[np.ndarray, int | None]:
+def table_rows(body: FilledCells, names: Sequence[str], has_end: bool = True) -> tuple[np.ndarray, int | None]:
     """A mask of the rows of data, and the row at which another table starts, if one does.
 
     Only a part of a file that `has_end` can have totals, notes or another table at its foot.
@@ -72,7 +72,7 @@ def table_rows(body: Block, names: Sequence[str], has_end: bool = True) -> tuple
     return kept, other
 
 
-def _repeats_header(body: Block, names: Sequence[str]) -> np.ndarray:
+def _repeats_header(body: FilledCells, names: Sequence[str]) -> np.ndarray:
     """Exports and pasted pages repeat their header."""
     repeats = np.zeros(len(body), bool)
     named = [column for column, name in enumerate(names) if name]
@@ -83,13 +83,13 @@ def _repeats_header(body: Block, names: Sequence[str]) -> np.ndarray:
     return repeats
 
 
-def _starts_a_table(body: Block, row: int, usage: Usage) -> bool:
+def _starts_a_table(body: FilledCells, row: int, usage: Usage) -> bool:
     if body.widths[row] < 2 or row == len(body) - 1 or MEASURE in body.tokens(row):
         return False
     return usage.judge(row).is_heading
 
 
-def _subtotals(body: Block, usage: Usage) -> list[int]:
+def _subtotals(body: FilledCells, usage: Usage) -> list[int]:
     """Rows such as "East Total": one such label, and otherwise numbers, where rows of data have more text."""
     worded = [column for column in range(body.cells.shape[1]) if not usage.is_measured(column)]
     counts = body.filled[:, worded].sum(axis=1)
@@ -104,7 +104,7 @@ def _subtotals(body: Block, usage: Usage) -> list[int]:
     return found
 
 
-def _is_footer(body: Block, row: int, usage: Usage, kept: np.ndarray) -> bool:
+def _is_footer(body: FilledCells, row: int, usage: Usage, kept: np.ndarray) -> bool:
     """Whether the last of the `kept` rows is totals or a note."""
     tokens = {column: text for column, text in enumerate(body.tokens(row)) if text and text not in PLACEHOLDERS}
     words = {column: text for column, text in tokens.items() if text != MEASURE}

@@ -7,7 +7,7 @@ from itertools import compress, islice
 import numpy as np
 
 from xlmine.data.area import Area, cell_name, column_letters
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.body import table_columns, table_rows
 from xlmine.data.header import Header, find_header, first_data_row, header_key
 from xlmine.data.labels import column_names
@@ -20,7 +20,7 @@ _SHOWN = 5
 
 @dataclass(frozen=True, eq=False)
 class FoundTable:
-    body: Block
+    body: FilledCells
     """Only the rows and columns of data."""
     names: list[str]
     header_cells: Sequence[object]
@@ -35,7 +35,7 @@ class FoundTable:
         return Area(top, int(columns[0]), int(rows[-1]), int(columns[-1]))
 
 
-def find_table(block: Block, grid: Grid, has_header: bool, wanted: Sequence[str]) -> FoundTable | None:
+def find_table(block: FilledCells, grid: Grid, has_header: bool, wanted: Sequence[str]) -> FoundTable | None:
     """The table among the cells, if it has any rows."""
     if not has_header:
         body, texts, warnings = block.take(slice(first_data_row(block), None)), [""] * len(block.columns), []
@@ -67,7 +67,7 @@ def find_table(block: Block, grid: Grid, has_header: bool, wanted: Sequence[str]
     return FoundTable(body, names, cells, int(block.rows[header.end - 1]), [*warnings, *_renamed(texts, names, body)])
 
 
-def framed_table(block: Block, frame: Area, has_header: bool) -> FoundTable | None:
+def framed_table(block: FilledCells, frame: Area, has_header: bool) -> FoundTable | None:
     """An Excel table, whose `frame` says exactly where it is."""
     body = block.take(block.rows >= frame.top + has_header)
     cells = block.cells[0] if len(body) < len(block) else [""] * len(block.columns)
@@ -75,7 +75,7 @@ def framed_table(block: Block, frame: Area, has_header: bool) -> FoundTable | No
     return FoundTable(body, names, cells, frame.top if has_header else None, []) if len(body) else None
 
 
-def _header_doubts(block: Block, header: Header, wanted: Sequence[str]) -> Iterator[Notice]:
+def _header_doubts(block: FilledCells, header: Header, wanted: Sequence[str]) -> Iterator[Notice]:
     row = block.rows[header.row] + 1
     if header.doubtful:
         texts = listing(filter(None, header.texts), 4)
@@ -91,7 +91,7 @@ def _header_doubts(block: Block, header: Header, wanted: Sequence[str]) -> Itera
         yield Notice("header-rows", sentence, severity=Severity.NOTE)
 
 
-def ragged_rows(body: Block, lengths: np.ndarray, width: int, separator: str) -> Iterator[Notice]:
+def ragged_rows(body: FilledCells, lengths: np.ndarray, width: int, separator: str) -> Iterator[Notice]:
     """In a text file, a row of another length than the header's `width` has its values under the wrong names."""
     long = np.flatnonzero(body.filled[:, body.columns >= width].any(axis=1))
     if len(long) and len(np.unique(lengths)) <= 3:
@@ -115,14 +115,14 @@ def some(items: Iterable[str]) -> str:
     return ", ".join(first[:_SHOWN]) + (" and more" if len(first) > _SHOWN else "")
 
 
-def _cells_beside(body: Block, inside: np.ndarray) -> Iterator[Notice]:
+def _cells_beside(body: FilledCells, inside: np.ndarray) -> Iterator[Notice]:
     if not inside.all() and len(beside := np.argwhere(body.filled & ~inside)):
         cells = some(cell_name(body.rows[row], body.columns[column]) for row, column in beside[: _SHOWN + 1])
         remedy = Remedy("to take them in, give the range", "range")
         yield Notice("cells-beside", f"Cells beside the table are left out: {cells}.", remedy, severity=Severity.NOTE)
 
 
-def rows_left_out(body: Block, kept: np.ndarray, other: int | None) -> Iterator[Notice]:
+def rows_left_out(body: FilledCells, kept: np.ndarray, other: int | None) -> Iterator[Notice]:
     """Takes what `table_rows` gives."""
     if len(dropped := body.rows[:other][~kept[:other]] + 1):
         rows = f"{'row' if len(dropped) == 1 else 'rows'} {some(map(str, dropped))}"
@@ -132,7 +132,7 @@ def rows_left_out(body: Block, kept: np.ndarray, other: int | None) -> Iterator[
         yield Notice("another-table", f"Another table starts in row {body.rows[other] + 1}.", remedy)
 
 
-def _renamed(texts: Sequence[str], names: Sequence[str], body: Block) -> Iterator[Notice]:
+def _renamed(texts: Sequence[str], names: Sequence[str], body: FilledCells) -> Iterator[Notice]:
     changes = [
         f'column {column_letters(column)} is "{name}"'
         for text, name, column in zip(texts, names, body.columns.tolist(), strict=True)

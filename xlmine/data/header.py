@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlmine.data.block import MEASURE, Block, Usage
+from xlmine.data.block import MEASURE, FilledCells, Usage
 from xlmine.data.labels import heading, name_key
 from xlmine.data.surveys import names_with_options, qualtrics_rows
 
@@ -33,7 +33,7 @@ def header_key(cell: object) -> str:
     return name_key(text := heading(cell)) or text
 
 
-def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
+def find_header(block: FilledCells, wanted: Sequence[str] = ()) -> Header:
     """The first wide row, unless a later one has more of the `wanted` names or is plainly the header."""
     keys = set(map(header_key, wanted))
     if survey := qualtrics_rows(block):
@@ -58,7 +58,7 @@ def find_header(block: Block, wanted: Sequence[str] = ()) -> Header:
     return Header(best, lines[-1] + 1, named_by(best), others, _looks_like_data(block, best, usage))
 
 
-def _texts(block: Block, row: int) -> list[str]:
+def _texts(block: FilledCells, row: int) -> list[str]:
     return [heading(cell) for cell in block.cells[row]]
 
 
@@ -67,7 +67,7 @@ def _matches(cells: Iterable[object], keys: set[str]) -> int:
     return len(keys.intersection(header_key(cell) for cell in cells if cell != "")) if keys else 0
 
 
-def _first_wide_row(block: Block) -> tuple[int, Usage]:
+def _first_wide_row(block: FilledCells) -> tuple[int, Usage]:
     """Or the row above it, if the wide row is data and that one names some of its columns."""
     widths = block.widths[: MAX_TITLE_ROWS + 1]
     row = int(np.argmax(widths > widths.max() / 2))
@@ -77,7 +77,7 @@ def _first_wide_row(block: Block) -> tuple[int, Usage]:
     return row, usage
 
 
-def _row_with_more_names(block: Block, row: int, keys: set[str]) -> int | None:
+def _row_with_more_names(block: FilledCells, row: int, keys: set[str]) -> int | None:
     """A row that has more of the wanted names than this one, and is neither data nor a title."""
     held = _matches(block.cells[row], keys)
     if keys and held == len(keys):
@@ -85,13 +85,13 @@ def _row_with_more_names(block: Block, row: int, keys: set[str]) -> int | None:
     widths = block.widths[: MAX_TITLE_ROWS + 1]
     matches = {at: _matches(block.cells[at], keys) for at in range(len(widths)) if widths[at] >= min(2, widths.max())}
     for at in sorted((at for at in matches if matches[at] > held), key=lambda at: (-matches[at], -widths[at])):
-        verdict = Usage(block, at).judge(at)
-        if (verdict.odd or not verdict.usual) and (at > row or not block.gap_before(at + 1)):
+        likeness = Usage(block, at).judge(at)
+        if (likeness.odd or not likeness.usual) and (at > row or not block.gap_before(at + 1)):
             return at
     return None
 
 
-def _past_preamble(block: Block, row: int, usage: Usage, keys: set[str]) -> int:
+def _past_preamble(block: FilledCells, row: int, usage: Usage, keys: set[str]) -> int:
     """A few rows of settings or totals may stand above the table, with a gap between or fewer cells."""
     widths = block.widths[: MAX_TITLE_ROWS + 1]
     for later in range(row + 1, min(row + _PREAMBLE, len(widths) - 1)):
@@ -103,7 +103,7 @@ def _past_preamble(block: Block, row: int, usage: Usage, keys: set[str]) -> int:
     return row
 
 
-def _header_lines(block: Block, row: int, usage: Usage) -> list[int]:
+def _header_lines(block: FilledCells, row: int, usage: Usage) -> list[int]:
     """This row, with any row of groups above it and any of codes or units below."""
     lines = [row]
     if row and not block.gap_before(row) and block.widths[row - 1] > 1 and _completes(block, row - 1, row):
@@ -113,19 +113,19 @@ def _header_lines(block: Block, row: int, usage: Usage) -> list[int]:
     return lines
 
 
-def _looks_like_data(block: Block, row: int, usage: Usage) -> bool:
+def _looks_like_data(block: FilledCells, row: int, usage: Usage) -> bool:
     """Most of its cells are like those below, and none is plainly a name."""
     tokens = block.tokens(row)
     # A tick box may hold its own column's name, and a header may be repeated further down.
     ticks = sum(text != MEASURE and set(usage.counts[column]) == {text} for column, text in enumerate(tokens))
     copies = usage.copies_of(row)
     recurring = sum(text != MEASURE and usage.counts[column][text] > copies for column, text in enumerate(tokens))
-    verdict = usage.judge(row)
-    like_data = verdict.usual - ticks > 3 * verdict.odd and (recurring > ticks or MEASURE in tokens)
+    likeness = usage.judge(row)
+    like_data = likeness.usual - ticks > 3 * likeness.odd and (recurring > ticks or MEASURE in tokens)
     return (like_data or 2 * (recurring - ticks) > block.widths[row]) and not _has_names(block, row, usage)
 
 
-def first_data_row(block: Block) -> int:
+def first_data_row(block: FilledCells) -> int:
     """Where a table that has no header starts: under any lone cells that stand apart or read as a sentence."""
     wide = int(np.argmax(block.widths[: MAX_TITLE_ROWS + 1] > 1))
     if block.gap_before(wide):
@@ -135,29 +135,29 @@ def first_data_row(block: Block) -> int:
     return next((row for row, is_title in enumerate(titles) if not is_title), wide)
 
 
-def _is_subheading(block: Block, row: int, usage: Usage) -> bool:
+def _is_subheading(block: FilledCells, row: int, usage: Usage) -> bool:
     """More names, or units: words or dashes over the columns of numbers, and nothing over the others."""
     tokens = block.tokens(row)
     units = all(text != MEASURE and usage.is_measured(column) for column, text in enumerate(tokens) if text)
     return usage.judge(row).is_heading or (units and len(tokens) > 1 and not block.gap_before(row) and not all(tokens))
 
 
-def _partial_header(block: Block, row: int) -> bool:
+def _partial_header(block: FilledCells, row: int) -> bool:
     """Names for some columns only, as against a title in the first."""
     return MEASURE not in block.tokens(row) and bool(block.widths[row] > 1 or not block.filled[row, 0])
 
 
-def _completes(block: Block, upper: int, lower: int) -> bool:
+def _completes(block: FilledCells, upper: int, lower: int) -> bool:
     """The upper row names columns that the lower leaves empty, as merged cells do."""
     return bool((block.filled[upper] & ~block.filled[lower] & block.filled[lower:].any(axis=0)).any())
 
 
-def _names_in(block: Block, row: int) -> int:
+def _names_in(block: FilledCells, row: int) -> int:
     """How many distinct words a row has, other than units in brackets."""
     return len({text for text in block.tokens(row) if text and text != MEASURE and text[0] not in "(["})
 
 
-def _has_names(block: Block, row: int, usage: Usage) -> bool:
+def _has_names(block: FilledCells, row: int, usage: Usage) -> bool:
     """A word over a column of numbers is a name, even if the other names are years."""
     return usage.judge(row).odd > 0 and any(
         text not in ("", MEASURE) and usage.counts[column][text] <= 1 and usage.is_measured(column)

@@ -13,7 +13,7 @@ import numpy as np
 from xlmine.data import amounts, date_repairs, dates, numbers
 from xlmine.data.columns import NOTATIONS, SWAPPED_FORM, Column, Kind
 from xlmine.data.labels import says_nothing, tidy
-from xlmine.data.parts import Parts, tally  # noqa: F401
+from xlmine.data.parts import Parts
 
 _PLAIN_SHAPE = re.compile(r"-?(9+)(?:\.(9+))?")
 _MOST_SHAPES = 200

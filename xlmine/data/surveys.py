@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.labels import heading
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId["'] ?:""")
@@ -12,7 +12,7 @@ _ANSWER_WORDS = frozenset({"Response", "Open-Ended Response"})
 _LOOKED_AT = 200
 
 
-def qualtrics_rows(block: Block) -> range | None:
+def qualtrics_rows(block: FilledCells) -> range | None:
     """The rows of a Qualtrics header: codes, questions, and {"ImportId":"QID1"}. One of the first two may be gone."""
     for row in range(1, min(len(block), 6)):
         cells = block.cells[row][block.filled[row]]
@@ -22,7 +22,7 @@ def qualtrics_rows(block: Block) -> range | None:
     return None
 
 
-def names_with_options(block: Block, row: int) -> list[str] | None:
+def names_with_options(block: FilledCells, row: int) -> list[str] | None:
     """The names, if the row under this header gives the options of its questions, as SurveyMonkey's does.
 
     Which do you use?   (empty)     Where do you order?

@@ -90,6 +90,7 @@ class Table:
     cells: Mapping[str, Sequence[Any]]
     """Column name -> its cells as they were, one per frame row, for repeating them faithfully."""
     warnings: list[Notice]
+    has_header: bool = True
     formats: Mapping[str, str] = field(default_factory=dict)
     """Column name -> the number format under which its `cells` look as they did, where they need one."""
     merged_columns: frozenset[str] = frozenset()

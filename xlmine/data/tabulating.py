@@ -10,7 +10,7 @@ import pandas as pd
 
 from xlmine import progress
 from xlmine.data.area import Area, cell_name
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.columns import KINDS, NOTATIONS, Column, Kind
 from xlmine.data.conditions import rows_meeting
 from xlmine.data.finding import FoundTable, find_table, framed_table, some
@@ -49,7 +49,8 @@ def tabulate(
     spaced: Mapping[Any, str] = grid.text.spaced if grid.text else {}
     note_headers(typed, [spaced.get(cell, cell) for cell in found.header_cells])
     warnings = [*found.warnings, *_far_cells(grid), *doubts]
-    table = Table(typed, sheet, area, body.rows + 1, tuple(positions.values()), cells, warnings, merged_columns=merged)
+    table = Table(typed, sheet, area, body.rows + 1, tuple(positions.values()), cells, warnings, reading.header)
+    table = replace(table, merged_columns=merged)
     if grid.text:
         texts = TextColumns(cells, typed)
         table = replace(table, cells=texts, formats=texts.formats, warnings=[*warnings, *texts.cut_short(typing.place)])
@@ -62,7 +63,7 @@ def tabulate(
 def found_in(grid: Grid, sheet: str, reading: Reading, wanted: Sequence[str], frame: Area | None = None) -> FoundTable:
     """The table among the cells, or a refusal that says why there is none."""
     progress.report("Finding the table")
-    block = Block.of(grid)
+    block = FilledCells.of(grid)
     where = "The file" if grid.text else f'Sheet "{sheet}"'
     found = None
     if len(block):
@@ -126,7 +127,7 @@ def _far_cells(grid: Grid) -> Iterator[Notice]:
         yield Notice("far-cells", sentence, severity=Severity.NOTE)
 
 
-def _fill_merged(columns: np.ndarray, body: Block, merged: Sequence[Area]) -> set[int]:
+def _fill_merged(columns: np.ndarray, body: FilledCells, merged: Sequence[Area]) -> set[int]:
     """Give every cell of a merged one its value, in the body's `columns` x rows. Returns the columns that have any."""
     changed: set[int] = set()
     for area in merged:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from xlmine.data.area import MAX_COLUMNS, Area
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.header import MAX_TITLE_ROWS, find_header, header_key
 from xlmine.data.labels import column_names
 from xlmine.errors import XlmineError, find, fold, listing, near
@@ -114,9 +114,9 @@ def _places_on(book: Readable, sheet: str) -> list[Place]:
 
 def _glance(book: Readable, place: Place, wanted: Sequence[str], header: bool) -> _Glance | None:
     area = place.area or _GLANCE
-    block = Block.of(book.cells(place.sheet, replace(area, bottom=min(area.bottom, area.top + _GLANCE.bottom))))
+    block = FilledCells.of(book.cells(place.sheet, replace(area, bottom=min(area.bottom, area.top + _GLANCE.bottom))))
     if len(block) < 2:
-        block = Block.of(book.cells(place.sheet, place.area)).take(slice(_GLANCE.height))
+        block = FilledCells.of(book.cells(place.sheet, place.area)).take(slice(_GLANCE.height))
     if len(block) < 1 + header:
         return None
     found = find_header(block, wanted) if header else None

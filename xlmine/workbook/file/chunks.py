@@ -9,7 +9,7 @@ import pandas as pd
 
 from xlmine import progress
 from xlmine.data.area import Area
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.body import table_rows
 from xlmine.data.columns import Column
 from xlmine.data.conditions import parse_condition, rows_meeting
@@ -74,7 +74,7 @@ class Chunks:
 
     def _found(self, lot: Lot, is_last: bool) -> FoundTable | None:
         cells = as_cells(lot.rows, self._width)
-        whole = Block(cells, cells.astype(bool), np.arange(len(cells)) + lot.top, np.arange(cells.shape[1]))
+        whole = FilledCells(cells, cells.astype(bool), np.arange(len(cells)) + lot.top, np.arange(cells.shape[1]))
         warnings: list[Notice] = []
         if self._reading.header:
             lengths = np.array([len(row) for row in lot.rows])
@@ -96,7 +96,9 @@ class Chunks:
         series = {name: typed[name] if name in typed else pd.Series(cells[name], dtype=object) for name in self.names}
         area = Area(int(body.rows[0]), int(body.columns[0]), int(body.rows[-1]), int(body.columns[-1]))
         columns, warnings = tuple(body.columns.tolist()), [*found.warnings, *doubts]
-        table = Table(pd.DataFrame(series, copy=False), SHEET, area, body.rows + 1, columns, cells, warnings)
+        table = Table(
+            pd.DataFrame(series, copy=False), SHEET, area, body.rows + 1, columns, cells, warnings, self._reading.header
+        )
         known = []
         for name, column in typing.like.items():
             written = once_written_as(typed[name], column.kind)

@@ -16,7 +16,7 @@ from lxml import etree
 from python_calamine import CalamineError, PasswordError
 
 from xlmine.data.area import Area
-from xlmine.data.block import Block
+from xlmine.data.block import FilledCells
 from xlmine.data.header import MAX_TITLE_ROWS, find_header
 from xlmine.data.table import Appearance, Grid, Reading, Table, TextOrigin
 from xlmine.data.tabulating import tabulate
@@ -185,7 +185,7 @@ class ClosedFile:
 
 def _body_top(grid: Grid) -> int:
     """The sheet's first row under its header."""
-    block = Block.of(replace(grid, rows=grid.rows[: 2 * MAX_TITLE_ROWS]))
+    block = FilledCells.of(replace(grid, rows=grid.rows[: 2 * MAX_TITLE_ROWS]))
     return int(block.rows[min(find_header(block).end, len(block) - 1)]) if len(block) else grid.top
 
 
