@@ -1,6 +1,6 @@
 """What-if: score a table before and after changing inputs, or find the change that takes each row to a goal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -183,6 +183,7 @@ def _overall(before: Scores, after: Scores) -> str:
     """The second half of a sentence."""
     model, old, new = before.model, float(before.figure.mean()), float(after.figure.mean())
     assert model.target and model.ranked_by is not None
+    show: Callable[[float], str]
     if model.has_probabilities:
         what, show, change = f'probability of "{model.labels[model.ranked_by]}"', "{:.1%}".format, ""
     else:

@@ -17,7 +17,7 @@ from xlmine.sheets.sheet import Chart, Formula, Input, Series, Sheet
 from xlmine.stats.ranking import Ranking
 
 ROLE = "Profit"
-GIVE_CUTOFF = Remedy("you can also give the cut-off as a number", "cutoff", "0.3")
+GIVE_CUTOFF = Remedy("give the cut-off as a number", "cutoff", "0.3")
 
 # `best_cutoff` finds its cells by these labels, also on sheets that earlier releases wrote.
 _LABELS = {
@@ -180,9 +180,8 @@ def best_cutoff(cells: Sequence[Sequence[Any]], sheet: str) -> float:
     cutoffs, contacted, responses = np.array([r for r in rows if all(map(_is_amount, r))], float).reshape(-1, 3).T
     if stakes.same_prices(Stakes.examples(stakes.population, responses.max(initial=0))):
         raise XlmineError(
-            f'The amounts on the sheet "{sheet}" are still xlmine\'s examples, so its cut-off means nothing yet. Type '
-            "your own cost and revenue in its yellow cells, and score again.",
-            GIVE_CUTOFF,
+            f'The amounts on the sheet "{sheet}" are still xlmine\'s examples, so its cut-off means nothing yet.',
+            Remedy(f"type your own cost and revenue in its yellow cells, or {GIVE_CUTOFF.advice}", "cutoff", "0.3"),
             code="example-amounts",
         )
     if not len(cutoffs) or not (best := stakes.profits(contacted, responses).argmax()):

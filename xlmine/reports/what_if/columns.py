@@ -26,7 +26,9 @@ def changed_inputs(before: Rows, after: Rows, indexes: Sequence[int], hidden: Co
         column = before.columns[index]
         format = None
         if column.kind == "numeric":
-            format = layout.number_format(np.concatenate([before.values[index][:500], after.values[index][:500]]))
+            format = layout.number_format(
+                np.concatenate([before.values[index][:500], after.values[index][:500]]).tolist()
+            )
         for rows, when in ((before, "before"), (after, "after")):
             cells = _cells(column, rows.values[index])
             fields.append(Field(f"{column.name} {when}", cells, format, hidden=column.name in hidden))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from xlmine.errors import XlmineError
 from xlmine.models.classifier import Classifier
 from xlmine.models.model import Model
+from xlmine.notices import Remedy
 from xlmine.quantities import as_number
 from xlmine.tasks.export import Found
 from xlmine.tasks.score.request import PROFIT
@@ -37,7 +38,8 @@ def _profit_cutoff(found: Found) -> float:
     book, stored = found.home
     if not (sheet := stored.entry.sheets.get(profit.ROLE)):
         raise XlmineError(
-            f'"{found.name}" has no Profit sheet. Train it again with that sheet, and type your own amounts there.',
+            f'"{found.name}" has no Profit sheet, where you would type your own cost and revenue.',
+            Remedy("train it again with that sheet", "sheets", "all"),
             profit.GIVE_CUTOFF,
         )
     return profit.best_cutoff(book.cells(sheet).rows, sheet)

@@ -48,6 +48,7 @@ def make_live(
     sheet = formula_scores.tables_sheet(run.found.name, run.stamp)
     tables = LookupTables(sheet, TOP, LEFT, free_prefix(book.defined_names()))
     stale = None
+    figure: str | None
     if run.request.form == "formulas":
         stale = _stale_flag(book, run, tables)
         inputs = [None if column is None else source[column] for column in run.matches.values()]

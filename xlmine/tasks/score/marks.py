@@ -35,7 +35,7 @@ def new_mark(*checksums: str) -> str:
 
 def marks_in(book: Readable, sheet: str, row: int) -> dict[int, Mark]:
     """Column -> its mark, for the score columns whose headers are in this row."""
-    found = {}
+    found: dict[int, Mark] = {}
     for name, reference in book.defined_names().items():
         place = pointed_at(reference) if name.startswith(SCORES) else None
         if place and place[0] == sheet and (area := place[1]) and area.top == row:

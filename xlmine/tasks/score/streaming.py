@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from xlmine import progress
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, listing
 from xlmine.models import lineage
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy
@@ -94,6 +94,8 @@ def score_to_csv(path: Path, output: Path, request: ScoreRequest) -> Outcome:
         top = _write(spooled, request, keys, lines, spool, file)
     tally, first = spooled.tally, spooled.first
     said = findings(request, tally, top)
+    if hidden := [name for name in first.table.frame if name in first.table.hidden_columns]:
+        said.lines.append(f"A CSV file cannot hide a column, so it does without {listing(hidden)}.")
     said.warnings.extend(doubts.left_unscored(tally.rows - tally.scored))
     reading = [*(warning for kind in spooled.warnings.values() for warning in kind), *out.notes]
     said = with_doubts(said, tally, first.matches, measured_drift(request, tally), reading)
@@ -143,7 +145,6 @@ def _spool(
 
 
 def _repeated(part: Matched, request: ScoreRequest) -> list[str]:
-    """A CSV file cannot hide a column, so it does without those that the source hides."""
     if request.repeat == "none":
         return []
     names = identifiers(part.table, part.matches) if request.repeat == "keys" else list(part.table.frame)

@@ -103,7 +103,7 @@ class OutputsPage(Page):
         profit = found.home and "Profit" in found.home[1].entry.sheets
         self.rule.forbid(PROFIT, None if profit else "This model has no Profit sheet.")
         amounts = [name for name, facts in self.source.facts.items() if facts.kind == "numeric" and not facts.unfit]
-        self.value.offer({None: "(nothing)", **{name: name for name in amounts}})
+        self.value.offer({"": "(nothing)"} | {name: name for name in amounts})
         no_range = self.refusal(ScoreRequest(interval=0.9))
         self._range.setEnabled(not no_range)
         self._range.setToolTip(no_range or "")
@@ -136,7 +136,7 @@ class OutputsPage(Page):
             outputs=None if usual or listing else ticked,
             top=top.text().strip() if top else None,
             action_list=listing,
-            value=self.value.value if model.has_probabilities else None,
+            value=(self.value.value or None) if model.has_probabilities else None,
             interval=number_text(self.interval.text()) if ranged else None,
             cutoff=self._cutoff() if model.has_probabilities and not listing else None,
             complete_only=self.complete.isChecked(),

@@ -53,7 +53,7 @@ class ChangeRow(QWidget):
 
     def offer(self, columns: Sequence[Column]) -> None:
         self.columns = {each.name: each for each in columns}
-        self.input.offer({None: "(no input)", **{name: name for name in self.columns}})
+        self.input.offer({"": "(no input)"} | {name: name for name in self.columns})
         self._chosen()
 
     def _chosen(self) -> None:
@@ -114,7 +114,7 @@ class QuestionPage(Page):
         for each in self.changes:
             each.offer(used)
         self.goal.edit(found.model.target)
-        self.lever.offer({None: "Any one input", **{each.name: each.name for each in used}})
+        self.lever.offer({"": "Any one input"} | {each.name: each.name for each in used})
 
     def _show_way(self) -> None:
         self._changing.setVisible(self.way.value == "change")
