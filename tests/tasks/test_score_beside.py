@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
+from openpyxl.worksheet.table import Table
 
 import xlmine
 from tests.support import written
@@ -136,3 +137,15 @@ def test_old_scores_below_a_table_that_has_shrunk_are_not_rows(book, campaign):
 
     assert score_again(edited(book, shorten), "Model").facts["rows"] == 40
     assert sorted(scores_in(book.output)["Rank"]) == list(range(1, 41))
+
+
+def test_inside_an_excel_table_with_formulas_for_some_rows_only(book, campaign):
+    book = edited(book, lambda sheet: sheet.add_table(Table(displayName="People", ref="A1:F51")))
+    score(book, replace(BESIDE, extras=["reason"]))
+    score(book, replace(BESIDE, extras=["reason"], form="formulas", reading=Reading(where=("Gender=Female",))))
+    sheet = openpyxl.load_workbook(book.output)["Data"]
+    headers = [cell.value for cell in sheet[1]]
+    assert [column.name for column in sheet.tables["People"].tableColumns] == headers
+    assert headers[6:13] == [*SCORES, "Reason (when scored)"]
+    for cell, gender in zip(sheet["J"][1:], campaign["Gender"], strict=True):
+        assert cell.value.endswith(f"{cell.row})") if gender == "Female" else cell.value is None

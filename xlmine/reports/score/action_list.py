@@ -31,12 +31,16 @@ def build(
     heading: Heading,
     table: Table,
     identifiers: Sequence[str],
+    keyed: bool,
     rows: np.ndarray,
     scores: Scores,
     columns: Sequence[ScoreColumn],
     hidden_inputs: Collection[str],
 ) -> Sheet:
-    """`rows` are the positions in the table of the best rows, best first."""
+    """`rows` are the positions in the table of the best rows, best first.
+
+    Unless the `identifiers` are `keyed`, they may not tell rows apart, so the row numbers are given too.
+    """
     model = scores.model
     figures = [each for each in columns if each.key != "probabilities" or each.position == model.ranked_by]
     why = main_reasons(model, scores.encoded.rows.take(rows), hidden_inputs)
@@ -47,7 +51,9 @@ def build(
     ]
     who = [replace(each, max_width=32) for each in repeated(table, identifiers[:_MOST_IDENTIFIERS], rows)]
     who = renamed(who, [each.header for each in own], " (source)")
-    fields = [*(who or [Field(headers.ROW, table.row_numbers[rows], "0")]), *own]
+    if not keyed:
+        who.append(Field(headers.ROW, table.row_numbers[rows], "0"))
+    fields = [*who, *own]
     sheet = new_sheet(ROLE, heading, LEFT + len(fields) - 1)
     body = layout.table(sheet, heading.header_row, fields, main=True).body
     wrapped = layout.row_heights(sheet)

@@ -38,7 +38,7 @@ Role = tuple[str, int]
 
 
 @dataclass(eq=False)
-class Formulas:
+class ScoreFormulas:
     """The formulas of one run as they are made, and the sheet's columns that they go in."""
 
     scores: Scores
@@ -165,7 +165,7 @@ def stale_flag(tables: LookupTables, model: str, content: str) -> str:
 
 
 def add_formulas(
-    formulas: Formulas,
+    formulas: ScoreFormulas,
     inputs: Sequence[int | None],
     tables: LookupTables,
     spelt: Sequence[TextCells],

@@ -11,7 +11,7 @@ from xlmine.data.table import Table
 from xlmine.errors import XlmineError
 from xlmine.export.formulas.printer import MAX_LENGTH, literal
 from xlmine.reports.score.columns import ScoreColumn
-from xlmine.reports.score.formula_scores import Formulas, cell, column_of, named_cell
+from xlmine.reports.score.formula_scores import ScoreFormulas, cell, column_of, named_cell
 from xlmine.reports.score.formula_tables import LookupTables
 from xlmine.reports.score.scores import has_header
 from xlmine.scoring.matching import Matches
@@ -69,7 +69,7 @@ class Arguments:
 
 
 def add_functions(
-    formulas: Formulas,
+    formulas: ScoreFormulas,
     columns: list[ScoreColumn],
     arguments: Arguments,
     tables: LookupTables | None,

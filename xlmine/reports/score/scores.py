@@ -11,7 +11,7 @@ from xlmine.data.table import Table
 from xlmine.errors import fold
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, Field
-from xlmine.sheets.sheet import Block, FormulaColumn, Sheet
+from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Sheet
 
 ROLE = "Scores"
 _HEADING_COLUMNS = 10
@@ -89,21 +89,29 @@ def has_header(table: Table) -> bool:
     return bool(table.row_numbers[0] - 1 > table.area.top)
 
 
+def body_rows(table: Table) -> range:
+    """The sheet's rows below the table's header, counted from 0. The table may leave some of them out."""
+    return range(table.area.top + has_header(table), table.area.bottom + 1)
+
+
 def blocks_beside(table: Table, fields: Sequence[Field], left: int | None = None) -> list[Block]:
     """The fields level with their rows, from the column `left` or else the first one right of the table."""
-    left, numbers = table.area.right + 1 if left is None else left, table.row_numbers
+    left = table.area.right + 1 if left is None else left
     styles = [theme.PLAIN.but(format=field.format, color=field.style.color) for field in fields]
     blocks = []
     if has_header(table):
         looks = [theme.HEADER.but(fill=theme.NAVY if style.color == theme.INK else theme.GREY) for style in styles]
         blocks.append(Block(table.area.top, left, [[field.header] for field in fields], looks))
-    starts = [0, *(np.flatnonzero(np.diff(numbers) != 1) + 1).tolist()]
-    for start, stop in zip(starts, [*starts[1:], len(numbers)], strict=True):
-        blocks.append(Block(int(numbers[start]) - 1, left, [_part(f.values, start, stop) for f in fields], styles))
-    return blocks
+    return [*blocks, Block(body_rows(table).start, left, [with_gaps(table, field.values) for field in fields], styles)]
 
 
-def _part(values: Any, start: int, stop: int) -> Any:
-    return (
-        replace(values, values=values.values[start:stop]) if isinstance(values, FormulaColumn) else values[start:stop]
-    )
+def with_gaps(table: Table, values: Any) -> Any:
+    """A value for each of `body_rows`, given one for each of the table's rows. The others are blank."""
+    body, numbers = body_rows(table), table.row_numbers.tolist()
+    if len(numbers) == len(body):
+        return values
+    if isinstance(values, FormulaColumn):
+        pairs = zip(numbers, values.values, strict=True)
+        values = [Formula(values.template.replace("\0", str(n)), value, values.external) for n, value in pairs]
+    by_row = dict(zip(numbers, values, strict=True))
+    return [by_row.get(row + 1) for row in body]

@@ -15,7 +15,7 @@ from xlmine.models import lineage
 from xlmine.notices import Notice, Severity
 from xlmine.reports.score import formula_scores
 from xlmine.reports.score.columns import ScoreColumn
-from xlmine.reports.score.formula_scores import Formulas, cell
+from xlmine.reports.score.formula_scores import ScoreFormulas, cell
 from xlmine.reports.score.formula_tables import LookupTables, free_prefix
 from xlmine.reports.score.function_scores import Arguments, add_functions
 from xlmine.scoring.matching import Matches, match_columns
@@ -26,17 +26,20 @@ from xlmine.tasks.score.matching import encode_matched
 from xlmine.tasks.score.request import AS_FORMULAS, AS_VALUES
 from xlmine.tasks.score.run import Run, Written, read_amounts
 from xlmine.workbook.interface import Workbook
-from xlmine.workbook.store.names import PREFIX, pointed_at
+from xlmine.workbook.store.names import UNENTERED, pointed_at
 
 MAX_ODD_SPELLINGS = 5_000
 MAX_FORMULAS = 3_000_000
 MAX_FORMULA_CHARACTERS = 300_000_000
-UNENTERED = f"{PREFIX}unentered"
-"""Tells the add-in to enter the workbook's worksheet functions on opening. Until then Excel may not know them."""
 
 
 def make_live(
-    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: Formulas, source: Mapping[str, int], out: Written
+    book: Workbook,
+    run: Run,
+    columns: list[ScoreColumn],
+    formulas: ScoreFormulas,
+    source: Mapping[str, int],
+    out: Written,
 ) -> tuple[list[ScoreColumn], str | None]:
     """The columns as formulas, and the name of the cell that tells when they are stale, if they can be.
 
@@ -90,7 +93,7 @@ def _refuse_mended_cells(run: Run) -> None:
 
 
 def _add_functions(
-    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: Formulas, tables: LookupTables, out: Written
+    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: ScoreFormulas, tables: LookupTables, out: Written
 ) -> str | None:
     """Returns the cell of the figure that rows are ranked by, if it is written."""
     assert run.found.home

@@ -6,13 +6,15 @@ from itertools import count
 import numpy as np
 
 from xlmine.data.area import Area
+from xlmine.data.labels import name_key
 from xlmine.data.table import Table
 from xlmine.data.usable_columns import is_key
 from xlmine.errors import find
 from xlmine.export.formulas.printer import literal
+from xlmine.models.history import History
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.score import action_list, formula_scores, scores
-from xlmine.reports.score.formula_scores import Formulas
+from xlmine.reports.score.formula_scores import ScoreFormulas
 from xlmine.reports.score.scores import Heading
 from xlmine.scoring import headers
 from xlmine.scoring.matching import Matches
@@ -48,7 +50,7 @@ def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
         places = [*range(LEFT + 1, start), *range(start + len(names), LEFT + 1 + len(names) + len(columns))]
         roles = {column.role: place for column, place in zip(columns, places, strict=True)}
         spare = count(LEFT + 1 + len(names) + len(columns))
-        formulas = Formulas(run.scores, roles, spare, (first, first + len(run.rows) - 1), linked=True)
+        formulas = ScoreFormulas(run.scores, roles, spare, (first, first + len(run.rows) - 1), linked=True)
         columns, stale = make_live(book, run, columns, formulas, dict(zip(names, count(start), strict=False)), out)
         working = [each.field for each in formulas.working.values()]
         source, row_numbers = formula_scores.linked(table, source), formula_scores.row_links(table)
@@ -72,16 +74,26 @@ def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
 def on_action_list(run: Run, findings: Outcome) -> Written:
     table = run.table
     shown = [name for name in identifiers(table, run.matches) if name not in table.hidden_columns]
+    keyed, first = bool(shown), table.frame.columns[0]
+    target = run.scores.model.target
+    if not keyed and first in _other_columns(table, run.matches) and first not in table.hidden_columns:
+        # Too few rows, or repeated names, can keep a first column that says who from looking like a key.
+        shown = [] if target and name_key(first) == name_key(target.name) else [first]
     secret = {name for name, column in run.matches.items() if column in table.hidden_columns}
     heading = _heading(run, findings, " ".join(findings.lines))
-    sheet = action_list.build(heading, table, shown, run.rows, run.scores, run.columns(), secret)
+    sheet = action_list.build(heading, table, shown, keyed, run.rows, run.scores, run.columns(), secret)
     return Written([sheet])
 
 
 def identifiers(table: Table, matches: Matches) -> list[str]:
     """The columns that say who or what a row is, such as a customer number, a name or a telephone number."""
-    inputs = set(matches.values())
-    return [n for n in table.frame if n not in inputs and is_key(table.frame[n])]
+    return [name for name in _other_columns(table, matches) if is_key(table.frame[name])]
+
+
+def _other_columns(table: Table, matches: Matches) -> list[str]:
+    """Those that are neither inputs nor earlier scores."""
+    inputs, history = set(matches.values()), History.of(table.frame)
+    return [name for name in table.frame if name not in inputs and not history[name].score]
 
 
 def _heading(run: Run, findings: Outcome, summary: str | Formula) -> Heading:
