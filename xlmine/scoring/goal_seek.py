@@ -32,7 +32,7 @@ _SIDE = re.compile(r"(>=?|≥|<=?|≤|)\s*(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Goal:
+class RowGoal:
     label: int | None = None
     """The class to be predicted."""
     amount: Adjustment | None = None
@@ -75,20 +75,20 @@ class Solutions:
     """With those changes made."""
 
 
-def parse_goal(model: Model, text: str) -> Goal:
+def parse_goal(model: Model, text: str) -> RowGoal:
     """From a class, an amount or probability with or without >= or <=, or a change such as +10%."""
     target = model.target
     assert target
     given = re.sub(rf"(?i)^{re.escape(target.name)}\s*(?:=|(?=[<>≤≥]))", "", text.strip()).strip()
     for label, name in enumerate(target.levels):
         if fold(name) in (fold(text), fold(given)):
-            return Goal(label)
+            return RowGoal(label)
     figure = Column("the probability", "numeric") if model.has_probabilities else target
     try:
         sign, number = found.groups() if (found := _SIDE.fullmatch(given)) else ("", "")
         amount = parse_adjustment(figure, f"={number}" if sign else number)
         if not (model.has_probabilities and amount.value is not None and not 0 < amount.value < 1):
-            return Goal(amount=amount, side=0 if not sign else 1 if sign[0] in ">≥" else -1)
+            return RowGoal(amount=amount, side=0 if not sign else 1 if sign[0] in ">≥" else -1)
     except XlmineError:
         pass
     ways = "an amount such as 500, >=500 or +10%"
@@ -97,7 +97,7 @@ def parse_goal(model: Model, text: str) -> Goal:
     raise XlmineError(f'The goal must be {ways}, not "{text}".')
 
 
-def seek(model: Model, rows: Rows, goal: Goal, levers: Sequence[Lever]) -> Solutions:
+def seek(model: Model, rows: Rows, goal: RowGoal, levers: Sequence[Lever]) -> Solutions:
     reaches = _test(model, rows, goal)
     already = reaches(np.arange(len(rows)), rows)
     waiting = np.flatnonzero(~already)
@@ -130,7 +130,7 @@ def seek(model: Model, rows: Rows, goal: Goal, levers: Sequence[Lever]) -> Solut
 Works = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def _test(model: Model, rows: Rows, goal: Goal) -> Callable[[np.ndarray, Rows], np.ndarray]:
+def _test(model: Model, rows: Rows, goal: RowGoal) -> Callable[[np.ndarray, Rows], np.ndarray]:
     """A function of some rows' positions, and of those rows as changed, that says which are at the goal."""
     if goal.amount is None:
         return lambda _, changed: model.decide(model.answers(changed)) == goal.label

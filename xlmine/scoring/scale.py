@@ -51,26 +51,24 @@ def other_scales(model: Model, encoded: Encoded, cells: Mapping[str, Sequence[An
             continue
         elif _mostly(_BIN, texts) and not column.forms:
             yield OtherScale(column.name, _extent(column, spread.extent), f'bins such as "{texts[0]}"')
-        elif len(known := values[~np.isnan(values)]) >= _FEWEST and _rescaled(spread, known):
+        elif _rescaled(spread, known := values[~np.isnan(values)]):
             yield OtherScale(column.name, _extent(column, spread.extent), _extent(column, known))
 
 
 def _rescaled(spread: Spread, values: np.ndarray) -> bool:
-    """Sizes are compared at the outer deciles, so that a few wild values decide nothing."""
-    low, high = spread.extent
-    before = np.abs(spread.cuts).max(initial=0) or max(-low, high)
-    now = np.abs(np.quantile(values, [0.1, 0.9])).max()
-    if not (before and now):
+    """Sizes are compared at the top decile, so that a few wild values decide nothing. Zeros have no scale."""
+    (low, high), deciles, values = spread.extent, np.abs(spread.cuts[spread.cuts != 0]), values[values != 0]
+    if len(values) < _FEWEST or not (before := deciles.max(initial=0) or max(-low, high)):
         return False
-    outside = np.mean((values < low) | (values > high))
+    now, outside = np.quantile(np.abs(values), 0.9), np.mean((values < low) | (values > high))
     if now > before:
         return bool(now >= _TIMES * before and outside >= 1 / 2)
-    if now * _TIMES <= before and outside >= 1 / 3:
+    turned_negative = values.min() < 0 <= low
+    if now * _TIMES <= before and outside >= (1 / 3 if turned_negative else 0.9):
         return True
     # The smallest of the training rows, such as new customers' bills, may be this small. They are not smaller still.
-    smallest_decile = np.abs(spread.cuts[spread.cuts != 0]).min(initial=np.inf)
     varied = len(np.unique(values[:_SAMPLE])) >= 5
-    return bool(now * _SQUEEZED <= before and now <= smallest_decile / 2 and varied)
+    return bool(varied and len(deciles) >= 5 and now * _SQUEEZED <= before and now <= deciles.min() / 2)
 
 
 def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:

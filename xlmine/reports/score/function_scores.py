@@ -13,7 +13,6 @@ from xlmine.export.formulas.printer import MAX_LENGTH, literal
 from xlmine.reports.score.columns import ScoreColumn
 from xlmine.reports.score.formula_scores import ScoreFormulas, cell, column_of, named_cell
 from xlmine.reports.score.formula_tables import LookupTables
-from xlmine.reports.score.scores import has_header
 from xlmine.scoring.matching import Matches
 from xlmine.sheets import theme
 from xlmine.sheets.layout import LEFT, TOP
@@ -51,7 +50,7 @@ class Arguments:
                 "A worksheet function cannot feed two inputs from one column. Score as values or formulas."
             )
         columns = range(min(inputs), max(inputs) + 1)
-        if has_header(table) and all(name == column for name, column in matches.items()):
+        if table.has_header and all(name == column for name, column in matches.items()):
             return cls(model, columns, table, None)
         listed = [*(inputs.get(column, "") for column in columns), *blank]
         return cls(model, columns, table, "{" + ",".join(literal(name[:255]) for name in listed) + "}")

@@ -85,13 +85,9 @@ def sheet_of(heading: Heading, fields: Sequence[Field], role: str = ROLE) -> She
     return sheet
 
 
-def has_header(table: Table) -> bool:
-    return bool(table.row_numbers[0] - 1 > table.area.top)
-
-
 def body_rows(table: Table) -> range:
     """The sheet's rows below the table's header, counted from 0. The table may leave some of them out."""
-    return range(table.area.top + has_header(table), table.area.bottom + 1)
+    return range(table.area.top + table.has_header, table.area.bottom + 1)
 
 
 def blocks_beside(table: Table, fields: Sequence[Field], left: int | None = None) -> list[Block]:
@@ -99,7 +95,7 @@ def blocks_beside(table: Table, fields: Sequence[Field], left: int | None = None
     left = table.area.right + 1 if left is None else left
     styles = [theme.PLAIN.but(format=field.format, color=field.style.color) for field in fields]
     blocks = []
-    if has_header(table):
+    if table.has_header:
         looks = [theme.HEADER.but(fill=theme.NAVY if style.color == theme.INK else theme.GREY) for style in styles]
         blocks.append(Block(table.area.top, left, [[field.header] for field in fields], looks))
     return [*blocks, Block(body_rows(table).start, left, [with_gaps(table, field.values) for field in fields], styles)]

@@ -16,7 +16,6 @@ from xlmine.reports.score.scores import (
     Heading,
     blocks_beside,
     body_rows,
-    has_header,
     renamed,
     repeated,
     sheet_of,
@@ -28,7 +27,7 @@ from xlmine.sheets.sheet import FormulaColumn
 from xlmine.tasks.score.live import make_live
 from xlmine.tasks.score.marks import Mark, cells_checksum, marks_in, new_mark, text_checksum
 from xlmine.tasks.score.on_sheet import identifiers
-from xlmine.tasks.score.run import Run, Written
+from xlmine.tasks.score.run import Additions, Run
 from xlmine.workbook.interface import NewCells, Workbook
 from xlmine.workbook.store.inputs import grid_value
 
@@ -57,8 +56,8 @@ class Planned(NamedTuple):
     field: Field
 
 
-def beside_the_data(book: Workbook, run: Run) -> Written:
-    table, out, columns = run.table, Written(), run.columns()
+def beside_the_data(book: Workbook, run: Run) -> Additions:
+    table, out, columns = run.table, Additions(), run.columns()
     model = text_checksum(run.found.home[1].entry.defined_name if run.found.home else run.found.name)
     purposes = {column.role: text_checksum(column.field.header) for column in columns}
     marks = marks_in(book, table.sheet, table.area.top)
@@ -106,7 +105,7 @@ def _earlier(book: Workbook, table: Table, marks: Mapping[int, Mark], model: str
     grid = book.cells(table.sheet, Area(table.area.top, min(marks), table.area.bottom, max(marks)))
     formulas, found = set(book.contents(table.sheet).formulas), {}
     for at, mark in marks.items():
-        header = grid_value(grid, table.area.top, at) if has_header(table) else None
+        header = grid_value(grid, table.area.top, at) if table.has_header else None
         cells = [grid_value(grid, row, at) for row in body]
         typed = [cell for row, cell in zip(body, cells, strict=True) if (row, at) not in formulas]
         if mark.cells not in (_NO_CELLS, "") and len(typed) < len(cells):
@@ -152,7 +151,7 @@ def _new_marks(table: Table, model: str, plan: Mapping[int, Planned], old: Mappi
     return names
 
 
-def _keep_copy(run: Run, edited: Sequence[Earlier], out: Written) -> None:
+def _keep_copy(run: Run, edited: Sequence[Earlier], out: Additions) -> None:
     table = run.table
     keys = repeated(table, identifiers(table, run.matches), np.arange(len(table.frame)))
     fields = [

@@ -24,7 +24,7 @@ from xlmine.sheets.render_cells import serial
 from xlmine.sheets.sheet import FormulaColumn
 from xlmine.tasks.score.matching import encode_matched
 from xlmine.tasks.score.request import AS_FORMULAS, AS_VALUES
-from xlmine.tasks.score.run import Run, Written, read_amounts
+from xlmine.tasks.score.run import Additions, Run, read_amounts
 from xlmine.workbook.interface import Workbook
 from xlmine.workbook.store.names import UNENTERED, pointed_at
 
@@ -39,7 +39,7 @@ def make_live(
     columns: list[ScoreColumn],
     formulas: ScoreFormulas,
     source: Mapping[str, int],
-    out: Written,
+    out: Additions,
 ) -> tuple[list[ScoreColumn], str | None]:
     """The columns as formulas, and the name of the cell that tells when they are stale, if they can be.
 
@@ -93,7 +93,7 @@ def _refuse_mended_cells(run: Run) -> None:
 
 
 def _add_functions(
-    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: ScoreFormulas, tables: LookupTables, out: Written
+    book: Workbook, run: Run, columns: list[ScoreColumn], formulas: ScoreFormulas, tables: LookupTables, out: Additions
 ) -> str | None:
     """Returns the cell of the figure that rows are ranked by, if it is written."""
     assert run.found.home

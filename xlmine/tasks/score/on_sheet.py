@@ -25,7 +25,7 @@ from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.score.live import make_live
 from xlmine.tasks.score.marks import new_mark
 from xlmine.tasks.score.request import OPTIONAL
-from xlmine.tasks.score.run import Run, Written
+from xlmine.tasks.score.run import Additions, Run
 from xlmine.workbook.interface import Workbook
 
 MAX_REPEATED = 20_000
@@ -36,8 +36,8 @@ _STALE = "The model has been retrained since, so these formulas are stale. Score
 _INSERTED = "Rows have been inserted in the source table since, and are not listed here. Score again to take them in."
 
 
-def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
-    table, out, live = run.table, Written(), run.request.form != "values"
+def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Additions:
+    table, out, live = run.table, Additions(), run.request.form != "values"
     names, columns = _repeated(run, out), run.columns()
     source = scores.repeated(table, names, run.rows)
     row_numbers = Field(headers.ROW, table.row_numbers[run.rows], "0")
@@ -71,7 +71,7 @@ def on_scores_sheet(book: Workbook, run: Run, findings: Outcome) -> Written:
     return out
 
 
-def on_action_list(run: Run, findings: Outcome) -> Written:
+def on_action_list(run: Run, findings: Outcome) -> Additions:
     table = run.table
     shown = [name for name in identifiers(table, run.matches) if name not in table.hidden_columns]
     keyed, first = bool(shown), table.frame.columns[0]
@@ -82,7 +82,7 @@ def on_action_list(run: Run, findings: Outcome) -> Written:
     secret = {name for name, column in run.matches.items() if column in table.hidden_columns}
     heading = _heading(run, findings, " ".join(findings.lines))
     sheet = action_list.build(heading, table, shown, keyed, run.rows, run.scores, run.columns(), secret)
-    return Written([sheet])
+    return Additions([sheet])
 
 
 def identifiers(table: Table, matches: Matches) -> list[str]:
@@ -134,7 +134,7 @@ def _running_total(run: Run) -> list[Field]:
     return [Field(f"Expected {model.labels[model.ranked_by]} so far", so_far, "#,##0.0")]
 
 
-def _repeated(run: Run, out: Written) -> list[str]:
+def _repeated(run: Run, out: Additions) -> list[str]:
     """The source columns that the sheet repeats. Ordinary formulas read their inputs from these."""
     table, request = run.table, run.request
     names = list(table.frame.columns)

@@ -48,7 +48,7 @@ class Run:
 
 
 @dataclass
-class Written:
+class Additions:
     """What a run adds to the workbook, and what it says of that."""
 
     sheets: list[Sheet] = field(default_factory=list)
