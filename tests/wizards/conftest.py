@@ -61,7 +61,8 @@ def trained(sample):
 @pytest.fixture
 def toured(request, sample):
     """The workbook on which a wizard's tour runs."""
-    return lambda kind: sample("statement") if kind == "fill" else request.getfixturevalue("trained")
+    own = {"fill": "statement", "forecast": "sales"}
+    return lambda kind: sample(own[kind]) if kind in own else request.getfixturevalue("trained")
 
 
 @pytest.fixture

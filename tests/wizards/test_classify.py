@@ -3,6 +3,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from PySide6.QtCore import QLocale, Qt
+from PySide6.QtWidgets import QLabel
 
 import xlmine
 from tests.support import written
@@ -69,6 +70,20 @@ def test_finish_is_offered_once_the_target_is_chosen_and_the_last_page_leads_on_
     user.click("Score new rows…")
     assert user.window.windowTitle() == "Score - xlmine"
     assert user.page.list.entry.name == "Response cart"
+
+
+@pytest.mark.parametrize("signal", [True, False])
+def test_the_last_page_is_green_only_for_a_useful_model(wizard, tmp_path, signal):
+    random = np.random.default_rng(0)
+    age = random.integers(20, 70, 200)
+    bought = age > 45 + random.normal(0, 6, 200) if signal else random.random(200) < 0.5
+    pd.DataFrame({"Age": age, "Bought": np.where(bought, "Yes", "No")}).to_excel(tmp_path / "in.xlsx", index=False)
+    user = wizard("classify", tmp_path / "in.xlsx")
+    user.next()
+    user.choose("Target", "Bought")
+    user.click("Finish")
+    roles = {label.property("role") for label in user.page.findChildren(QLabel)}
+    assert ("good" in roles, "error" in roles) == (signal, not signal)
 
 
 def test_the_keyboard_alone_is_enough(wizard, sample):

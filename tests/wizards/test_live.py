@@ -1,7 +1,27 @@
 """The wizards on a workbook that is open in the emulated Excel."""
 
-from tests.support import emulated
+from PySide6.QtWidgets import QApplication
+
+from tests.excel.test_ribbon import click
+from tests.support import emulated, emulated_addin
+from xlmine.excel import launch
 from xlmine.workbook.file.workbook import FileWorkbook
+
+
+def test_from_the_ribbons_classify_to_written_sheets_is_one_click_after_the_target(watch, sample, monkeypatch):
+    def use():
+        (window,) = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
+        user = watch(window)
+        user.next()
+        user.choose("Target", "Response")
+        user.click("Finish")
+        assert user.page.title == "Done", user.message
+
+    monkeypatch.setattr(QApplication, "exec", use)
+    monkeypatch.setattr("sys.argv", ["launch"])
+    with emulated.excel(sample("campaign")) as excel, emulated_addin.loaded(excel) as addin:
+        assert launch.main(click(addin, "classify")) == 0
+        assert {"Summary", "Decision Tree", "Rules", "Accuracy"} <= set(excel.book.sheet_names())
 
 
 def test_the_selection_is_prefilled_and_can_be_taken_again(wizard, sample):

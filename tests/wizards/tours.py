@@ -51,4 +51,5 @@ TOURS = {
     "export": _tour(),
     "exceptions": _tour(),
     "fill": _tour(),
+    "forecast": _tour(),
 }

@@ -1,6 +1,7 @@
 """The start window: a closed file, where results go, and every wizard."""
 
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from xlmine.wizards.window import Wizard
 if TYPE_CHECKING:
     from xlmine.workbook.file.workbook import FileWorkbook
 
-_ACROSS = 4
+_NAME_WIDTH = 88
 
 
 class Start(Frame):
@@ -49,11 +50,16 @@ class Start(Frame):
 
         self.tiles = {kind: self._tile(kind) for kind, task in TASKS.items() if task.group}
         grid = QGridLayout()
-        grid.setSpacing(10)
-        for index, tile in enumerate(self.tiles.values()):
-            grid.addWidget(tile, *divmod(index, _ACROSS))
-            grid.setColumnStretch(index % _ACROSS, 1)
-        self.body.layout().addWidget(scrolling(column(chosen, self.place, 6, grid, None)))  # type: ignore[union-attr]
+        grid.setVerticalSpacing(0)
+        grid.setColumnStretch(1, 1)
+        for group, kinds in groupby(self.tiles, lambda kind: TASKS[kind].group or ""):
+            heading = Text(group, "note")
+            heading.setWordWrap(False)
+            grid.addWidget(heading, line := grid.rowCount(), 0)
+            for place, kind in enumerate(kinds, line):
+                grid.addWidget(self.tiles[kind], place, 1)
+            grid.setRowMinimumHeight(grid.rowCount(), 6)
+        self.body.layout().addWidget(scrolling(column(chosen, self.place, grid, None)))  # type: ignore[union-attr]
         self.refresh()
         self.browse.setFocus()
         if file:
@@ -89,13 +95,16 @@ class Start(Frame):
         tile = button("", lambda: self.when_idle(partial(self._launch, kind)), "tile")
         tile.setAccessibleName(title)
         tile.setAccessibleDescription(purpose)
-        words = panel(column(Text(title, "section"), Text(purpose, "note"), None, spacing=3))
+        name, said = Text(title, "section"), Text(purpose)
+        name.setFixedWidth(_NAME_WIDTH)
+        said.setWordWrap(False)
+        words = panel(row(name, said))
         words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         inside = column(words)
-        inside.setContentsMargins(14, 12, 12, 4)
+        inside.setContentsMargins(10, 0, 6, 0)
         tile.setLayout(inside)
         tile.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        tile.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 36)
+        tile.setFixedHeight(self.fontMetrics().lineSpacing() + 10)
         return tile
 
     def _browse(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from xlmine.errors import XlmineError, counted
+from xlmine.errors import XlmineError
 from xlmine.notices import Notice, Severity
 from xlmine.tasks.outcome import Outcome
 from xlmine.wizards.page import Host, NextStep, Page
@@ -16,27 +16,28 @@ from xlmine.wizards.style import fixed_font
 from xlmine.wizards.widgets import Text, button, column, row, scrolling
 
 _VERDICT_ROLES = {Severity.NOTE: "good", Severity.CAUTION: "warning", Severity.SERIOUS: "error"}
-_FIRST_WARNINGS = 3
-"""So many stand before the findings, and the others after them."""
+_WARNING_ROLES = {Severity.NOTE: "info", Severity.CAUTION: "warning", Severity.SERIOUS: "warning"}
 
 
 def told(outcome: Outcome, book: Any, worded: Callable[[str], str] = str) -> list[Text]:
-    """A verdict, the worst warnings, the findings, and what was written where. Only a good verdict is green."""
+    """A verdict, what was written, serious warnings, the findings, and lesser warnings. Only a verdict can be green."""
     verdicts = [line for line in outcome.lines if isinstance(line, Notice) and line.code == "verdict"]
-    findings = [worded(line) for line in outcome.lines if line not in verdicts]
-    warnings = sorted(outcome.warnings, key=lambda warning: -getattr(warning, "severity", Severity.CAUTION))
+    warnings = sorted([*outcome.warnings, *book.notes], key=_severity, reverse=True)
+    serious = sum(_severity(warning) == Severity.SERIOUS for warning in warnings)
+    cautions = [Text(worded(warning), _WARNING_ROLES[_severity(warning)]) for warning in warnings]
     texts = [Text(worded(verdict), _VERDICT_ROLES[verdict.severity]) for verdict in verdicts]
     if written := _written(outcome, book):
         texts.append(Text(written, "info"))
-    texts += [Text(worded(warning), "warning") for warning in warnings[:_FIRST_WARNINGS]]
-    for paragraph in filter(None, _paragraphs(findings)):
+    texts += cautions[:serious]
+    for paragraph in filter(None, _paragraphs([worded(line) for line in outcome.lines if line not in verdicts])):
         texts.append(Text(paragraph))
         if paragraph.startswith(" "):
             texts[-1].setFont(fixed_font())
-    if others := warnings[_FIRST_WARNINGS:]:
-        texts.append(Text(counted(len(others), "more note"), "section"))
-        texts += [Text(worded(warning), "note") for warning in others]
-    return texts + [Text(worded(note), "info") for note in getattr(book, "notes", ())]
+    return texts + cautions[serious:]
+
+
+def _severity(warning: str) -> Severity:
+    return warning.severity if isinstance(warning, Notice) else Severity.CAUTION
 
 
 def _written(outcome: Outcome, book: Any) -> str:
