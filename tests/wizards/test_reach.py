@@ -20,6 +20,8 @@ REQUESTS = {
 
 REQUIRED_FLAGS = dict.fromkeys(("classify", "compare", "estimate", "fill"), ("--target", "Response"))
 
+WITHOUT_A_FLAG = {"cluster": {"algorithm": "There is only one."}}
+
 ANOTHER_WAY_IN_THE_WIZARD = {
     "associate": {
         "basket": "The Next Items sheet takes any basket.",
@@ -60,7 +62,7 @@ def test_the_command_reaches_every_field(monkeypatch, sample, task):
     given, read = note_fields(monkeypatch, request, stop=True), note_fields(monkeypatch, Reading)
     with pytest.raises(Made):
         main([task, str(sample("campaign")), *REQUIRED_FLAGS.get(task, ())])
-    assert given == names(request)
+    assert names(request) - given == set(WITHOUT_A_FLAG.get(task, ()))
     assert "reading" not in given or read == names(Reading)
 
 
