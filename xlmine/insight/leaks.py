@@ -112,7 +112,9 @@ def _by_blank(examples: Examples, blank: np.ndarray, filled: np.ndarray) -> Leak
         rarer = min(counts[code], size - counts[code])
         if rarer >= _LEAST_MISTAKES and wrong <= 0.1 * rarer:
             holds = _share(1 - wrong / size)
-            return Leak(f"it is {word} where {where} and not elsewhere, which holds in {holds} of rows", certain=True)
+            # Among many classes, one may simply never have had something measured.
+            certain = word == "filled"
+            return Leak(f"it is {word} where {where} and not elsewhere, which holds in {holds} of rows", certain)
         telling = rows < size / 2 if word == "filled" else rows >= counts[code] / 2
         if side[code] == rows and telling and rows * math.log(counts[code] / size) < _LUCK:
             return Leak(f"it is {word} only where {where}")
