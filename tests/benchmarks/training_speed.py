@@ -20,7 +20,9 @@ def seconds(*arguments):
     """On the processor, and on the clock."""
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "xlmine", *map(str, arguments)], **quiet).pid, 0)
+    _, status, usage = os.wait4(
+        subprocess.Popen([sys.executable, "-m", "xlmine", *map(str, arguments)], **quiet).pid, 0
+    )
     assert status == 0, arguments
     return np.array([usage.ru_utime + usage.ru_stime, time.perf_counter() - start])
 

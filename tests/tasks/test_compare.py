@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import written
 from tests.training.tables import customers, noise
-from xlmine.tasks.models import retrain
+from xlmine.tasks.retrain import retrain
 from xlmine.workbook.file.workbook import FileWorkbook
 
 
@@ -65,3 +65,16 @@ def test_the_search_sheet_lists_every_trial(run, table):
     assert [row["Best so far"] for row in trials] == [max(scores[: end + 1]) for end in range(7)]
     assert "5 of them proposed by a genetic algorithm" in written.text(sheet)
     assert f"{facts['auc']:.3f} on rows that a search never saw" in written.text(sheet)
+
+
+def test_an_amount_is_compared_as_one_and_its_winner_retrained(run, tmp_path):
+    frame = customers()
+    frame.assign(y=3 * frame["strong"] + noise(400, 1, 7)["x0"]).to_csv(tmp_path / "t.csv", index=False)
+    facts = run(
+        "compare", tmp_path / "t.csv", "--target", "y", "--algorithms", "cart,additive", "--folds", 4, "--json"
+    ).json
+    assert (facts["metric"], facts["leaderboard"][-1]["algorithm"]) == ("r-squared", "baseline")
+    assert facts["leaderboard"][0]["r_squared"] == facts["r_squared"] == pytest.approx(0.9, abs=0.03)
+    assert "always guessing the mean" in written.text(written.values(facts["output"])["Comparison"])
+    again = retrain(FileWorkbook(Path(facts["output"]), in_place=True), facts["model"])
+    assert again.facts["r_squared"] == facts["r_squared"]

@@ -6,6 +6,7 @@ from tests.training.tables import customers, examples_of, noise, trainer
 from xlmine.errors import XlmineError
 from xlmine.training.comparison import compare
 from xlmine.training.goals import Goal
+from xlmine.training.screening import screen
 from xlmine.training.validation import Plan
 
 FOLDS = Plan("cross-validation")
@@ -63,3 +64,15 @@ def test_an_algorithm_that_fails_is_left_out_with_its_reason():
     comparison = compared(customers(), [trainer("tan", parents="strong=absent"), trainer("naive-bayes")])
     assert len(comparison.entries) == 1
     assert '"absent"' in comparison.warnings[0]
+
+
+def test_a_slow_algorithm_is_dropped_early_unless_it_leads_on_a_sample():
+    frame = noise(3000, 4)
+    ball = frame.assign(y=np.where((frame[["x0", "x1", "x2", "x3"]] ** 2).sum(axis=1) < 3.4, "Yes", "No"))
+    steps = frame.assign(y=np.where((frame["x0"] * 3).astype(int) % 2, "Yes", "No"))
+    trainers = [trainer("gradient-boosting", rounds=30), trainer("svm")]
+    dropped = []
+    for examples in map(examples_of, (ball, steps)):
+        found = screen(trainers, examples, Goal.of(None, examples, 1, trainers[0].options))
+        dropped.append([each.trainer.learner.name for each in found])
+    assert dropped == [[], ["svm"]]

@@ -1,4 +1,4 @@
-"""xlmine compare and xlmine evaluate"""
+"""xlmine compare"""
 
 from typing import Annotated, Any
 
@@ -60,27 +60,3 @@ def compare(
         name=name,
     )
     return task.compare(job.book, request)
-
-
-@table_command
-def evaluate(
-    job: Job,
-    model: common.ModelName = None,
-    model_file: Annotated[
-        str | None, text("--from", "BOOK", "The workbook or exported JSON file that holds the model.")
-    ] = None,
-    target: Annotated[
-        str | None, text("--target", "COL", "The column of true answers. Default: the one named as in training.")
-    ] = None,
-    matches: Annotated[
-        list[str] | None, text("--match", "INPUT=COL", "The column for an input that is named otherwise; repeatable.")
-    ] = None,
-) -> Any:
-    """Measure a stored model on a table whose answers are known."""
-    from xlmine.tasks import evaluate as task
-
-    matching = common.pairs(matches, "--match", '"Age=Age in years"')
-    request = task.EvaluateRequest(
-        source=job.source, reading=job.reading, model=model, model_file=model_file, target=target, matching=matching
-    )
-    return task.evaluate(job.book, request)

@@ -4,7 +4,7 @@ Near-copies are shuffled together and share one figure. Shuffled apart, each wou
 would seem huge where a regression has given them opposite weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from xlmine.data.rows import Examples
 from xlmine.insight.near_copies import near_copies
 from xlmine.stats.folds import stratified_sample
 from xlmine.stats.ranks import standard_ranks
+from xlmine.stats.significance import design_effect
 from xlmine.stats.splitting import strata
 from xlmine.training.trainer import Supervised
 from xlmine.training.validation import Validation
@@ -38,7 +39,7 @@ Parts = Sequence[tuple[Supervised, Examples]]
 @dataclass(frozen=True)
 class Driver:
     inputs: tuple[int, ...]
-    """Positions among the model's inputs: one, or several near-copies, of which the most telling is first."""
+    """Positions among the model's inputs: one, or several near-copies, of which the main one is first."""
     names: tuple[str, ...]
     share: float
     """Of the rise in error that all the drivers bring."""
@@ -77,12 +78,14 @@ def find_drivers(
     tested, seed = validation is not None, model.options.get("seed", 0)
     parts = validation.parts if validation else [(model, examples)]
     association = _association(examples.take(stratified_sample(strata(examples), _ASSOCIATION_ROWS)))
-    families = _families(examples, association)
+    used = set(model.used_inputs)
+    families = _families(examples, association, used)
     per_input = int(effort * np.clip(_SCORED_ROWS // min(len(families), 2 * _ONE_BY_ONE), _LEAST_ROWS, _MOST_ROWS))
     shuffler = _Shuffler(parts, per_input, seed)
     rises, clear = np.zeros(len(families)), np.zeros(len(families), bool)
     with progress.stage("Measuring each input's importance"):
-        chosen = _worth_measuring(families, shuffler)
+        # A test's model may use an input that the stored one does not, which then gets no credit.
+        chosen = _worth_measuring({i: each for i, each in enumerate(families) if each[0] in used}, shuffler)
         for done, index in enumerate(chosen):
             progress.report("Shuffling", done / len(chosen))
             rises[index], clear[index] = shuffler.rise(families[index])
@@ -114,7 +117,7 @@ def _association(examples: Examples) -> np.ndarray:
     return np.array(found)
 
 
-def _families(examples: Examples, association: np.ndarray) -> list[list[int]]:
+def _families(examples: Examples, association: np.ndarray, used: set[int]) -> list[list[int]]:
     """The inputs' positions, near-copies together, the most telling first."""
     order = np.argsort(-association.round(9), kind="stable").tolist()
     families = {position: [order[position]] for position in range(len(order))}
@@ -125,16 +128,17 @@ def _families(examples: Examples, association: np.ndarray) -> list[list[int]]:
     for family in families.values():
         # Of near-copies that tell about as much, the one that the table has first is usually the original.
         about_as_much = _ABOUT_AS_TELLING * association[family[0]]
-        family.sort(key=lambda index: (association[index] < about_as_much, index))
+        family.sort(key=lambda index: (index not in used, association[index] < about_as_much, index))
     return list(families.values())
 
 
-def _worth_measuring(families: list[list[int]], shuffler: "_Shuffler") -> list[int]:
-    """Of many inputs: those that tell most alone, and those that halving finds in the blocks that matter."""
-    if len(families) <= 2 * _ONE_BY_ONE:
-        return list(range(len(families)))
-    chosen, trials = list(range(_ONE_BY_ONE)), 0
-    waiting = np.array_split(np.arange(_ONE_BY_ONE, len(families)), _BLOCKS)
+def _worth_measuring(families: Mapping[int, list[int]], shuffler: "_Shuffler") -> list[int]:
+    """Their keys. Of many: those that tell most alone, and those that halving finds in the blocks that matter."""
+    keys = list(families)
+    if len(keys) <= 2 * _ONE_BY_ONE:
+        return keys
+    chosen, trials = keys[:_ONE_BY_ONE], 0
+    waiting = np.array_split(keys[_ONE_BY_ONE:], _BLOCKS)
     while waiting and trials < 4 * _BLOCKS:
         block, trials = waiting.pop(0), trials + 1
         if len(block) == 1:
@@ -153,6 +157,8 @@ class _Shuffler:
         self.size = sum(map(len, samples))
         self.repeats = int(np.clip(rows // self.size, 1, _MOST_REPEATS))
         self.samples, self.models = samples, [model for model, _ in parts]
+        groups = [sample.groups for sample in samples if sample.groups is not None]
+        self.groups = np.concatenate(groups) if groups else None
         self.repeated = [sample.take(np.tile(np.arange(len(sample)), self.repeats)) for sample in samples]
         # Whose value each repeated row is given: any sampled row's, since a small table's fold may be a single row.
         random, ends = np.random.default_rng(seed), np.cumsum([len(sample) for sample in samples])
@@ -178,7 +184,8 @@ class _Shuffler:
         rises = shuffled_errors - self.intact
         if not rises.mean() > 1e-9 * shuffled_errors.mean():
             return 0.0, False
-        return float(rises.mean()), bool(rises.mean() > _CLEAR * rises.std() / np.sqrt(self.size))
+        error = rises.std() * np.sqrt(design_effect(rises, self.groups) / self.size)
+        return float(rises.mean()), bool(rises.mean() > _CLEAR * error)
 
 
 def _errors(model: Supervised, examples: Examples) -> np.ndarray:

@@ -19,6 +19,8 @@ from xlmine.training.duplicates import copies
 _LEAST_ROWS = 30
 """Smaller tables are examples worked by hand, which keep the plain test."""
 _LEAST_GROUPS = 5
+_LEAST_RECURRING = 0.02
+"""The share of the rows that must repeat an identifier. Fewer may be namesakes, and change no figure."""
 _PLACEHOLDER_SHARE = 0.25
 """An identifier's value that more of the rows have, such as 0 for a guest, names nobody."""
 _LEAST_DATED_ROWS, _LEAST_TIMES, _LEAST_FILLED = 100, 4, 0.8
@@ -102,7 +104,7 @@ def _group(examples: Examples, identifiers: Mapping[str, np.ndarray]) -> str | N
     outcome, telling = _outcomes(examples), {}
     for name, codes in identifiers.items():
         members = _members(codes)
-        if _LEAST_GROUPS <= (count := members.max() + 1) < len(members):
+        if _LEAST_GROUPS <= (count := members.max() + 1) <= (1 - _LEAST_RECURRING) * len(members):
             telling[name] = (_between(members, outcome).mean() - count) / (len(members) - count)
     return max(telling, key=telling.__getitem__, default=None)
 

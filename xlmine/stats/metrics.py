@@ -8,7 +8,8 @@ import numpy as np
 
 from xlmine.stats.information import contingency
 from xlmine.stats.ranking import Ranking
-from xlmine.stats.significance import wilson_interval
+from xlmine.stats.ranks import standard_ranks
+from xlmine.stats.significance import design_effect, wilson_interval
 
 _LEAST_PROBABILITY = np.finfo(float).eps
 
@@ -37,6 +38,8 @@ class Measures:
     log_loss: float
     ranking: Ranking
     """By the probability of the class of interest."""
+    design_effect: float = 1.0
+    """Where rows come in groups, so many of them tell only as much as one independent row."""
 
     @property
     def rows(self) -> int:
@@ -49,7 +52,7 @@ class Measures:
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% interval for the accuracy."""
-        return wilson_interval(int(self.confusion.trace()), self.rows)
+        return wilson_interval(self.confusion.trace() / self.design_effect, self.rows / self.design_effect)
 
     @property
     def auc(self) -> float | None:
@@ -91,7 +94,7 @@ class Measures:
     def miscalibrated(self) -> bool:
         """Expected and actual counts differ by over a tenth, and by more than luck explains."""
         count = max(self.actual, 1)
-        luck = 3 * math.sqrt(count * max(1 - count / self.rows, 1 / self.rows))
+        luck = 3 * math.sqrt(self.design_effect * count * max(1 - count / self.rows, 1 / self.rows))
         return abs(self.expected - self.actual) > max(luck, 0.1 * min(self.actual, self.rows - self.actual))
 
     def gain(self, share: float) -> float:
@@ -103,14 +106,22 @@ class Measures:
         return float((self.confusion * costs).sum() / self.rows)
 
 
-def measure(answers: Answers) -> Measures:
+def measure(answers: Answers, groups: np.ndarray | None = None) -> Measures:
     y, probabilities = answers.y, answers.probabilities
     classes = probabilities.shape[1]
+    hits, scores = y == answers.positive, probabilities[:, answers.positive]
+    # What the accuracy, the count of hits and the AUC are each the mean of.
+    terms = (
+        []
+        if groups is None
+        else [1.0 * (answers.predicted == y), hits - scores, standard_ranks(hits) * standard_ranks(scores)]
+    )
     return Measures(
         contingency(y, answers.predicted, classes, classes),
         float(np.mean(answers.guessed == y)),
         log_loss(y, probabilities),
-        Ranking.of(probabilities[:, answers.positive], y == answers.positive),
+        Ranking.of(scores, hits),
+        max((design_effect(each, groups) for each in terms), default=1.0),
     )
 
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from xlmine.stats.significance import design_effect
+
 
 @dataclass(frozen=True, eq=False)
 class Errors:
@@ -50,6 +52,8 @@ class AmountMeasures:
     model: Errors
     guess: Errors
     """Of always predicting the mean of the training rows."""
+    groups: np.ndarray | None = None
+    """As in `Examples`."""
 
     @property
     def rows(self) -> int:
@@ -79,7 +83,8 @@ class AmountMeasures:
             return 0
         for loss in (np.square, np.abs):
             gains = side * (loss(self.guess.residuals) - loss(self.model.residuals))
-            if gains.mean() > stdtrit(self.rows - 1, 0.975) * gains.std(ddof=1) / math.sqrt(self.rows):
+            error = gains.std(ddof=1) * math.sqrt(design_effect(gains, self.groups) / self.rows)
+            if gains.mean() > stdtrit(self.rows - 1, 0.975) * error:
                 return side
         return 0
 

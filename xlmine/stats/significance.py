@@ -7,7 +7,7 @@ import numpy as np
 _Z_95 = 1.959963984540054
 
 
-def wilson_interval(right: int, rows: int) -> tuple[float, float]:
+def wilson_interval(right: float, rows: float) -> tuple[float, float]:
     """The 95% interval for a share."""
     square = _Z_95**2
     centre = (right + square / 2) / (rows + square)
@@ -35,3 +35,12 @@ def mcnemar_test(first_right: np.ndarray, second_right: np.ndarray) -> float:
 
     wins, losses = int(np.sum(first_right & ~second_right)), int(np.sum(second_right & ~first_right))
     return min(float(2 * bdtr(min(wins, losses), wins + losses, 0.5)), 1.0) if wins + losses else 1.0
+
+
+def design_effect(terms: np.ndarray, groups: np.ndarray | None) -> float:
+    """How many times the variance of the terms' mean grows because the rows of a group are alike; at least 1."""
+    if groups is None or not np.ptp(terms):
+        return 1.0
+    centred = terms - terms.mean()
+    totals = np.bincount(np.unique(groups, return_inverse=True)[1], centred)
+    return max(float(totals @ totals / (centred @ centred)), 1.0)

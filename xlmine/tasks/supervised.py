@@ -168,7 +168,7 @@ def keep(
     sheets, provenance = kind.sheets.build(trained, request.sheets), _provenance(kind, tables, validation)
     stored = data.selection.derived.carried_by(model)
     changes = store.save(name, stored, sheets, recipe(request, table, trainer.options), provenance=provenance)
-    lines = [*trained.notes, *kind.findings(trained), *filter(None, [trained.test_reason])]
+    lines = [*kind.findings(trained), *filter(None, [trained.test_reason]), *trained.notes]
     outcome = announce(trained, trainer.learner, lines, _facts(kind, trained, data), changes.results)
     return changes, TrainingOutcome(**vars(outcome), model=stored, provenance=provenance)
 

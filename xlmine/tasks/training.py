@@ -34,13 +34,9 @@ def default_name(target: str, algorithm: str) -> str:
     return f"{target} {algorithm}"
 
 
-def free_name(
-    store: Store, given: str | None, subject: str, algorithm: str, table: Table, reading: Reading | None = None
-) -> str:
+def free_name(store: Store, given: str | None, subject: str, algorithm: str, table: Table, reading: Reading) -> str:
     """The name that the user gave, or a default that no other table's model has."""
-    return (given or "").strip() or store.default_name(
-        default_name(subject, algorithm), table, reading.where if reading else ()
-    )
+    return (given or "").strip() or store.default_name(default_name(subject, algorithm), table, reading.where)
 
 
 def remarks(model: Model) -> list[Notice]:
@@ -74,7 +70,7 @@ def announce(
         "excluded": dict(trained.excluded),
     }
     return Outcome(
-        [made, *left_out, *model.pipeline.notes(), *findings], list(trained.warnings), common | facts, sheets
+        [made, *findings, *left_out, *model.pipeline.notes()], list(trained.warnings), common | facts, sheets
     )
 
 

@@ -62,7 +62,7 @@ def separation(model: Clusterer, rows: Rows, clusters: np.ndarray, seed: int) ->
     progress.report("Measuring the clusters")
     sample, predictor = stratified_sample(clusters, silhouette.MOST_ROWS, seed), model.predictor
     points = predictor.points(model.pipeline.apply(rows.take(sample)))
-    pca = PCA(svd_solver="full").fit(points)
+    pca = progress.interruptible(PCA(svd_solver="full").fit, points)
     even = np.random.default_rng(seed).uniform(-1, 1, (len(points), pca.n_components_))
     even *= np.sqrt(3 * pca.explained_variance_)
     found = k_means(even, len(model.labels), seed, n_init=3).labels_

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,6 +92,8 @@ def _of_folds(method: str, description: str, examples: Examples, folds: Sequence
         positions = _in_real_mix(examples, positions, numbers)
         description += ", weighted to the real mix of classes"
     tested = examples.take(positions)
+    if examples.real_mix is not None and tested.groups is None:
+        tested = replace(tested, groups=positions)  # A repeated row is no new evidence.
     used, fold_of = np.unique(numbers[positions], return_inverse=True)
     return Division(method, description, tested, positions, fold_of, examples, [folds[n].learning for n in used])
 

@@ -18,7 +18,8 @@ from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, Validation, quick_test, validate
 
 _LEAST_ROWS, _MOST_ROWS = 10, 20_000
-_CROSS_VALIDATED_BELOW = 4_000
+_CROSS_VALIDATED_BELOW, _WIDE = 4_000, 100
+"""With fewer rows a holdout leaves too few errors, so all rows are tested, unless so many inputs make that slow."""
 _ROWS_PER_BAND, _MOST_BANDS = 120, 9
 _SHARED_SHAPE_ROWS = 300
 """A band of so many rows goes half by its own errors' shape, and half by the shape of all bands together."""
@@ -73,7 +74,8 @@ def _misses(
     """From the model's test. Where it had none, or a holdout that is too small, from one made for the purpose."""
     if validation is None and isinstance(found := model.predictor, Searched):
         return Misses(found.tested.rows, found.tested.y, found.answers[:, 0])
-    if len(examples) < _CROSS_VALIDATED_BELOW and not trainer.searches:
+    quick = len(examples) < _CROSS_VALIDATED_BELOW and len(model.inputs) < _WIDE and not trainer.searches
+    if quick:
         wanted = thorough if validation else len(examples) >= _LEAST_ROWS
         if wanted and (validation is None or validation.method == "holdout"):
             with suppress(XlmineError):  # An option, such as the number of neighbours, may need all the rows.

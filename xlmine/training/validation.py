@@ -103,7 +103,7 @@ class ClassValidation(Validation[Classifier]):
 
     @cached_property
     def measures(self) -> Measures:
-        return measure(self)
+        return measure(self, self.division.tested.groups)
 
     @property
     def warnings(self) -> list[Notice]:
@@ -127,7 +127,7 @@ class AmountValidation(Validation[Estimator]):
 
     @cached_property
     def measures(self) -> AmountMeasures:
-        return AmountMeasures(Errors(self.y, self.estimates), Errors(self.y, self.guessed))
+        return AmountMeasures(Errors(self.y, self.estimates), Errors(self.y, self.guessed), self.division.tested.groups)
 
 
 class FoldResult(NamedTuple):
