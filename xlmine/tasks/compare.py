@@ -18,7 +18,7 @@ from xlmine.tasks.estimate import AMOUNT, EstimateRequest
 from xlmine.tasks.supervised import Tables, TargetKind, TargetRequest
 from xlmine.tasks.training import TrainingOutcome, free_name
 from xlmine.training import comparison as comparing
-from xlmine.training.comparison import Comparison, Entry
+from xlmine.training.comparison import Comparison, Contender
 from xlmine.training.goals import AMOUNT_METRICS, Goal
 from xlmine.training.validation import Plan
 from xlmine.workbook.interface import Workbook
@@ -143,7 +143,7 @@ def _leaderboard(comparison: Comparison) -> list[str]:
 
 
 def _facts(comparison: Comparison) -> saved.Json:
-    def line(entry: Entry) -> saved.Json:
+    def line(entry: Contender) -> saved.Json:
         validation = entry.validation
         return {
             "algorithm": entry.trainer.learner.name,

@@ -21,7 +21,7 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Contender:
     trainer: Trainer
     validation: Any
     score: float
@@ -42,14 +42,14 @@ class Entry:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     goal: Goal
-    entries: list[Entry]
+    entries: list[Contender]
     """The algorithms, best first."""
-    baseline: Entry
+    baseline: Contender
     warnings: list[Notice]
     dropped: Sequence[Dropped] = ()
 
     @property
-    def leader(self) -> Entry:
+    def leader(self) -> Contender:
         return self.entries[0]
 
     @property
@@ -58,7 +58,7 @@ class Comparison:
             return "corrected resampled t-test"
         return "McNemar's test" if self.goal.metric == "accuracy" else "paired t-test"
 
-    def p_value(self, other: Entry) -> float:
+    def p_value(self, other: Contender) -> float:
         """Of the leader's lead over `other`; 1 if it has none."""
         ours, theirs = self.leader.validation, other.validation
         leads = self.goal.sign * (self.leader.part_scores - other.part_scores)
@@ -76,17 +76,17 @@ class Comparison:
         return min(self.p_value(self.baseline) * (len(self.entries) + len(self.dropped)), 1.0)
 
     @property
-    def winner(self) -> Entry | None:
+    def winner(self) -> Contender | None:
         """The leader, unless even that is not clearly better than the baseline."""
         return self.leader if self.baseline_p < LEVEL else None
 
     @cached_property
-    def rivals(self) -> list[Entry]:
+    def rivals(self) -> list[Contender]:
         """The algorithms that the leader does not clearly beat."""
         return [entry for entry in self.entries[1:] if self.p_value(entry) >= LEVEL]
 
     @cached_property
-    def standings(self) -> list[Entry]:
+    def standings(self) -> list[Contender]:
         """With the baseline in its place, ahead of its equals."""
         return _best_first([self.baseline, *self.entries], self.goal)
 
@@ -110,9 +110,9 @@ def compare(
         raise XlmineError("Compare has to test each algorithm. Choose a holdout, cross-validation or a test sheet.")
     parts = division.fold if division.method == "cross-validation" else goal.blocks(division.tested, seed)
 
-    def entry(trainer: Trainer, results: Iterable[FoldResult]) -> Entry:
+    def entry(trainer: Trainer, results: Iterable[FoldResult]) -> Contender:
         validation = gathered(division, list(results))
-        return Entry(trainer, validation, *goal.scores(validation.y, validation.answers, validation.model, parts))
+        return Contender(trainer, validation, *goal.scores(validation.y, validation.answers, validation.model, parts))
 
     if examples.classes:
         # Shares that varied by fold would rank the rows, and a little worse than chance.
@@ -138,5 +138,5 @@ def compare(
     return Comparison(goal, _best_first(entries, goal), baseline, warnings, dropped)
 
 
-def _best_first(entries: list[Entry], goal: Goal) -> list[Entry]:
+def _best_first(entries: list[Contender], goal: Goal) -> list[Contender]:
     return sorted(entries, key=lambda entry: -goal.sign * round(entry.score, 12))

@@ -59,7 +59,9 @@ def copies(rows: Rows) -> np.ndarray | None:
     for index in varied[:_PROBED_COLUMNS]:
         if index == varied[0] or matching[index] < 0.7:
             nearly = _pairs(pd.factorize(hashes - _hashed(rows.values[index], index))[0]) - all_pairs
-            if pairs * (1 - matching[index]) <= _BEYOND_CHANCE * nearly * matching[index]:
+            # Rows that match in all else match in this column more often than any two rows do.
+            chance = np.sqrt(matching[index])
+            if pairs * (1 - chance) <= _BEYOND_CHANCE * nearly * chance:
                 return None
     return numbers
 

@@ -9,7 +9,7 @@ from xlmine.reports.common.curves import Line
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
-from xlmine.training.comparison import LEVEL, Comparison, Entry
+from xlmine.training.comparison import LEVEL, Comparison, Contender
 from xlmine.training.goals import AMOUNT_METRICS, LIFT_SHARE, METRICS
 from xlmine.training.screening import LEARNING_ROWS
 from xlmine.training.validation import AmountValidation
@@ -68,7 +68,7 @@ def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}" if value < 0.1 else f"p = {value:.2f}"
 
 
-def figures(entry: Entry) -> dict[str, float | None]:
+def figures(entry: Contender) -> dict[str, float | None]:
     """The entry's score by every metric that applies."""
     if isinstance(entry.validation, AmountValidation):
         errors = entry.validation.measures.model
