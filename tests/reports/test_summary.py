@@ -138,3 +138,10 @@ def test_many_categories_are_folded_behind_those_that_matter():
     rows = [row for (row, column), (value, _) in sheet.cells.items() if value == "Town" and column == layout.LEFT]
     assert [row in sheet.outline for row in rows] == [False] * 8 + [True] * 21
     assert sheet.cells[rows[0], layout.LEFT + 1][0].startswith("t7 ")
+
+
+def test_a_network_with_no_links_still_draws_its_inputs(tmp_path):
+    noise = pd.DataFrame(np.random.default_rng(3).normal(size=(300, 12))).add_prefix("x")
+    [sheet] = CLASSIFY.build(train(noise.assign(Left=["Yes", "No"] * 150), "cart"), ["Dependency Network"])
+    assert "relies on no input" in texts(sheet, [1])[0]
+    assert all(series.values.height > 0 for series in sheet.charts[0][2].series)

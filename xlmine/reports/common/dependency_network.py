@@ -63,12 +63,14 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
 
     links = direct + between
     linked = {end for link in links for end in (link.arrow.start, link.arrow.end)}
-    drawn = [index for index in range(len(names)) if index in linked or len(strengths) <= _FEW_INPUTS]
+    drawn = sorted(linked - {CENTRE}) if links and len(names) > _FEW_INPUTS else range(min(len(names), _FEW_INPUTS))
     place = {index: at for at, index in enumerate(drawn)} | {CENTRE: CENTRE}
     arrows = [replace(each.arrow, start=place[each.arrow.start], end=place[each.arrow.end]) for each in links]
     labels = [f"{names[i]}\n{pushes[names[i]].words}" if names[i] in pushes else names[i] for i in drawn]
     sentence = "The thicker an arrow, the more the model relies on that input. The directions describe the data."
-    if network:
+    if not links:
+        sentence = f'The model relies on no input: none was found to make a clear difference to "{target}".'
+    elif network:
         sentence += " An arrow runs from a parent to the input whose probabilities depend on it."
     ends = [*names, target]
     fields = _fields(direct, ends, "Strength", theme.NAVY, "Which way")
@@ -83,7 +85,7 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
     if network:
         note += " Shared information is the mutual information of the two ends."
     listed = {ends[end] for link in direct for end in (link.arrow.start, link.arrow.end)}
-    if rest := [name for name in strengths if name not in listed]:
+    if direct and (rest := [name for name in strengths if name not in listed]):
         note += f" The model gains little more from {listing(rest, 8)}."
     if between:
         row = layout.section(sheet, row, "Inputs that move together", graph.TABLE)

@@ -37,7 +37,9 @@ def verdict(sheet: Sheet, row: int, headline: str, texts: Sequence[str], severit
     sheet.put(row, LEFT, f"Verdict: {headline.lower()}", chip)
     style = theme.Style(fill=theme.tint(color, 0.1), align="left", indent=1)
     layout.paragraph(sheet, row, text, max(sheet.widths), style, LEFT + 1)
-    sheet.heights[row] = max(layout.row_heights(sheet)[row] + 6, 44)
+    width = sum(sheet.widths[column] for column in range(LEFT + 1, max(sheet.widths) + 1)) - 2
+    lines = layout.line_count(first, width, bold=True) + layout.line_count(" ".join(others), width)
+    sheet.heights[row] = max(lines * layout.LINE + 10, 44)
     return row + 1
 
 

@@ -32,7 +32,7 @@ def build(trained: Trained) -> Sheet:
     names = examples.rows.names
     alone = np.lexsort((-weights.gain, ranks.mean(axis=0))).tolist()
     order = strongest_first(trained, alone, names.__getitem__)
-    strengths = [trained.drivers.shares.get(names[index]) for index in order]
+    strengths = list(map(trained.drivers.shares.get, (names[index] for index in order)))
 
     def measured(measure: str) -> Field:
         return Field(MEASURES[measure], weights.merit(measure)[order], theme.PRECISE, theme.NAVY, None, width=18)
