@@ -74,7 +74,7 @@ def ranks_above_chance(measures: Measures, errors: float = _CLEAR) -> bool:
     if measures.auc is None:
         return False
     hits, others = measures.actual, measures.rows - measures.actual
-    return measures.auc > 0.5 + errors * math.sqrt((measures.rows + 1) / (12 * hits * others))
+    return measures.auc > 0.5 + errors * math.sqrt(measures.design_effect * (measures.rows + 1) / (12 * hits * others))
 
 
 def _of_classes(measures: Measures) -> Verdict:
