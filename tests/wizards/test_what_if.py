@@ -33,6 +33,18 @@ def test_a_goal_by_one_input(wizard, trained):
     assert {(row["Input to change"], row["Predicted Response after"]) for row in changed} == {("SMS", "Yes")}
 
 
-def test_a_workbook_without_a_model_says_so(wizard, sample):
-    user = at_question(wizard("what-if", sample("campaign")))
-    assert "no model made by Classify or Estimate" in user.message
+def test_a_model_from_another_file_and_a_column_under_another_name(wizard, trained, picks, campaign, tmp_path):
+    campaign.rename(columns={"SMS": "Texts"}).to_excel(path := tmp_path / "new.xlsx", index=False)
+    user = wizard("what-if", path)
+    user.next()
+    assert "no model" in user.refused()
+    picks(trained)
+    user.click("From another file…")
+    user.next()
+    user.choose("Column for SMS", "Texts")
+    user.next()
+    user.choose("Input 1", "SMS")
+    user.type(user.control("Change 1"), "+5")
+    user.finish()
+    rows = written.table(written.values(path)["What-if"], "Row")
+    assert [row["SMS after"] for row in rows] == (campaign["SMS"] + 5).tolist()

@@ -1,23 +1,25 @@
-"""What-if: the rows, and then the model with the changes to try or the goal to reach."""
+"""What-if: the rows, and then the changes to try or the goal to reach."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from xlmine.data.columns import Column
-from xlmine.errors import XlmineError
+from xlmine.models import lineage
+from xlmine.scoring.matching import match_columns
 from xlmine.tasks.export import Found
-from xlmine.tasks.what_if import WhatIfRequest, what_if
-from xlmine.wizards.page import Flow, Host, Page
+from xlmine.tasks.what_if import WhatIfRequest, require_figure, what_if
+from xlmine.wizards.page import Flow, Host, Page, Proceed
+from xlmine.wizards.pages.matching import MatchingPage
+from xlmine.wizards.pages.model import ModelPage
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.widgets import Alternatives, Choice, Entry, Text, column, form, panel, row
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.store.models import Entry as ModelEntry
 from xlmine.workbook.store.models import Store
 
 _CHANGES = 3
-_NO_MODEL = "This workbook has no model made by Classify or Estimate. Train one first, or import one with Models."
 
 
 class ValueEditor(QWidget):
@@ -60,15 +62,60 @@ class ChangeRow(QWidget):
         self.change.edit(self.columns.get(self.input.value))
 
 
+class ChooseModelPage(ModelPage):
+    """It is passed over where the workbook leaves no choice."""
+
+    def __init__(self, wizard: Host) -> None:
+        super().__init__(wizard, "The model, made by Classify or Estimate, that will score the rows.", require_figure)
+        self.needed = False
+
+    def wanted(self) -> bool:
+        return self.needed
+
+    def settle(self, then: Proceed) -> None:
+        book = self.wizard.book
+
+        def only_model() -> Found | None:
+            usable = [entry.name for entry in Store(book).entries() if entry.target and not entry.problem]
+            return Found.of(book, usable[0]) if len(usable) == 1 else None
+
+        def keep(found: Found | None) -> None:
+            self.needed = found is None
+            if found:
+                self.found = found
+            then()
+
+        self.wizard.work("Listing the models", only_model, keep)
+
+
+class RowsPage(SourcePage):
+    def __init__(self, model: ChooseModelPage) -> None:
+        super().__init__(model.wizard, "The rows to try changes on. They need a model's inputs, but not its target.")
+        self.model = model
+
+    def leave(self, proceed: Proceed) -> None:
+        super().leave(partial(self.model.settle, proceed))
+
+
+class UnmatchedPage(MatchingPage):
+    """It is passed over where every input has a column of its name."""
+
+    def wanted(self) -> bool:
+        if self.source.table is None or not hasattr(self.model, "found"):
+            return False
+        frame = self.source.table.frame
+        names = [each.name for each in lineage.entered(self.model.found.model, frame).inputs]
+        return None in match_columns(names, list(frame)).values()
+
+
 class QuestionPage(Page):
     step = "What if"
     title = "Say what to try"
-    intro = "A new sheet compares each row's score before and after. Your table stays as it is."
 
-    def __init__(self, wizard: Host) -> None:
-        super().__init__(wizard)
-        self.fields = {"model": "Model", "changes": "", "goal": "Goal"}
-        self.model = Choice(characters=30)
+    def __init__(self, model: ModelPage) -> None:
+        super().__init__(model.wizard)
+        self.fields = {"changes": "", "goal": "Goal"}
+        self.model, self._about = model, Text("", "note")
         self.way = Alternatives()
         self.way.add("change", "&Change inputs, and see what the model then predicts")
         self.way.add("goal", "Find the smallest change that takes each row to a &goal")
@@ -76,45 +123,27 @@ class QuestionPage(Page):
         self.goal, self.lever = ValueEditor("Goal", "500, >=500 or +10%"), Choice(characters=22)
         self._changing = panel(column(Text("Changes", "section"), *self.changes))
         self._seeking = panel(form(("G&oal", self.goal), ("By c&hanging", self.lever)))
-        self.setLayout(column(form(("&Model", self.model)), self.way, self._changing, self._seeking, None, spacing=14))
-        self.model.on_change(self._load)
+        self.setLayout(column(self._about, self.way, self._changing, self._seeking, None, spacing=14))
         self.way.on_change(self._show_way)
         self._show_way()
 
     def enter(self) -> None:
-        def listed(entries: list[ModelEntry]) -> None:
-            usable = sorted((e for e in entries if e.target and not e.problem), key=lambda e: str(e.trained))
-            if not usable:
-                raise XlmineError(_NO_MODEL)
-            chosen = self.model.value or self.wizard.model or usable[-1].name
-            self.model.offer([entry.name for entry in usable])
-            self.model.pick(chosen)
-            self._load()
-
-        self.wizard.work("Listing the models", lambda: Store(self.wizard.book).entries(), listed)
-
-    def check(self) -> None:
-        if self.model.value is None:
-            raise XlmineError(_NO_MODEL)
-
-    def request(self, source: SourcePage) -> WhatIfRequest:
-        seeking = self.way.value == "goal"
-        if seeking:
-            changes = {self.lever.value: ""} if self.lever.value else {}
-        else:
-            changes = {each.input.value: each.change.text for each in self.changes if each.input.value}
-        goal = self.goal.text if seeking else None
-        return WhatIfRequest(**source.answers(), model=self.model.value, changes=changes, goal=goal)
-
-    def _load(self) -> None:
-        self.wizard.work("Loading the model", partial(Found.of, self.wizard.book, self.model.value), self._offer)
-
-    def _offer(self, found: Found) -> None:
+        found = self.model.found
+        self._about.say(
+            f'A new sheet compares the scores of "{found.name}" before and after. Your table stays as it is.'
+        )
         used = [found.model.inputs[index] for index in found.model.used_inputs]
         for each in self.changes:
             each.offer(used)
         self.goal.edit(found.model.target)
         self.lever.offer({"": "Any one input"} | {each.name: each.name for each in used})
+        self.wizard.order_tabs()
+
+    def answers(self) -> dict[str, Any]:
+        if self.way.value == "goal":
+            return {"goal": self.goal.text, "changes": {self.lever.value: ""} if self.lever.value else {}}
+        changes = {each.input.value: each.change.text for each in self.changes if each.input.value}
+        return {"goal": None, "changes": changes}
 
     def _show_way(self) -> None:
         self._changing.setVisible(self.way.value == "change")
@@ -122,6 +151,12 @@ class QuestionPage(Page):
 
 
 def build(wizard: Wizard) -> Flow:
-    source = SourcePage(wizard, "The rows to try changes on. They need a model's inputs, but not its target.")
-    question = QuestionPage(wizard)
-    return Flow([source, question], what_if, partial(question.request, source))
+    model = ChooseModelPage(wizard)
+    source = RowsPage(model)
+    unmatched, question = UnmatchedPage(model, source), QuestionPage(model)
+
+    def request() -> WhatIfRequest:
+        matching = unmatched.matching() if unmatched.wanted() else {}
+        return WhatIfRequest(**source.answers(), **model.answers(), **question.answers(), matching=matching)
+
+    return Flow([source, model, unmatched, question], what_if, request)
