@@ -131,15 +131,22 @@ def _season_of(values: np.ndarray, length: int, ahead: int, confidence: float = 
 
 def _members(values: np.ndarray, season: _Season, ahead: int) -> list[_Member]:
     adjusted = season.removed(values)
-    members = [_theta(adjusted, ahead), _smoothed(adjusted, ahead, trend="add")]
-    changing = season.strength > 0.5 and season.length <= _LONGEST_CHANGING_SEASON
-    if not changing:
-        members.append(_smoothed(adjusted, ahead, trend="add", damped_trend=True))
-    members = [_Member(season.restored(member.path), member.carry) for member in members]
-    if changing:
-        seasonal = {"seasonal": "mul" if season.multiplies else "add", "seasonal_periods": season.length}
-        members.append(_smoothed(values, ahead, trend="add", damped_trend=True, **seasonal))
+    plain = [_theta(adjusted, ahead), _smoothed(adjusted, ahead, trend="add")]
+    members = [*(_Member(season.restored(each.path), each.carry) for each in plain), _damped(values, season, ahead)]
     return [member for member in members if np.isfinite(member.path).all()]
+
+
+def _damped(values: np.ndarray, season: _Season, ahead: int) -> _Member:
+    """Holt-Winters. A positive series is fitted as logarithms, so that its trend and season are proportions."""
+    changing = season.strength > 0.5 and season.length <= _LONGEST_CHANGING_SEASON
+    form = {"seasonal": "add", "seasonal_periods": season.length} if changing else {}
+    given = values if changing else season.removed(values)
+    # In logarithms, a few values near 0 would outweigh all the others.
+    as_logs = season.multiplies and given.min() > 0.02 * np.median(given)
+    member = _smoothed(np.log(given) if as_logs else given, ahead, trend="add", damped_trend=True, **form)
+    # Steep growth must not compound without bound.
+    path = np.exp(np.minimum(member.path, np.log(10 * given.max()))) if as_logs else member.path
+    return _Member(path if changing else season.restored(path), member.carry)
 
 
 def _smoothed(values: np.ndarray, ahead: int, **form: Any) -> _Member:
