@@ -246,14 +246,15 @@ def fit_design(rows: Rows, most: int = MAX_LEVELS, guarded: bool = False, least_
             least = least_rows if guarded and len(column.levels) > _MANY_LEVELS else 1
             terms.append(_one_hot(column, values, most, least))
         # Dates are left free, since next year's lie beyond any that training saw.
-        elif guarded and column.kind != "date" and (limits := _limits(values)):
+        elif guarded and column.kind != "date" and (limits := wild_limits(values)):
             terms.append(replace(fit_scale(np.clip(values, *limits)), limits=limits))
         else:
             terms.append(fit_scale(values))
     return Design(tuple(terms), rows.columns)
 
 
-def _limits(values: np.ndarray) -> tuple[float, float] | None:
+def wild_limits(values: np.ndarray) -> tuple[float, float] | None:
+    """The least and the greatest value that is not wild, if the values are enough and varied enough to tell."""
     known = values[np.isfinite(values)]
     if len(known) < _GUARDED_FROM:
         return None

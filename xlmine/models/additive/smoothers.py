@@ -13,6 +13,7 @@ import numpy as np
 
 from xlmine.data.columns import Column
 from xlmine.models.additive.model import LARGEST_KNOT, between
+from xlmine.prepare.design import wild_limits
 
 LEVEL, TREND, BEND = range(3)
 """The kinds of variance: of one category's or a blank's effect, of a curve's overall slope, and of its bends."""
@@ -156,17 +157,22 @@ class CurveSmoother(Smoother):
 
 
 def _knots(known: np.ndarray) -> np.ndarray:
-    """Every value if there are few. Otherwise quantiles, and the neighbours of any value that many rows share."""
+    """Every value if there are few. Otherwise quantiles, and the neighbours of any value that many rows share.
+
+    A wild value gets no knot, so that it cannot stretch the curve.
+    """
+    if limits := wild_limits(known):
+        known = known[(known >= limits[0]) & (known <= limits[1])]
     distinct, counts = np.unique(known, return_counts=True)
-    # The outermost quantiles end the curve, so that one wild value cannot stretch it.
-    low, high = np.quantile(known, [_TAILS[0], 1 - _TAILS[0]], method="inverted_cdf")
     if len(distinct) <= _KNOTS:
-        return np.unique(np.clip(distinct, low, high)) if low < high else distinct
+        return distinct
     common = counts > len(known) / 10
     others = np.repeat(distinct[~common], counts[~common])
     shares = [*np.linspace(0, 1, _KNOTS - 2 * len(_TAILS))[1:-1], *_TAILS, *(1 - tail for tail in _TAILS)]
     beside = np.convolve(common, np.ones(3), "same") > 0
     knots = np.unique([*np.quantile(others, shares, method="inverted_cdf"), *distinct[beside]])
+    # Beyond the outermost quantiles there are too few rows to steer a curve, so it ends there.
+    low, high = np.quantile(known, [_TAILS[0], 1 - _TAILS[0]], method="inverted_cdf")
     return np.unique(np.clip(knots, low, high)) if low < high else knots
 
 
