@@ -17,7 +17,7 @@ from xlmine.data.selection import select
 from xlmine.models.privacy import for_sharing
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.estimate.estimated import Estimated
-from xlmine.reports.sheet_table import SHEETS
+from xlmine.reports.sheet_table import CLASSIFY, ESTIMATE
 from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, validate
 
@@ -53,6 +53,7 @@ CASES = {
     for name in names
 }
 CASES |= {"-".join([name, *map(str, options.values())]): Case("classify", name, options) for name, options in VARIANTS}
+SHEETS = {"classify": CLASSIFY, "estimate": ESTIMATE}
 NONSENSE = [None, -1, -2, 0, 1, 2, 7, 0.5, 1e308, -1e308, 1e-320, 2**70, "", "x", True, [], {}, [[]], [0], [None]]
 
 pytestmark = pytest.mark.filterwarnings("error")

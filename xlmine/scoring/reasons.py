@@ -29,7 +29,7 @@ def reasons(model: Model, rows: Rows) -> list[str]:
         return _rules(tree, model.pipeline.apply(rows), flag_values(model))
     if card := model.part(Scorecard):
         return _points_lost(card, model.pipeline.apply(rows))
-    model, rows = _after_derivations(model, rows)
+    model, rows = after_derivations(model, rows)
     pulls, leads = evidence(model, rows)
     # Only an additive model's effects are exact, and only an amount's are in a unit that means something.
     figures = _signed(pulls) if model.gives_amount and model.part(Additive) else None
@@ -71,7 +71,7 @@ def _unknown(model: Model, index: int) -> float:
     return (np.median(cuts) if len(cuts) else np.nan) if column.is_numeric else column.new_code
 
 
-def _after_derivations(model: Model, rows: Rows) -> tuple[Model, Rows]:
+def after_derivations(model: Model, rows: Rows) -> tuple[Model, Rows]:
     """The model and rows from where it has made the columns that it learned from, such as a date's weekday."""
     count, steps = model.pipeline.derivations, model.pipeline.steps
     if not count:
