@@ -9,25 +9,35 @@ Private Const AS_FORMULA2 As Long = 1
 
 Public Sub XlmineEnterFormulas(ByVal book As Object)
     Dim marker As Object, sheet As Object
-    ' Most workbooks have no mark. A protected sheet keeps it, for the next time.
+    ' Most workbooks have no mark. One with a protected sheet keeps it, for the next time.
     On Error GoTo Done
     Set marker = book.Names(MARK)
     For Each sheet In book.Worksheets
-        If Not sheet.UsedRange.Find("XLMINE_", , xlFormulas, xlPart, xlByRows, xlNext, True) Is Nothing Then
+        If MayCallFunctions(sheet.UsedRange) Then
             If sheet.ProtectContents Then Exit Sub
-            EnterAgain sheet.UsedRange
+            EnterAgain sheet.UsedRange.SpecialCells(xlCellTypeFormulas)
         End If
     Next sheet
     marker.Delete
 Done:
 End Sub
 
+Private Function MayCallFunctions(ByVal block As Object) As Boolean
+    ' HasFormula is Null where only some cells have one.
+    If IsNull(block.HasFormula) Or block.HasFormula Then
+        MayCallFunctions = Not block.Find("XLMINE_", , xlFormulas, xlPart, xlByRows, xlNext, False) Is Nothing
+    End If
+End Function
+
 ' Replacing a word by itself enters each formula that has it. Excel 2016 and 2019 lack the last argument, which keeps
 ' a formula spilling.
 Private Sub EnterAgain(ByVal block As Object)
     On Error GoTo Older
     block.Replace "XLMINE_", "XLMINE_", xlPart, xlByRows, True, False, False, False, AS_FORMULA2
-    Exit Sub
+    GoTo Entered
 Older:
     block.Replace "XLMINE_", "XLMINE_", xlPart, xlByRows, True, False, False, False
+Entered:
+    ' Excel keeps the last search's settings for the user's next, and Match case would surprise them.
+    block.Find "XLMINE_", , xlFormulas, xlPart, xlByRows, xlNext, False
 End Sub

@@ -21,7 +21,8 @@ Public Sub XlmineOpenDoctor(control As IRibbonControl)
     Dim facts As String
     facts = Application.Version & " (build " & Application.Build & ", " & Application.OperatingSystem & _
         ", decimal sign """ & Mid$(CStr(0.5), 2, 1) & """)"
-    Launch control.Tag & " " & InHex(facts & "|" & Left$(ServerFailure, 400))
+    ' A command may have about 2,000 characters.
+    Launch control.Tag & " " & InHex(facts & "|" & Left$(ServerFailure, 300))
 End Sub
 
 Private Function WorkbookAddress() As String

@@ -14,7 +14,7 @@ from pyopenvba import ExcelFile
 
 from tests.support import emulated, emulated_addin
 from tests.support.emulated_addin import FUNCTIONS, WINDOWS
-from xlmine.excel.build import Settings, build
+from xlmine.excel.build import AddinSettings, build
 from xlmine.tasks.table import TASKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -108,7 +108,7 @@ def test_every_function_and_argument_has_help(addin):
 
 @pytest.mark.parametrize("python", ['/Users/a "b"/it\'s 😀/é\n/python', "/" + "é" * 300 + "x" * 1500])
 def test_any_interpreter_path_survives(python):
-    settings = Settings(PurePosixPath(python), PurePosixPath("/"))
+    settings = AddinSettings(PurePosixPath(python), PurePosixPath("/"))
     assert max(len(line) for line in emulated_addin.modules(settings)["Settings"].splitlines()) < 1023
     with emulated.excel() as excel, emulated_addin.loaded(excel, settings):
         units = excel.emulator.run("PythonPath")

@@ -155,7 +155,7 @@ def test_on_windows_without_excel_doctor_asks_for_nothing(windows, run):
 def test_on_arm_a_dll_that_does_not_load_is_explained(windows, monkeypatch):
     windows[False, "PROCESSOR_ARCHITECTURE"] = "ARM64"
     monkeypatch.setattr(doctor, "_failure", lambda code: "It cannot be loaded")
-    check = doctor._function_server(build.Settings.current())
+    check = doctor._function_server(build.AddinSettings.current())
     assert "ARM processor" in check.finding
     assert not check.failed
 
@@ -177,9 +177,9 @@ def test_the_microsoft_stores_python_is_refused(windows, run, monkeypatch):
 
 
 def test_the_users_own_packages_are_left_out_unless_xlmine_is_among_them(monkeypatch):
-    assert "-s" in build.Settings.current().flags
+    assert "-s" in build.AddinSettings.current().flags
     monkeypatch.setattr("site.getusersitepackages", lambda: str(Path(numpy.__file__).parents[1]))
-    assert "-s" not in build.Settings.current().flags
+    assert "-s" not in build.AddinSettings.current().flags
 
 
 def test_the_window_lists_faults_first_and_copies_a_report_without_the_users_data(windows, home):

@@ -18,7 +18,7 @@ from tests.support.emulated_com import WINDOW
 from xlmine import bundled
 from xlmine.errors import XlmineError
 from xlmine.excel import launch
-from xlmine.excel.build import Settings
+from xlmine.excel.build import AddinSettings
 from xlmine.excel.connect import address_of, attach
 from xlmine.tasks.samples import SAMPLES
 from xlmine.tasks.table import TASKS
@@ -179,7 +179,7 @@ def test_nothing_heavy_loads_before_the_wizard():
 
 
 def test_on_mac_the_script_gets_the_interpreter_apart_from_the_arguments():
-    settings = Settings(PurePosixPath("/Users/a b/it's|here/python"), PurePosixPath("/"))
+    settings = AddinSettings(PurePosixPath("/Users/a b/it's|here/python"), PurePosixPath("/"))
     with emulated.excel(SAMPLE) as excel, emulated_addin.loaded(excel, settings, mac=True) as addin:
         addin.click(BUTTONS["score"], "score")
     [(request, script, handler)] = addin.started

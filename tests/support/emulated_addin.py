@@ -23,9 +23,11 @@ from pyopenvba.interpreter._objects import MemberSpec
 
 from tests.support.emulated_com import WINDOW, to_python, to_vba
 from xlmine.data.area import Area
-from xlmine.excel.build import Settings, build
+from xlmine.excel.build import AddinSettings, build
 
-WINDOWS = Settings(PureWindowsPath(r"C:\Users\Zoë 王 & co\xlmine\Scripts\pythonw.exe"), PureWindowsPath(r"C:\xlmine"))
+WINDOWS = AddinSettings(
+    PureWindowsPath(r"C:\Users\Zoë 王 & co\xlmine\Scripts\pythonw.exe"), PureWindowsPath(r"C:\xlmine")
+)
 FUNCTIONS = [
     f"XLMINE_{name}" for name in ("PREDICT", "CONFIDENCE", "PROBABILITY", "BIN", "REASON", "INTERVAL", "POINTS")
 ]

@@ -27,7 +27,7 @@ _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
 
 
 @dataclass(frozen=True)
-class Settings:
+class AddinSettings:
     python: PurePath
     dll_folder: PurePath
     flags: str = "-E -s -P"
@@ -72,7 +72,7 @@ def dll_names() -> list[str]:
     return [f"xlwings{bits}-{distribution('xlwings').version}.dll" for bits in (64, 32)]
 
 
-def build(settings: Settings) -> bytes:
+def build(settings: AddinSettings) -> bytes:
     """The add-in. The same sources and settings always give the same bytes."""
     sources = bundled.folder("addin")
     parts = _with_modules(sources, settings)
@@ -101,7 +101,7 @@ def build(settings: Settings) -> bytes:
     return packed.getvalue()
 
 
-def _with_modules(sources: Path, settings: Settings) -> dict[str, bytes]:
+def _with_modules(sources: Path, settings: AddinSettings) -> dict[str, bytes]:
     """The template's parts, with our VBA in place of its own."""
     from pyopenvba import ExcelFile
 

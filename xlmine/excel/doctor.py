@@ -9,7 +9,7 @@ from importlib.metadata import requires, version
 from pathlib import Path
 
 from xlmine.excel import install, places, policies
-from xlmine.excel.build import Settings, dll_can_take, dll_names
+from xlmine.excel.build import AddinSettings, dll_can_take, dll_names
 from xlmine.excel.check import Check, fault, install_again, note, passed, use_closed_files
 
 _PATIENCE_SECONDS = 300
@@ -44,7 +44,10 @@ def report(checks: Iterable[Check]) -> str:
 
 
 def _has_excel() -> bool:
-    return policies.has_excel() if places.system() == "win32" else places.addin() is not None
+    if places.system() == "darwin":
+        signs = (Path("/Applications/Microsoft Excel.app"), Path.home() / "Library/Containers/com.microsoft.Excel")
+        return any(path.exists() for path in signs)
+    return places.system() == "win32" and policies.has_excel()
 
 
 def _setup(excel: str, server_failure: str) -> Iterator[Check]:
@@ -65,7 +68,7 @@ def _setup(excel: str, server_failure: str) -> Iterator[Check]:
     for path, content in install.files().items():
         yield _installed(path, content)
     if places.system() == "win32":
-        yield _function_server(Settings.current())
+        yield _function_server(AddinSettings.current())
         if server_failure:
             remedy = "If the check above passed, security software may stop Excel from starting Python. Ask IT."
             yield fault(f"In your Excel, worksheet functions could not start Python: {server_failure}", remedy)
@@ -74,7 +77,7 @@ def _setup(excel: str, server_failure: str) -> Iterator[Check]:
 
 def _failure(code: str) -> str | None:
     """Why the code fails in a fresh interpreter, started as the add-in starts it. None if it succeeds."""
-    command = [sys.executable, *Settings.current().flags.split(), "-X", "utf8", "-c", code]
+    command = [sys.executable, *AddinSettings.current().flags.split(), "-X", "utf8", "-c", code]
     try:
         result = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS, check=False
@@ -104,7 +107,7 @@ def _installed(path: Path, content: bytes) -> Check:
     return fault(finding, install_again() if places.from_setup() else "Close Excel, and run: xlmine install")
 
 
-def _function_server(settings: Settings) -> Check:
+def _function_server(settings: AddinSettings) -> Check:
     if missing := [name for name in dll_names() if not Path(settings.dll_folder, name).exists()]:
         return fault(f"Worksheet functions need {' and '.join(missing)} in {settings.dll_folder}.", install_again())
     if not (dll_can_take(settings.python) and dll_can_take(settings.dll_folder)):

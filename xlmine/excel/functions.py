@@ -16,7 +16,6 @@ from xlmine.models import lineage
 from xlmine.models.additive.scorecard import Scorecard
 from xlmine.models.bayes.network import Network
 from xlmine.models.bayes.nodes import Table
-from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
 from xlmine.models.ranges import USUAL_SHARE
@@ -176,8 +175,8 @@ def _names(cells: Sequence[Any]) -> list[str]:
     return ["" if cell is None else label(cell) for cell in cells]
 
 
-def _classifier(model: Model) -> Classifier:
-    if not isinstance(model, Classifier):
+def _classifier(model: Model) -> Model:
+    if not model.has_probabilities:
         raise XlmineError(f"Only a classifier has probabilities. This model was made by {model.task.title()}.")
     return model
 
@@ -196,7 +195,7 @@ def _confidence(model: Model, encoded: Encoded, _: str | None) -> Columns:
 
 
 def _probability(model: Model, encoded: Encoded, wanted: str | None) -> Columns:
-    classes = _classifier(model).classes
+    classes = _classifier(model).labels
     columns = list(zip(headers(model).probabilities, score_rows(model, encoded).outputs.T.tolist(), strict=True))
     return list(columns) if wanted is None else [columns[classes.index(_find("class", wanted, classes))]]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xlmine import bundled
 from xlmine.errors import XlmineError
 from xlmine.excel import places
-from xlmine.excel.build import Settings, build
+from xlmine.excel.build import AddinSettings, build
 
 _IN_USE = "If Excel is open, close it and try again."
 REDIRECTED = "This Python comes from the Microsoft Store, so Excel would not see the add-in that it writes."
@@ -25,7 +25,7 @@ def files(folder: Path | None = None) -> dict[Path, bytes]:
             "The add-in needs Excel for Windows or Mac. On this system, use the commands or xlmine wizard FILE on a "
             "closed workbook. To build the add-in without installing it, run xlmine install --to DIR."
         )
-    contents = {addin: build(Settings.current())}
+    contents = {addin: build(AddinSettings.current())}
     if script:
         contents[script] = (bundled.folder("addin") / places.SCRIPT).read_bytes()
     return contents

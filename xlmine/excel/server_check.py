@@ -9,7 +9,7 @@ from typing import Any
 
 import xlmine
 from xlmine import bundled
-from xlmine.excel.build import Settings, dll_names
+from xlmine.excel.build import AddinSettings, dll_names
 from xlmine.excel.functions import SEND_MODEL, answer
 from xlmine.workbook.store.cells import to_cells
 
@@ -20,7 +20,7 @@ class _Variant(ctypes.Structure):
     _fields_ = (("kind", ctypes.c_ushort * 4), ("pointer", ctypes.c_void_p), ("rest", ctypes.c_void_p))
 
 
-def function_server(settings: Settings) -> Any:
+def function_server(settings: AddinSettings) -> Any:
     """VBA passes text to a DLL in the system's code page, and so does this."""
     assert sys.platform == "win32"
     import pythoncom
@@ -43,7 +43,7 @@ def check() -> None:
     table = xlmine.read_table(bundled.folder("workbooks") / "campaign.xlsx", "Customers")
     model = xlmine.fit(table, "Response", "naive-bayes", inputs=["Gender", "SMS"])
     cells, rows = [[cell] for cell in to_cells(model.to_json())], [["Female", 20.0], ["Male", 150.0]]
-    server = function_server(Settings.current())
+    server = function_server(AddinSettings.current())
     replies = [server.Answer("confidence", cells[0][0], sent, rows, rows, None, None) for sent in (None, cells, None)]
     expected = tuple(map(tuple, answer("confidence", model, rows)))
     if replies != [SEND_MODEL, expected, expected]:

@@ -15,13 +15,13 @@ from xlmine.workbook.live import excel as live_excel
 from xlmine.workbook.live.excel import Undo, insist, tidy
 from xlmine.workbook.live.quiet import Quiet
 from xlmine.workbook.live.sheets import SheetChanges
-from xlmine.workbook.live.writing import CellWriter
+from xlmine.workbook.live.writing import CellChanges
 from xlmine.workbook.store.names import PREFIX
 
 
 def apply_changes(book: Any, changes: Changes) -> None:
     token, quiet, undo = f"xlmine_{secrets.token_hex(4)}", Quiet(book.app), Undo()
-    sheets, writer = SheetChanges(book, changes, token, quiet, undo), CellWriter(book, quiet, undo)
+    sheets, writer = SheetChanges(book, changes, token, quiet, undo), CellChanges(book, quiet, undo)
     manual = book.app.calculation == "manual"
 
     # What Excel would refuse halfway is refused before anything is touched.

@@ -24,7 +24,7 @@ _WIDEST = 60
 _MOMENTS = (date, time, timedelta)
 
 
-class CellWriter:
+class CellChanges:
     def __init__(self, book: Any, quiet: Quiet, undo: Undo) -> None:
         self.book, self.quiet, self.undo = book, quiet, undo
         self.date1904, self.spills = bool(native(book, "Date1904")), live_excel.spills(book)
