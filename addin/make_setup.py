@@ -31,7 +31,7 @@ UNUSED_IN_PYTHON = (
 # These are under other licences than the rest of their packages.
 NOT_OURS_TO_SHIP = "xlwings/pro xlwings/xlwingslib* adodbapi"
 UNUSED_IN_PACKAGES = (
-    "bin isapi pythonwin *.chm *.whl .lock *.dist-info/direct_url.json xlwings/addin win32/demos win32/test "
+    "bin docs isapi pythonwin *.chm *.whl .lock *.dist-info/direct_url.json xlwings/addin win32/demos win32/test "
     "win32com/demos win32com/test win32com/HTML */**/tests **/*.pyi **/*.pyx **/*.pxd **/*.h **/*.lib **/*.a "
     "sklearn/datasets/data/*.csv* sklearn/datasets/images/*.jpg statsmodels/datasets/*/*.csv"
 )

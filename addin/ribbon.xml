@@ -51,11 +51,13 @@
         <group id="xlmineStartGroup" label="Get started">
           <menu id="xlmineSamples" label="Samples" image="samples" size="large" keytip="X" screentip="Open a sample workbook"
                 supertip="Put a copy of a sample workbook in your Documents folder and open it, to try xlmine on.">
-            <button id="xlmineSampleChurn" tag="samples churn" label="Customer churn (Classify, Score)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleChurn" tag="samples churn" label="Customer churn (Classify, Score, What-if)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleCampaign" tag="samples campaign" label="Mobile campaign (Classify, Score)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleCredit" tag="samples credit" label="Credit risk (check by hand)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleWeather" tag="samples weather" label="Weather (check by hand)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleBaskets" tag="samples baskets" label="Grocery baskets (Associate)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleInvoices" tag="samples invoices" label="Invoices (Exceptions)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleStatement" tag="samples statement" label="Bank statement (Fill)" onAction="XlmineOpenExtra"/>
           </menu>
           <button id="xlmineHelp" tag="help" label="Help" image="help" size="large" keytip="H"
                   onAction="XlmineOpenExtra" screentip="Open the manual"
