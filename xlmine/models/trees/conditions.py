@@ -74,7 +74,7 @@ class Condition:
 
     def _range(self, occurring: np.ndarray | None) -> str:
         name, show = self.column.name, self.column.show
-        inside = () if occurring is None else occurring[(occurring > self.low) & (occurring <= self.high)]
+        inside = np.empty(0) if occurring is None else occurring[(occurring > self.low) & (occurring <= self.high)]
         if len(inside):
             least, greatest = float(inside[0]), float(inside[-1])
         elif self.column.whole and np.floor(self.low) < np.floor(self.high):

@@ -28,7 +28,7 @@ LAST = LEFT + 6
 def build(trained: Estimated) -> Sheet:
     validation = trained.validation
     assert validation
-    ranges = trained.coverage and partial(_ranges, trained.coverage)
+    ranges = partial(_ranges, trained.coverage) if trained.coverage else None
     return sheet_of(ROLE, trained.title(ROLE), validation, trained.amounts, validation.warnings, closing=ranges)
 
 
