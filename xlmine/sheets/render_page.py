@@ -32,8 +32,8 @@ def set_up_printing(worksheet: Any, sheet: Sheet, heights: dict[int, float]) -> 
     shown += [(area.bottom, area.right) for area in sheet.merges] + [(bottom, right) for _, bottom, right in spans]
     if not shown:
         return
-    bottom, right = max(row for row, _ in shown), max(column for _, column in shown)
-    if sheet.hidden_columns and not sheet.blocks:
+    bottom, right = max(row for row, _ in shown), max(sheet.print_right, *(column for _, column in shown))
+    if sheet.print_right or (sheet.hidden_columns and not sheet.blocks):
         worksheet.print_area(0, 0, bottom, right)
     if not sheet.one_page:
         spans += [(area.top, area.bottom, area.right) for area in (*sheet.merges, *sheet.unbroken) if area.height > 1]

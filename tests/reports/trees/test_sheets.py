@@ -225,7 +225,7 @@ def test_a_box_shortens_a_long_name_and_not_the_categories():
 
 
 def test_no_box_of_a_large_tree_is_cut_by_a_page():
-    sheet = decision_tree.build(train(mixed(2_000, 4), "y", min_leaf=2, prune=False))
+    sheet = decision_tree.build(train(mixed(2_000, 4), "y", "id3", min_leaf=2, prune=False))
     *inside, end = sheet.page_breaks
     heights = layout.row_heights(sheet)
     assert inside and not any(area.top < row <= area.bottom for area in sheet.merges for row in sheet.page_breaks)

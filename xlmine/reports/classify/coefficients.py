@@ -70,6 +70,7 @@ def build(trained: Trained) -> Sheet:
         notes.append(f"These are the first {MAX_ROWS:,} of {total:,} coefficients.")
     for offset, note in enumerate(notes, 1):
         layout.paragraph(sheet, placed.next_row + offset, note, last, theme.NOTE)
+    sheet.one_page = sum(not change.minor for change in found) <= 50
     return sheet
 
 

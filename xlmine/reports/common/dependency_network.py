@@ -58,7 +58,6 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
         direct, between = _network_links(network, examples, names, strengths, pushes)
     else:
         direct, between = [_direct(names.index(name), CENTRE, strengths[name], pushes[name]) for name in pushes], []
-    own_links = bool(between)
     between = (between or _related(examples, names, pushes))[: graph.MAX_ARROWS - len(direct)]
 
     links = direct + between
@@ -77,7 +76,7 @@ def build(trained: Learned[Any, Any, Any]) -> Sheet:
     sheet = graph.network_sheet(
         ROLE, trained.title(ROLE), sentence, labels, arrows, fields, target, trained.edited.get(ROLE)
     )
-    sheet.put(TOP + 1, LEFT, _legend(Outcomes(trained), own_links))
+    sheet.put(TOP + 1, LEFT, _legend(Outcomes(trained), between))
     sheet.heights[TOP + 1] = 24
 
     row, last = TOP + 3 + len(direct), graph.TABLE + len(fields)
@@ -173,14 +172,15 @@ def _fields(links: list[_Link], ends: list[str], figure: str, color: str, words:
     return fields
 
 
-def _legend(outcomes: Outcomes, own_links: bool) -> Rich:
+def _legend(outcomes: Outcomes, between: list[_Link]) -> Rich:
     target, keys = layout.shorten(outcomes.trained.examples.target.name, 24), []
     if outcomes.featured is not None and outcomes.classes:
         label = layout.shorten(class_name(outcomes.trained.examples.target, outcomes.featured), 26)
         keys = [("▲", theme.ORANGE, f"more {label}"), ("▼", theme.BLUE, f"fewer {label}")]
     elif outcomes.featured is not None:
         keys = [("▲", theme.ORANGE, f"higher {target}"), ("▼", theme.BLUE, f"lower {target}")]
-    keys.append(("→" if own_links else "- - -", _RELATED, "inputs that move together"))
+    if between:
+        keys.append(("→" if between[0].arrow.directed else "- - -", _RELATED, "inputs that move together"))
     marked = [
         ((mark, theme.PLAIN.but(bold=True, color=color)), (f" {words}     ", theme.NOTE)) for mark, color, words in keys
     ]

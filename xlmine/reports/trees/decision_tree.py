@@ -28,6 +28,8 @@ _LEVELS, _ENDS = 5, 40
 _SMALL_LEVELS, _SMALL_ENDS = 7, 20
 """A tree this small is drawn whole, although it is deeper."""
 _MOST_LINES = 4
+_MOST_SHRINKING = 1.35
+"""A diagram of up to so many pages is printed smaller, on one."""
 _FIRST_SCREEN = 42
 """The root stays within this many rows of the top, so that it is in view when the sheet opens."""
 
@@ -74,7 +76,10 @@ def draw(view: TreeView) -> Sheet:
     sheet.one_page = whole_height < 1.6 * points_wide
     sheet.landscape = (whole_height if sheet.one_page else diagram_height) < 0.65 * points_wide
     if not sheet.one_page:
-        room = page_height(sheet, canvas.right) - 2 * _ROW
+        if 1 < (pages := (diagram_height + 4 * _ROW) / page_height(sheet, canvas.right)) < _MOST_SHRINKING:
+            sheet.print_right = canvas.right + 1
+            sheet.widths[sheet.print_right] = max((pages - 1) * (width + 3), 1)
+        room = page_height(sheet, max(sheet.widths)) - 2 * _ROW
         first_break, rows_per_page = top + int((room - above) / _ROW), int(room / _ROW)
         tops, sheet.page_breaks = clear_of_breaks(boxes.tops, boxes.heights, first_break, rows_per_page)
         boxes = replace(boxes, tops=tops)
