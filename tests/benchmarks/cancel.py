@@ -49,6 +49,7 @@ def main():
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         make_churn(given.rows, seed=0).to_csv(file := Path(folder) / "churn.csv", index=False)
+        xlmine.run("classify", file, target="class")  # Loads the libraries, which a wizard does as it opens.
         for name, task, options in jobs():
             if name.startswith(tuple(given.only)):
                 seconds, doing = longest_silence(task, file, options)

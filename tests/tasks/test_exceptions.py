@@ -2,10 +2,14 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support import written
 from tests.support.needs import ROOT, public_file
 from workbooks.table_tools import MISTAKES, invoices
+from xlmine.data.selection import select_inputs
+from xlmine.insight.exceptions.search import NOTICEABLE, find_exceptions
 
 
 @pytest.fixture
@@ -72,6 +76,30 @@ def test_dates_and_misspellings_are_found(odd_cells):
     found = {cell["row"]: (cell["value"], cell["expected"]) for cell in odd_cells(table)}
     assert found[9][0] == "2042-01-10" and found[9][1].startswith("2024-01")
     assert found[22][0] == "Petorl"
+
+
+COLUMNS = {
+    "plain": lambda random, rows: random.normal(size=rows),
+    "huge": lambda random, rows: random.choice([-1e300, 1e300, 0, 1, 2, 3], rows),
+    "tiny": lambda random, rows: random.random(rows) * 1e-200,
+    "one apart": lambda random, rows: np.arange(rows) == 3,
+    "gappy": lambda random, rows: np.where(random.random(rows) < 0.3, np.nan, random.integers(0, 9, rows)),
+    "labels": lambda random, rows: random.choice(["a", "b", "=1", None], rows),
+    "dates": lambda random, rows: pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D"),
+}
+
+
+@settings(max_examples=6)
+@given(st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=3), st.integers(10, 40), st.integers(0, 99))
+def test_any_table_gives_filled_cells_once_each_and_worst_first(kinds, size, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame({f"{kind} {at}": COLUMNS[kind](random, size) for at, kind in enumerate(["plain", *kinds])})
+    rows = select_inputs(table, list(table))[0]
+    cells = find_exceptions(rows, NOTICEABLE)
+    assert len({(cell.row, cell.column) for cell in cells}) == len(cells)
+    assert [cell.surprise for cell in cells] == sorted((cell.surprise for cell in cells), reverse=True)
+    assert not any(rows.blank(cell.column)[cell.row] for cell in cells)
+    assert np.isfinite([(cell.expected, cell.surprise) for cell in cells]).all()
 
 
 def test_a_hidden_column_is_not_shown(run, tmp_path):

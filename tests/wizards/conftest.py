@@ -49,13 +49,18 @@ def sample(tmp_path):
     return lambda name: shutil.copyfile(needs.ROOT / "workbooks" / f"{name}.xlsx", tmp_path / f"{name}.xlsx")
 
 
-@pytest.fixture
-def trained(sample):
-    """The campaign workbook with a Naive Bayes model, "Buyers"."""
-    path = sample("campaign")
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    path = shutil.copy(needs.ROOT / "workbooks" / "campaign.xlsx", tmp_path_factory.mktemp("trained"))
     request = ClassifyRequest(target="Response", algorithm="naive-bayes", name="Buyers", sheets=["Summary", "Profit"])
     classify(FileWorkbook(path, in_place=True), request)
     return path
+
+
+@pytest.fixture
+def trained(trained_once, tmp_path):
+    """The campaign workbook with a Naive Bayes model, "Buyers"."""
+    return shutil.copyfile(trained_once, tmp_path / "campaign.xlsx")
 
 
 @pytest.fixture

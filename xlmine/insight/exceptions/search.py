@@ -11,8 +11,8 @@ from xlmine.insight.exceptions.judges import Judge, Ranks
 LEAST_ROWS = 10
 MOST_CATEGORIES = 60
 """A column with more is a clue to the others, but is not judged itself."""
-SURPRISING = 5.3
-"""A chance of one in two hundred."""
+SURPRISING = 4.6
+"""A chance of one in a hundred."""
 NOTICEABLE = 1.0
 """The least that is listed even on request."""
 _SUSPECTS = 3
