@@ -46,7 +46,8 @@ class AmountMisses:
         self.wild = (values < self._low) | (values > self._high)
         ordinary = values[self.known & ~self.wild]
         self.occurring = np.unique(ordinary)
-        self._knee = _knee(ordinary)
+        self._unit = float(np.abs(ordinary).max()) or 1.0  # Dividing by it keeps squares from overflowing.
+        self._knee = _knee(ordinary / self._unit)
         straightened = self._straightened(ordinary)
         self._mean, self._deviation = straightened.mean(), straightened.std() or 1.0
         self.y = self._scores(values)
@@ -88,11 +89,11 @@ class AmountMisses:
         return self.occurring[np.searchsorted((scores[1:] + scores[:-1]) / 2, predicted[:, 0])]
 
     def _straightened(self, values: np.ndarray) -> np.ndarray:
-        return np.arcsinh(values / self._knee) if self._knee else values
+        return np.arcsinh(values / self._unit / self._knee) if self._knee else values / self._unit
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
-            return (self._straightened(values) - self._mean) / self._deviation
+            return ((self._straightened(values) - self._mean) / self._deviation).clip(-1e6, 1e6)
 
 
 def _ordinary_range(known: np.ndarray) -> tuple[float, float]:
@@ -116,7 +117,7 @@ def _knee(ordinary: np.ndarray) -> float:
     sizes = np.abs(ordinary[ordinary != 0])
     if len(sizes) < 3:
         return 0.0
-    knee = float(np.quantile(sizes, 0.25))
+    knee = float(max(np.quantile(sizes, 0.25), 1e-12))
     with np.errstate(all="ignore"):
         plain, logged = (abs(pd.Series(each).skew()) for each in (ordinary, np.arcsinh(ordinary / knee)))
     return knee if plain > 1 and logged < plain else 0.0

@@ -14,9 +14,11 @@ from xlmine.data.columns import BLANK
 from xlmine.data.encoding import describe, label, learn
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, fold
+from xlmine.notices import Notice
 from xlmine.prepare.cleaning import POOLED, filler
 from xlmine.prepare.options import ClassStepOptions
 from xlmine.sheets.theme import INPUT
+from xlmine.training.inputs import default_reasons
 from xlmine.wizards.flows.prepare.needs import NeedsPage
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
@@ -94,9 +96,14 @@ class _Answers(Rows):
             self.answers[name] = text
 
 
+def _passed_over(table: Table) -> dict[str, Notice]:
+    """A binned copy stands in for its original in a model, but here both are prepared."""
+    return {name: why for name, why in default_reasons(table.frame).items() if why.code != "binned"}
+
+
 class ChoosePage(ColumnsPage):
     def __init__(self, needs: NeedsPage) -> None:
-        super().__init__(needs.source, None)
+        super().__init__(needs.source, None, _passed_over)
         self.needs = needs
         self.title = "Choose the columns to prepare"
         self.intro = (
