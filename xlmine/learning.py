@@ -31,7 +31,7 @@ from xlmine.training.clustering import fit_clusters
 from xlmine.training.inputs import SelectedData, choose, choose_inputs
 from xlmine.training.ranges import Coverage, with_ranges
 from xlmine.training.trainer import Trainer, class_of_interest
-from xlmine.training.validation import Plan, Validation, divide, quick_test, settled, validate
+from xlmine.training.validation import Plan, Validation, divide, fuller_test, quick_test, settled, validate
 
 NONE = "none"
 """As a group or a time, it turns that off."""
@@ -143,15 +143,17 @@ def training_data(
     )
 
 
-def finish(trainer: Trainer, data: TrainingData, validation: Validation[Any] | None, effort: float = 1.0) -> Fitted:
-    """Fit the model to keep on every example, and explain it from its test. `effort` is as in `find_drivers`."""
+def finish(trainer: Trainer, data: TrainingData, validation: Validation[Any] | None, thorough: bool = True) -> Fitted:
+    """Fit the model to keep on every example, and explain it from its test. A `thorough` explanation uses more rows."""
     examples = data.examples
     with progress.stage("Training on all rows"):
         model = trainer.fit(examples, keep=True)
-    drivers = find_drivers(model, examples, validation, effort)
+    if validation and thorough:
+        validation = fuller_test(trainer, data.for_test(Plan()), validation)
+    drivers = find_drivers(model, examples, validation, 1.0 if thorough else _QUICK_EFFORT)
     coverage = None
     if not examples.classes:
-        model, coverage = with_ranges(model, trainer, examples, validation, thorough=effort >= 1)
+        model, coverage = with_ranges(model, trainer, examples, validation, thorough)
     return Fitted(replace(model, drivers=drivers.shares), drivers, coverage)
 
 
@@ -217,7 +219,7 @@ def fit(
         return data.selection.derived.carried_by(trainer.fit(data.examples, keep=True))
     small = len(data.examples) <= _QUICK_TEST_ROWS and not trainer.searches
     validation = quick_test(trainer, data.for_test(Plan())) if small else None
-    return data.selection.derived.carried_by(finish(trainer, data, validation, _QUICK_EFFORT).model)
+    return data.selection.derived.carried_by(finish(trainer, data, validation, thorough=False).model)
 
 
 def _leaks(frame: pd.DataFrame, selection: SelectedData) -> dict[str, Leak]:

@@ -10,6 +10,7 @@ from xlmine.stats.information import entropy
 _ROWS = 2_000
 _MOST_PARTNERS = 5
 _STANDING_OUT = 10
+_SAME_CODES = 0.95
 
 
 def states_of(rows: Rows, index: int) -> np.ndarray:
@@ -22,11 +23,12 @@ def states_of(rows: Rows, index: int) -> np.ndarray:
 def near_copies(rows: Rows, correlation: float, shared: float) -> Iterator[tuple[int, int]]:
     """For each column that nearly repeats an earlier one: its position, and that one's.
 
-    Two numbers do so from this rank `correlation`, and any two columns from this `shared` part of their information.
+    Numbers and two-valued columns do so from this rank `correlation`, and others from this `shared` part of their
+    information.
     """
     rows = rows.take(np.random.default_rng(0).permutation(len(rows))[:_ROWS])
     states = [states_of(rows, index) for index in range(len(rows.columns))]
-    graded = [index for index, column in enumerate(rows.columns) if column.is_numeric and states[index].max() > 1]
+    graded = [index for index, column in enumerate(rows.columns) if column.is_numeric or len(column.levels) == 2]
     together = np.zeros((len(states), len(states)), bool)
     together[np.ix_(graded, graded)] = _likeness([states[index] for index in graded]) >= correlation
     # Two columns that group the rows alike agree on which pairs of rows match. That is quick to try for all columns.
@@ -36,7 +38,9 @@ def near_copies(rows: Rows, correlation: float, shared: float) -> Iterator[tuple
     suspect = _likeness([np.resize(each, len(others)) == each[others] for each in states]) >= shared
     for index in range(len(states)):
         for first in np.flatnonzero(together[index, :index] | suspect[index, :index])[:_MOST_PARTNERS]:
-            if together[index, first] or _shared_information(states[index], states[first]) >= shared:
+            # Two quantities, such as engine size and power, may follow from each other and yet have separate effects.
+            least = _SAME_CODES if rows.columns[index].is_numeric and rows.columns[first].is_numeric else shared
+            if together[index, first] or _shared_information(states[index], states[first]) >= least:
                 yield index, int(first)
                 break
 

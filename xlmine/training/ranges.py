@@ -18,8 +18,7 @@ from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, Validation, quick_test, validate
 
 _LEAST_ROWS, _MOST_ROWS = 10, 20_000
-_CROSS_VALIDATED_BELOW, _WIDE = 4_000, 100
-"""With fewer rows a holdout leaves too few errors, so all rows are tested, unless so many inputs make that slow."""
+_CROSS_VALIDATED_BELOW = 2_000
 _ROWS_PER_BAND, _MOST_BANDS = 120, 9
 _SHARED_SHAPE_ROWS = 300
 """A band of so many rows goes half by its own errors' shape, and half by the shape of all bands together."""
@@ -60,7 +59,7 @@ def with_ranges(
 ) -> tuple[Estimator, Coverage | None]:
     """The model with ranges, if enough rows can be tested; and if `thorough`, how often they hold."""
     with progress.stage("Measuring the ranges"):
-        misses = _misses(model, trainer, examples, validation, thorough)
+        misses = _misses(model, trainer, examples, validation)
         if misses is None or len(misses.y) < _LEAST_ROWS:
             return model, None
         floor = 0.0 if examples.y.min() >= 0 else None
@@ -69,17 +68,14 @@ def with_ranges(
 
 
 def _misses(
-    model: Estimator, trainer: Trainer, examples: Examples, validation: Validation[Any] | None, thorough: bool
+    model: Estimator, trainer: Trainer, examples: Examples, validation: Validation[Any] | None
 ) -> Misses | None:
-    """From the model's test. Where it had none, or a holdout that is too small, from one made for the purpose."""
+    """From the model's test or, where it had none, from its search or a test made for the purpose."""
     if validation is None and isinstance(found := model.predictor, Searched):
         return Misses(found.tested.rows, found.tested.y, found.answers[:, 0])
-    quick = len(examples) < _CROSS_VALIDATED_BELOW and len(model.inputs) < _WIDE and not trainer.searches
-    if quick:
-        wanted = thorough if validation else len(examples) >= _LEAST_ROWS
-        if wanted and (validation is None or validation.method == "holdout"):
-            with suppress(XlmineError):  # An option, such as the number of neighbours, may need all the rows.
-                validation = validate(trainer, examples, Plan("cross-validation", folds=_CHECKS))
+    if validation is None and _LEAST_ROWS <= len(examples) < _CROSS_VALIDATED_BELOW:
+        with suppress(XlmineError):  # An option, such as the number of neighbours, may need all the rows.
+            validation = validate(trainer, examples, Plan("cross-validation", folds=_CHECKS))
     if not (validation := validation or quick_test(trainer, examples)):
         return None
     tested = validation.division.tested

@@ -33,6 +33,7 @@ _LEAST_GROUPS = 1_000
 """Rows of a group tell much the same, so with fewer groups a holdout is too small a test."""
 _ALWAYS_ENOUGH_ROWS = 5_000
 _FEWER_FOLDS = 5
+_SMALL_TABLE, _WIDE, _FULLER_FOLDS = 4_000, 100, 3
 _LEAST_QUICK_ROWS, _MOST_QUICK_ROWS = 100, 30_000
 
 M = TypeVar("M", bound=Supervised)
@@ -161,6 +162,18 @@ def quick_test(trainer: Trainer, examples: Examples) -> Any:
         return validate(trainer, sample, Plan("holdout"))
     except XlmineError:  # An option, such as the number of neighbours, may need all the rows.
         return None
+
+
+def fuller_test(trainer: Trainer, examples: Examples, validation: Validation[Any]) -> Any:
+    """A test to explain the model from: its own or, where that is a small holdout, folds that test every row."""
+    costly = trainer.searches or len(examples.rows.columns) >= _WIDE
+    if validation.method != "holdout" or len(examples) >= _SMALL_TABLE or costly or examples.times is not None:
+        return validation
+    try:
+        with progress.stage("Testing on the other rows too"):
+            return validate(trainer, examples, Plan("cross-validation", folds=_FULLER_FOLDS))
+    except XlmineError:  # An option, such as the number of neighbours, may need more rows.
+        return validation
 
 
 def settled(plan: Plan, examples: Examples, positive: int = 0) -> Plan:
