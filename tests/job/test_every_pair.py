@@ -140,6 +140,12 @@ def test_into_fill(into, table):
     assert into("fill", target="Plan")["filled"] == FRAME["Plan"].isna().sum()
 
 
+def test_into_forecast(into):
+    with pytest.raises(xlmine.XlmineError) as refusal:
+        into("forecast")
+    assert refusal.value.notice.code == "no-time-column"
+
+
 def test_every_task_that_reads_a_table_is_here():
     tested = {name.removeprefix("test_into_").replace("_", "-") for name in globals() if name.startswith("test_into_")}
     assert tested == set(TASKS) - {"models", "export"}

@@ -14,6 +14,7 @@ FLAGS = {
     "model_file": "--from",
     "options": "--set",
     "output": "-o",
+    "targets": "--target",
     "test": "--test-sheet",
 }
 """Request field -> its flag, where that is not simply the field's name."""

@@ -28,6 +28,7 @@ TASKS = {
     "associate": Task("Associate", "Find the items that tend to be bought together.", "associate", GROUP),
     "score": Task("Score", "Use a stored model to predict new rows.", "score", USE),
     "models": Task("Models", "Retrain, evaluate, export, rename or delete the stored models.", "models", USE),
+    "forecast": Task("Forecast", "Carry sales or any other series on into the next periods.", "forecast", TOOLS),
     "exceptions": Task("Exceptions", "Find the cells that do not fit the rest of their row.", "exceptions", TOOLS),
     "fill": Task("Fill", "Complete a partly filled column from the rows that are filled.", "fill", TOOLS),
     "what-if": Task("What-if", "See how a model's predictions move when you change an input.", "what_if", TOOLS),
