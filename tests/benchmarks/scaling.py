@@ -18,8 +18,8 @@ from xlmine import catalog
 from xlmine.data.selection import select
 from xlmine.tasks.cluster import ClusterRequest, cluster
 from xlmine.tasks.estimate import EstimateRequest, estimate
-from xlmine.training.estimation import AmountTrainer, validate_amounts
-from xlmine.training.validation import Plan
+from xlmine.training.trainer import Trainer
+from xlmine.training.validation import Plan, validate
 from xlmine.workbook.file.workbook import FileWorkbook
 
 TARGET = "total_spend"
@@ -29,8 +29,8 @@ def engine(algorithm, frame, _):
     if algorithm == "k-means":
         return xlmine.fit(frame, algorithm=algorithm).predict(frame)
     learner, examples = catalog.learner(algorithm, "estimate"), select(frame, TARGET, numeric_target=True).examples
-    trainer = AmountTrainer(learner, learner.options())
-    return validate_amounts(trainer, examples, Plan()).measures.model.rmse, trainer.fit(examples, keep=True)
+    trainer = Trainer(learner, learner.options())
+    return validate(trainer, examples, Plan()).measures.model.rmse, trainer.fit(examples, keep=True)
 
 
 def task(algorithm, _, path):

@@ -12,7 +12,7 @@ from xlmine.prepare.binning import fit_bins
 from xlmine.prepare.cleaning import mean_and_deviation
 from xlmine.prepare.ranking import MEASURES, SELECTORS, attribute_weights, signal_to_noise
 from xlmine.prepare.steps import Components, Keep, Scale, z_scores
-from xlmine.prepare.work import Analysis, Change, Ranking, Work, shown
+from xlmine.prepare.work import Analysis, Change, InputRanking, Work, shown
 
 MAX_PCA_COLUMNS = 2_000
 TARGET_BINS = 4
@@ -37,7 +37,7 @@ def select(work: Work, count: int, measure: str) -> None:
     lucky = [
         names[i] for i in order[:count] if count < len(inputs) and _could_be_luck(examples.rows, i, weights.log_p[i])
     ]
-    record.ranking = Ranking(target, names, merits, weights.chi_square, measure, order, count, binned, lucky)
+    record.ranking = InputRanking(target, names, merits, weights.chi_square, measure, order, count, binned, lucky)
     by = SELECTORS[measure] if measure == "gini" else SELECTORS[measure].lower()
     if count == len(inputs):
         record.sentences.append(f'Ranked the {counted(count, "input")} against "{target}" by {by}, and kept them all.')

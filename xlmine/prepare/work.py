@@ -25,7 +25,7 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class InputRanking:
     target: str
     names: list[str]
     merits: dict[str, np.ndarray]
@@ -75,7 +75,7 @@ class Record:
     changes: list[Change] = field(default_factory=list)
     purposes: dict[Step, str] = field(default_factory=dict)
     """For each step that alters or flags single cells: its `Change.step`."""
-    ranking: Ranking | None = None
+    ranking: InputRanking | None = None
     analysis: Analysis | None = None
     balanced: Balance | None = None
 
@@ -176,3 +176,6 @@ def shown(column: Column, value: float) -> str:
     if not column.is_numeric:
         return f'"{column.show(value)}"'
     return column.show(value if column.kind == "date" or value % 1 == 0 else float(f"{value:.6g}"))
+
+
+Ranking = InputRanking
