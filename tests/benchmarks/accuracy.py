@@ -5,6 +5,7 @@ python -m tests.benchmarks.accuracy ../shared/data/benchmark cart c50:trials=10 
 
 import argparse
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--sets", type=lambda text: text.split(","))
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
     peers = pd.read_csv(arguments.folder / "peers.csv")
     names = arguments.sets or sorted(peers["dataset"].unique())
     for run in arguments.runs:

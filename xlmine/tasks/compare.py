@@ -10,7 +10,7 @@ from xlmine.errors import XlmineError, find
 from xlmine.models.contract import Learner
 from xlmine.notices import Notice, Remedy
 from xlmine.options import Options
-from xlmine.reports.common.verdict import verdict_of
+from xlmine.reports.common.summary_parts import split_warnings
 from xlmine.reports.compare import comparison as report
 from xlmine.tasks import supervised
 from xlmine.tasks.classify import CLASSES, ClassifyRequest
@@ -81,35 +81,34 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
     stored = f'{leader.label} is trained on all {len(examples):,} rows and stored as "{name}".'
     if not comparison.winner:
         stored = f"As the highest scorer, {stored} Do not rely on it."
-    cautions = [*tables.warnings, *leader.validation.warnings, *comparison.warnings]
+    # The winner's Summary has the lesser warnings.
+    cautions = [*split_warnings([*tables.warnings, *leader.validation.warnings])[0], *comparison.warnings]
     said = [*report.dropped_early(comparison), *filter(None, [not tables.test and data.test_reason]), stored]
     added = store.add([report.build(comparison, said, cautions)])
     kept, outcome = supervised.keep(store, made_by, kind, tables, leader.trainer, leader.validation)
     changes = replace(added + kept, activate=added.activate)
     book.apply(changes)
+    verdict = [line for line in outcome.lines if isinstance(line, Notice) and line.code == "verdict"]
     return replace(
         outcome,
-        lines=[
-            verdict_of(leader.validation.measures).notice,
-            *_leaderboard(comparison),
-            *report.verdict(comparison),
-            *said,
-        ],
+        lines=[*verdict, *_leaderboard(comparison), *report.verdict(comparison), *said],
         warnings=[*outcome.warnings, *comparison.warnings],
-        facts=outcome.facts | _facts(comparison),
+        facts=outcome.facts | {"grade": outcome.facts["verdict"]} | _facts(comparison),
         sheets=changes.results,
     )
 
 
 def _checked(book: Workbook, request: CompareRequest, table: Table) -> tuple[TargetKind, Tables]:
     """As classes, unless the request asks for what only an amount has, or the target has too many numbers for that."""
-    only_for_amounts = catalog.LEARNERS["estimate"].keys() - catalog.LEARNERS["classify"].keys()
+    estimators = catalog.LEARNERS["estimate"].keys()
+    only_for_amounts = estimators - catalog.LEARNERS["classify"].keys()
     of_amount = (request.metric or "").replace("_", "-") in AMOUNT_METRICS or only_for_amounts & set(request.algorithms)
     kind = _KINDS[find("task", request.task, _KINDS)] if request.task else AMOUNT if of_amount else CLASSES
     try:
         return kind, supervised.checked(book, request, table, kind, request.positive)
     except XlmineError as error:
-        if error.notice.code != "continuous-target" or request.task or request.positive:
+        of_classes = request.task or request.positive or request.metric or set(request.algorithms) - estimators
+        if error.notice.code != "continuous-target" or of_classes:
             raise
     return AMOUNT, supervised.checked(book, request, table, AMOUNT, None)
 
@@ -159,7 +158,6 @@ def _facts(comparison: Comparison) -> saved.Json:
         "metric": comparison.goal.metric,
         "winner": comparison.winner and comparison.winner.trainer.learner.name,
         "tied": [entry.trainer.learner.name for entry in comparison.rivals],
-        "grade": verdict_of(comparison.leader.validation.measures).grade.value,
         "verdict": " ".join(report.verdict(comparison)),
         "dropped": [{"algorithm": each.trainer.learner.name, "score": each.score} for each in comparison.dropped],
         "leaderboard": [line(entry) for entry in comparison.standings],

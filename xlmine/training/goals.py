@@ -29,7 +29,7 @@ METRICS = {
 AMOUNT_METRICS = {"r-squared": "R-squared", "rmse": "RMSE", "mae": "Average miss"}
 LIFT_SHARE = 0.1
 _LOWER_IS_BETTER = ("log-loss", "cost", "rmse", "mae")
-_BLOCKS = 10
+_BLOCKS, _ROWS_FOR_VARIANCE = 10, 20
 _UNBALANCED = 0.4
 """Two classes are unbalanced when one has less than this share of the rows."""
 
@@ -84,7 +84,7 @@ class Goal(ABC):
 
     def scores(self, y: np.ndarray, answers: np.ndarray, model: Any, parts: np.ndarray) -> tuple[float, np.ndarray]:
         """On all the rows, and on each of their parts where the measure is defined."""
-        if self.metric == "r-squared" and np.ptp(y):
+        if self.metric == "r-squared" and np.ptp(y) and np.bincount(parts).min() < _ROWS_FOR_VARIANCE:
             # A few rows' own variance swings too much to divide by.
             each = 1 - np.bincount(parts, np.square(y - answers[:, 0])) / np.bincount(parts) / y.var()
         else:
