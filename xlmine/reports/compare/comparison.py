@@ -16,7 +16,7 @@ from xlmine.training.validation import AmountValidation
 
 ROLE = "Comparison"
 FORMATS = dict.fromkeys([*METRICS, *AMOUNT_METRICS], theme.SCORE) | {"accuracy": theme.PERCENT, "lift": theme.TIMES}
-FORMATS |= dict.fromkeys(("rmse", "mae"), "[>=1000]#,##0;[>=10]0.00;0.0000")
+FORMATS |= dict.fromkeys(("rmse", "mae"), "[>=100]#,##0;[>=1]0.00;0.0000")
 _MOST_LINES = 5
 
 
