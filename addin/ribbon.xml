@@ -38,6 +38,9 @@
                   supertip="Check whether a model still works, retrain it, or bring back its previous version. Also export, import, rename and delete."/>
         </group>
         <group id="xlmineToolsGroup" label="Table tools">
+          <button id="xlmineForecast" tag="forecast" label="Forecast" image="forecast" size="large" keytip="F"
+                  onAction="XlmineOpenWizard" screentip="Forecast the next periods"
+                  supertip="Continue each column of amounts into the coming months, quarters or years, with a range, and see how well that would have worked lately."/>
           <button id="xlmineExceptions" tag="exceptions" label="Exceptions" image="exceptions" size="large" keytip="N"
                   onAction="XlmineOpenWizard" screentip="Find cells that do not fit"
                   supertip="List the cells that disagree with the rest of their row, worst first, each with the value expected. Your data stays as it is."/>
