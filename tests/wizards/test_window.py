@@ -22,6 +22,8 @@ from xlmine.wizards.widgets import tab_stops
 from xlmine.wizards.worker import explain
 from xlmine.workbook.file.workbook import FileWorkbook
 
+ON_THE_RIBBON = [kind for kind, task in TASKS.items() if task.group and kind in TOURS]
+
 
 class Slow(FileWorkbook):
     """Holds its writing, before or after the point of no return, until it is released."""
@@ -51,7 +53,7 @@ def held(wizard, book, kind="explore"):
     return user
 
 
-@pytest.mark.parametrize("kind", [kind for kind in TOURS if TASKS[kind].group])
+@pytest.mark.parametrize("kind", ON_THE_RIBBON)
 def test_cancel_stops_the_work_keeps_the_answers_and_leaves_the_file(wizard, toured, kind):
     path = toured(kind)
     before, book = path.read_bytes(), Slow(path)
@@ -65,6 +67,29 @@ def test_cancel_stops_the_work_keeps_the_answers_and_leaves_the_file(wizard, tou
     assert user.page is last and last.isEnabled()
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_cancel_does_not_wait_for_a_librarys_fit_which_then_writes_nothing(wizard, sample, monkeypatch):
+    fitting, busy = threading.Event(), threading.Lock()
+
+    def fit(*_):
+        fitting.set()
+        busy.acquire()  # Like compiled code, this hears nothing until it returns.
+
+    monkeypatch.setattr("sklearn.linear_model.LogisticRegression.fit", fit)
+    path = sample("campaign")
+    before, user = path.read_bytes(), wizard("classify", path)
+    user.next()
+    user.choose("Target", "Response")
+    user.next()
+    user.click(user.page.more)
+    user.page.list.pick("logistic")
+    with busy:
+        user.click("Finish", wait=False)
+        user.wait(fitting.is_set)
+        user.click("Cancel")
+        assert user.message == "Cancelled. The workbook is as it was."
+    assert path.read_bytes() == before
 
 
 def test_after_a_cancel_the_work_can_be_done_after_all(wizard, sample):
@@ -142,7 +167,7 @@ def test_every_wizard_but_models_has_a_tour():
     assert set(TOURS) == set(TASKS) - {"models"}
 
 
-@pytest.mark.parametrize("kind", [kind for kind in TOURS if TASKS[kind].group])
+@pytest.mark.parametrize("kind", ON_THE_RIBBON)
 def test_every_page_serves_the_keyboard_and_fits_a_small_screen(wizard, toured, kind):
     user = wizard(kind, toured(kind))
     window = user.window

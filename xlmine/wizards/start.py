@@ -50,7 +50,7 @@ class Start(Frame):
 
         self.tiles = {kind: self._tile(kind) for kind, task in TASKS.items() if task.group}
         grid = QGridLayout()
-        grid.setVerticalSpacing(0)
+        grid.setVerticalSpacing(2)
         grid.setColumnStretch(1, 1)
         for group, kinds in groupby(self.tiles, lambda kind: TASKS[kind].group or ""):
             heading = Text(group, "note")
@@ -58,7 +58,7 @@ class Start(Frame):
             grid.addWidget(heading, line := grid.rowCount(), 0)
             for place, kind in enumerate(kinds, line):
                 grid.addWidget(self.tiles[kind], place, 1)
-            grid.setRowMinimumHeight(grid.rowCount(), 6)
+            grid.setRowMinimumHeight(grid.rowCount(), 2)
         self.body.layout().addWidget(scrolling(column(chosen, self.place, grid, None)))  # type: ignore[union-attr]
         self.refresh()
         self.browse.setFocus()
@@ -104,7 +104,7 @@ class Start(Frame):
         inside.setContentsMargins(10, 0, 6, 0)
         tile.setLayout(inside)
         tile.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        tile.setFixedHeight(self.fontMetrics().lineSpacing() + 10)
+        tile.setFixedHeight(self.fontMetrics().lineSpacing() + 8)
         return tile
 
     def _browse(self) -> None:

@@ -55,11 +55,10 @@ def _sheet(family: str, points: float) -> str:
     QPushButton[role=main] {{ background: {BLUE}; border-color: {BLUE}; color: {WHITE}; font-weight: 600; }}
     QPushButton[role=main]:hover {{ background: {NAVY}; }}
     QPushButton:focus {{ border: 2px solid {NAVY}; padding: 4px 13px; }}
-    QPushButton[role=tile] {{ border-color: transparent; }}
+    QPushButton[role=tile] {{ border-color: {RULE}; }}
     QPushButton[role=tile]:hover, QPushButton[role=tile]:focus {{ border-color: {BLUE}; }}
     QPushButton::menu-indicator {{ image: {_icon("down")}; subcontrol-position: right center; right: 2px; }}
     QPushButton:disabled {{ background: {PALE}; border-color: {RULE}; color: {GREY}; }}
-    QPushButton[role=tile]:disabled {{ background: {WHITE}; border-color: transparent; }}
 
     QLineEdit, QComboBox, QSpinBox {{
         background: {WHITE}; border: 1px solid {_EDGE}; border-radius: 4px; padding: 4px 6px; min-height: 18px;

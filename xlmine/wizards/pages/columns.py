@@ -196,7 +196,7 @@ class ColumnsPage(Page):
             self._carry_over(self.source.handover)
         self._mark()
         self.list.horizontalHeader().setSectionResizeMode(_KIND, QHeaderView.ResizeMode.Fixed)
-        self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0), 100), 240))
+        self.list.setColumnWidth(0, min(max(self.list.sizeHintForColumn(0) + 12, 100), 260))
         self.list.verticalScrollBar().setValue(place)
         self.wizard.order_tabs()
         self._aim()

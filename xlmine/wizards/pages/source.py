@@ -14,7 +14,7 @@ from xlmine.data.encoding import learn
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import why_unfit
 from xlmine.errors import counted
-from xlmine.notices import Notice
+from xlmine.notices import Notice, worst_first
 from xlmine.wizards.conditions import MOST_LINES, ConditionEditor
 from xlmine.wizards.page import Handover, Host, Page, Proceed
 from xlmine.wizards.tables import Rows
@@ -273,10 +273,11 @@ class SourcePage(Page):
         self.visible.setVisible(self.visible.isChecked() or len(table.hidden_rows) > 0)
         height, width = table.frame.shape
         self.found.say(f"{counted(height, 'row')} and {counted(width, 'column')} in {table.address}.")
-        said = [self.wizard.worded(warning) for warning in table.warnings[:_MOST_WARNINGS]]
-        if unsaid := len(table.warnings[_MOST_WARNINGS:]):
+        notices = worst_first(table.warnings)
+        said = [self.wizard.worded(notice) for notice in notices[:_MOST_WARNINGS]]
+        if unsaid := len(notices[_MOST_WARNINGS:]):
             said.append(f"And {counted(unsaid, 'more note')}.")
-        self.warnings.say("\n".join(said))
+        self.warnings.say("\n".join(said), "warning" if any(notice.severity for notice in notices) else "info")
 
 
 def _commonest(series: pd.Series) -> list[str]:
