@@ -225,6 +225,10 @@ def test_tiny_tables_give_a_model(case, frame):
         with pytest.raises(XlmineError, match="alike"):
             fit(case, frame)
         return
+    if CASES[case].task == "estimate" and len(frame) == 2:
+        with pytest.raises(XlmineError, match="at least"):
+            fit(case, frame)
+        return
     fitted = xlmine.from_json(fit(case, frame).to_json())
     assert_sound(fitted, answers(fitted, frame))
 

@@ -149,7 +149,7 @@ def fit(examples: Examples, options: ScorecardOptions) -> Scorecard:
         evidence[:, position] = classings[index].evidence[classings[index].bins_of(rows.values[index])]
     weights = _weights(evidence, ~is_bad)
 
-    card = Scorecard(bad, options.base_score, options.base_odds, options.pdo, 0, (), information)
+    card = Scorecard(bad, float(options.base_score), options.base_odds, options.pdo, 0, (), information)
     lines = [
         Characteristic(index, classings[index], np.rint(card.factor * weight * classings[index].evidence).astype(int))
         for index, weight in zip(tried, weights, strict=True)
