@@ -61,6 +61,13 @@ def test_deleting_a_model_or_rewriting_the_index_keeps_notes_but_not_the_model(u
     assert not any("xlmine-model" in text for text in texts_on(book, "Models (old)"))
 
 
+def test_deleting_a_model_keeps_a_sheet_whose_inputs_were_filled_in(user):
+    train(user, 1)
+    user.put("Rules", 10, 2, [[5]])
+    assert tabs(train(user, 2)) == ["Data", "Models", "Summary", "Rules"]
+    assert change(user, "delete", "First").sheet_names() == ["Data", "Rules (old)"]
+
+
 def test_restoring_goes_back_one_version_at_a_time_with_its_sheets(user):
     train(user, 1)
     train(user, 2, ["Summary", "Extra"])

@@ -141,6 +141,3 @@ def export_model(found: Found, request: ExportRequest) -> Exported:
             f'"{found.name}" cannot be written as {format.upper()}, because {reason}. Export it as JSON or score with '
             "xlmine, or train a model of another kind or with fewer inputs."
         ) from None
-
-
-_export = export_model

@@ -104,9 +104,9 @@ class Tabs:
 
     def delete(self, record: Record) -> Changes:
         """Give up a model's sheets, whether it is in use or an earlier version."""
-        changes = Changes()
+        changes, typed = Changes(), self.typed_inputs(record)
         for role, name in self.owned(record).items():
-            changes += self._give_up(record.sheets[role], name)
+            changes += self._give_up(record.sheets[role], name, keep=bool(typed.get(role)))
         for sheet in record.sheets.values():
             marker = names.kept(sheet.marker)
             if sheet.shelved and not sheet.shelved.visible and (hidden := self.marked.get(marker)):
