@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from workbooks.churn import customers
+from workbooks.churn import make_churn
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.store.models import Store
@@ -25,7 +25,7 @@ def main(rows):
         return changes
 
     with tempfile.TemporaryDirectory() as folder, mock.patch.object(Store, "save", timed):
-        customers(rows).to_csv(table := Path(folder) / "churn.csv", index=False)
+        make_churn(rows).to_csv(table := Path(folder) / "churn.csv", index=False)
         book = FileWorkbook(table)
         for label in ("first training", "training again"):
             start = time.process_time()

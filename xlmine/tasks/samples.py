@@ -15,6 +15,7 @@ SAMPLES = {
     "baskets": "1,500 made-up grocery orders, with prices. Associate Item by Order.",
     "invoices": "400 made-up invoices with five mistakes. Try Exceptions.",
     "statement": "A made-up bank statement with 60 of 300 rows categorised. Fill Category.",
+    "sales": "Five years of made-up monthly sales. Forecast them.",
 }
 
 
