@@ -48,7 +48,8 @@ AMOUNT_STARTS: Starts = {
 }
 
 _TUNED = 3
-_MANY_INPUTS = 40
+_MANY_INPUTS, _TOO_MANY_INPUTS = 40, 150
+"""With many, each start is also tried on the best few inputs; with too many, it is tried on those first."""
 _ASKS_PER_TRIAL = 20
 """An optimiser may propose candidates that were tried already; this bounds how often."""
 _SEARCHING, _SEARCHING_A_SAMPLE, _FINISHING = 0.62, 0.45, 0.88
@@ -104,7 +105,7 @@ class Searched(Average):
 
 def search(examples: Examples, plan: SearchPlan) -> Searched:
     clock, bench = Clock(plan.seconds), Bench(examples, plan.goal, plan.seed)
-    until = plan.seconds * (_SEARCHING if not bench.sampled else _SEARCHING_A_SAMPLE)
+    until = plan.seconds * (_SEARCHING_A_SAMPLE if bench.sampled else _SEARCHING)
     starts = _starts(plan, len(examples.rows.columns))[: plan.trials]
     budget = plan.trials or len(starts) + plan.tuning
     for index, candidate in enumerate(starts):
@@ -143,6 +144,8 @@ def _starts(plan: SearchPlan, inputs: int) -> list[Candidate]:
     first: list[dict[str, Any]] = [{}] if len(plan.learners) == 1 else []
     settings = [(each, given) for each in plan.learners for given in first + plan.starts.get(each.name, [{}])]
     counts = [round(2 * inputs**0.5), None] if plan.subsets and inputs > _MANY_INPUTS and not first else [None]
+    if inputs <= _TOO_MANY_INPUTS:
+        counts.reverse()
     return list(dict.fromkeys(Candidate.of(each, given, count) for count in counts for each, given in settings))
 
 
