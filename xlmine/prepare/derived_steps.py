@@ -86,7 +86,7 @@ class DatePart(ColumnStep):
 
 @dataclass(frozen=True, eq=False)
 class Gap(ColumnsStep):
-    """Adds the days from one date to another."""
+    """Adds the days from one date to another: whole days, unless both have a time of day."""
 
     kind = "gap"
 
@@ -94,7 +94,8 @@ class Gap(ColumnsStep):
 
     def apply(self, rows: Rows) -> Rows:
         start, end = (_seconds(rows.values[index]) for index in self.columns)
-        whole = all(rows.columns[index].whole for index in self.columns)
+        if whole := any(rows.columns[index].whole for index in self.columns):
+            start, end = np.floor(start / DAY) * DAY, np.floor(end / DAY) * DAY
         return appended(rows, Column(self.name, "numeric", whole=whole), rounded((end - start) / DAY))
 
     def check(self, columns: Columns) -> None:

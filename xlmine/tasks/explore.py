@@ -147,7 +147,7 @@ def _binned_columns(
     copies, history = renamed(copies, list(table.frame.columns)), History.of(table.frame)
     columns = dict(history.columns)
     for (name, each), copy in zip(numbers.items(), copies, strict=True):
-        step = Bin(0, copy.header, each.edges, tuple(each.labels), hidden=name in table.hidden_columns)
+        step = Bin(0, copy.header, each.edges, tuple(each.labels))
         lucky_for = classes.target if classes and each.weak else history[name].lucky_for
         origin = traced([history.origin(each.column)], [step])[-1]
         columns[copy.header] = ColumnHistory(origin, history[name].score, lucky_for)

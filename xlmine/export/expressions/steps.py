@@ -51,6 +51,8 @@ def _after(step: steps.Step, columns: Sequence[Column], values: list[Expr]) -> l
             return [*values, ex.step(step.name, _date_part(step, sources[0]))]
         case Gap():
             start, end = (_seconds(step.name, source) for source in sources)
+            if any(columns[index].whole for index in step.reads):
+                start, end = (ex.call("floor", seconds / float(DAY)) * DAY for seconds in (start, end))
             days = ex.unless_blank(sources[1], _rounded((end - start) / DAY), np.nan)
             return [*values, ex.step(step.name, ex.unless_blank(sources[0], days, np.nan))]
     [index] = step.reads
