@@ -13,6 +13,7 @@ import pytest
 
 import xlmine
 from tests.export import cases
+from tests.export import test_amounts_and_clusters as others
 from tests.export.test_sql import as_text, dated, sql_for
 from tests.export.test_sql_reading import (
     AMOUNTS,
@@ -23,6 +24,8 @@ from tests.export.test_sql_reading import (
     one_column,
     trained_on,
 )
+from tests.job import test_derived as derived
+from tests.training.test_inputs import bookings
 
 pytestmark = pytest.mark.engines
 
@@ -114,3 +117,31 @@ class TestOnServers:
     @pytest.mark.parametrize("name", OTHER_COLUMNS)
     def test_other_ways_to_write_a_column(self, dialect, name, request):
         assert_reads(request.getfixturevalue(dialect), dialect, *one_column(name))
+
+    @pytest.mark.parametrize("name", others.NAMES)
+    def test_estimators_and_clusterings(self, dialect, name, request):
+        typed, _ = others.rows()
+        others.assert_agrees(
+            name, request.getfixturevalue(dialect)(as_text(typed), sql_for(others.model(name), dialect))
+        )
+
+    @pytest.mark.parametrize("algorithm", ["gradient-boosting", "additive", "forest"])
+    def test_newer_estimators(self, dialect, algorithm, request):
+        frame = cases.training(2, 300).drop(columns=cases.TARGET)
+        small = {"gradient-boosting": {"rounds": 10}, "forest": {"trees": 3, "max_depth": 4}}.get(algorithm, {})
+        model = xlmine.fit(frame, cases.NUMBERS[1], algorithm, task="estimate", **small)
+        result = request.getfixturevalue(dialect)(frame, sql_for(model, dialect))
+        np.testing.assert_allclose(result[f"Predicted {cases.NUMBERS[1]}"], model.predict(frame), atol=1e-9, rtol=0)
+
+    def test_the_parts_of_dates(self, dialect, request):
+        model, later = xlmine.fit(bookings("2023-01-01"), "Cancelled"), bookings("2025-03-01", 200, seed=1)
+        later.loc[0, "Booked"] = pd.NaT
+        result = request.getfixturevalue(dialect)(later, sql_for(model, dialect))
+        np.testing.assert_allclose(result["P(Yes)"], model.predict_proba(later)["Yes"], atol=1e-9, rtol=0)
+
+    @pytest.mark.parametrize("chain", derived.CHAINS)
+    def test_derived_inputs(self, dialect, chain, request, tmp_path):
+        derived.train(path := tmp_path / "book.xlsx", derived.derive(path, derived.CHAINS[chain]))
+        model, raw = xlmine.load_model(path), derived.cells(path, "Data")
+        result = request.getfixturevalue(dialect)(raw, sql_for(model, dialect))
+        np.testing.assert_allclose(result["P(Yes)"], model.predict_proba(raw)["Yes"], atol=1e-9, rtol=0)
