@@ -18,6 +18,7 @@ from xlmine.data.table import Grid
 MEASURE = "\0"
 """Stands for any number or date."""
 _RULE = re.compile(r"(?:[-=_*~`]{3}[-=_*~`+| ]*)?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _SAMPLE_CELLS = 6_000
 _SAMPLE_ROWS = (60, 300)
 
@@ -25,6 +26,8 @@ _SAMPLE_ROWS = (60, 300)
 def token(cell: Any) -> str:
     """A cell's folded label, `MEASURE`, or "" for a blank."""
     if isinstance(cell, float | int | date | time | timedelta) and not isinstance(cell, bool):
+        return MEASURE
+    if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell):
         return MEASURE
     text = heading(cell)
     has_digits = any(map(str.isdigit, text[:12]))

@@ -20,6 +20,7 @@ _TRIED = 200
 _FEW_CELLS = 3
 _FEW_VALUES = 10
 _FEW_UNITS = 4
+_PLAIN_LINES = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?+)?+\n)*+")
 _RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|[-–] ?\d+|(?:or )?more)")
 
 
@@ -54,6 +55,8 @@ def read_as(
 
 def _likeliest(parts: Parts) -> Kind | None:
     """From some of the values, to spare reading a million names as numbers."""
+    if parts.all_text and parts.text.strip() and _PLAIN_LINES.fullmatch(parts.text + "\n"):
+        return "numeric"
     step = max(len(parts.others) // _TRIED, 1)
     tried, counts = parts.others[::step], parts.counts[::step] * step
     numeric, dated = (

@@ -32,14 +32,14 @@ class Parts:
     @cached_property
     def others(self) -> list[Any]:
         """The other values, with their text tidied."""
-        if self._all_text and is_tidy(self.untidied):
+        if self.all_text and is_tidy(self.untidied):
             return self.untidied
         return [_tidied(value) for value in self.untidied]
 
     @cached_property
     def text(self) -> str:
         """The texts among `others`, one to a line, so that one search covers them all."""
-        return "\n".join(self.others if self._all_text else (each for each in self.others if isinstance(each, str)))
+        return "\n".join(self.others if self.all_text else (each for each in self.others if isinstance(each, str)))
 
     @cached_property
     def shapes(self) -> tuple[np.ndarray, list[str]]:
@@ -47,7 +47,7 @@ class Parts:
 
         A column has few shapes, so whatever depends only on the shape is worked out few times.
         """
-        texts = self.untidied if self._all_text else [each if isinstance(each, str) else "" for each in self.untidied]
+        texts = self.untidied if self.all_text else [each if isinstance(each, str) else "" for each in self.untidied]
         shapes = _BREAK.join(texts).translate(_ALL_DIGITS_ALIKE).split(_BREAK)
         if len(shapes) != len(texts):
             shapes = [text.translate(_ALL_DIGITS_ALIKE) for text in texts]
@@ -66,7 +66,7 @@ class Parts:
         return np.flatnonzero(np.isin(self.codes, others)).tolist() if len(others) else []
 
     @cached_property
-    def _all_text(self) -> bool:
+    def all_text(self) -> bool:
         return set(map(type, self.untidied)) <= {str}
 
 

@@ -17,6 +17,7 @@ _LONGEST = 1_000
 """Only so many of the latest periods are used. Earlier ones have no weight left."""
 _LONGEST_CHANGING_SEASON = 24
 _BAND = 0.95
+_PLAIN_STRENGTH = 0.9
 _LIKELY, _SURE = 0.9, 0.9999
 """How sure a season must be: where the calendar suggests its length, and where many lengths are tried."""
 
@@ -76,11 +77,13 @@ def forecast_series(past: np.ndarray, season_length: int, periods: int) -> Forec
 
 def find_season(past: np.ndarray) -> int:
     """For periods that are only numbered: the length of the plainest season, or 1."""
-    values = _interpolated(past[np.argmax(~np.isnan(past)) :][-_LONGEST:])
+    # The changes are tested, since the long swings of a wandering level would pass for a season.
+    values = np.diff(_interpolated(past[np.argmax(~np.isnan(past)) :][-_LONGEST:]))
+    values -= values.mean()
     lengths = range(2, min(len(values) // 3, 52) + 1)
     seasons = [season for length in lengths if (season := _season_of(values, length, 0, _SURE)).length > 1]
     # Any multiple of the true length fits about as well.
-    enough = max((season.strength for season in seasons), default=0) - 0.02
+    enough = max([_PLAIN_STRENGTH, *(season.strength - 0.02 for season in seasons)])
     return next((season.length for season in seasons if season.strength >= enough), 1)
 
 
