@@ -87,7 +87,8 @@ def _header_doubts(block: FilledCells, header: Header, wanted: Sequence[str]) ->
         yield Notice("no-header", f"{problem}, but is taken as the header.", remedy)
     if header.others:
         others = " and ".join(str(block.rows[line] + 1) for line in header.others)
-        sentence = f"The header has more than one row. The names are from row {row}, and row {others} is not data."
+        passed = f"row {others} is" if len(header.others) == 1 else f"rows {others} are"
+        sentence = f"The header has more than one row. The names are from row {row}, and {passed} not data."
         yield Notice("header-rows", sentence, severity=Severity.NOTE)
 
 
