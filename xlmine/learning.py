@@ -6,6 +6,7 @@ for a program, which gets the model alone.
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -146,7 +147,8 @@ def training_data(
 def finish(trainer: Trainer, data: TrainingData, validation: Validation[Any] | None, thorough: bool = True) -> Fitted:
     """Fit the model to keep on every example, and explain it from its test. A `thorough` explanation uses more rows."""
     examples = data.examples
-    with progress.stage("Training on all rows"):
+    # A search says which trial it is on, which tells more.
+    with nullcontext() if trainer.searches else progress.stage("Training on all rows"):
         model = trainer.fit(examples, keep=True)
     if validation and thorough:
         validation = fuller_test(trainer, data.for_test(Plan()), validation)

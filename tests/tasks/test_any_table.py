@@ -43,6 +43,7 @@ STEPS = ["outliers=cap", "outliers=remove", "outliers=flag", "rare=20%", "blanks
 STEPS += ["normalise=min-max", "normalise=z-score", "select=1", "balance=oversample", "balance=undersample"]
 SCORING = [["--reason"], ["--as", "formulas"], ["--top", "3"]]
 QUICK = {"forest": ["trees=3"], "neural-net": ["epochs=3"], "auto": ["trials=2"], "k-means": ["restarts=1", "max_k=3"]}
+QUICK |= {"gradient-boosting": ["rounds=3"]}
 
 
 @st.composite
@@ -54,17 +55,18 @@ def commands(draw, task):
     random = np.random.default_rng(draw(st.integers(0, 999)))
     rows = [[COLUMNS[name](random, row) for name in names] for row in range(draw(st.sampled_from([40, 230, 7, 3])))]
     steps = draw(st.lists(st.sampled_from(STEPS), min_size=task == "prepare", max_size=2))
-    flags = ["--target", names[0]] * (task not in ("cluster", "associate"))
+    flags = [] if task in ("cluster", "associate") else ["--target", names[0]]
     if task in catalog.LEARNERS:
         algorithm = draw(st.sampled_from(list(catalog.LEARNERS[task])))
-        flags += ["--algorithm", algorithm] * (task != "cluster")
+        if task != "cluster":
+            flags += ["--algorithm", algorithm, *draw(st.sampled_from([["--sheets", "all"], []]))]
         flags += [part for option in [*QUICK.get(algorithm, []), *steps] for part in ("--set", option)]
     elif task == "prepare":
         flags += [f"--{step}" for step in steps] + draw(st.sampled_from([[], ["--holdout=30%"], ["--sample=5"]]))
     elif task == "explore":
         flags += ["--method", draw(st.sampled_from(["equal-width", "equal-frequency", "entropy"]))]
     elif task == "compare":
-        flags += ["--algorithms", "cart,naive-bayes"]
+        flags += ["--algorithms", "cart,naive-bayes", "--folds", "3"]
     elif names[0] == "order" or draw(st.booleans()):
         flags += ["--transaction", names[0], "--item", names[1]]
     return [names, *rows], flags
