@@ -145,8 +145,8 @@ def _fitted(name):
         book, frame = Path(folder) / "book.xlsx", _table(300, seed=0)
         (frame if task else _dated(frame)).to_excel(book, sheet_name="Data", index=False)
         if task:
-            xlmine.run(task, book, output=book, **options)
-        xlmine.run("classify", book, output=book, sheet=sheet, target="y", algorithm=algorithm)
+            xlmine.run(task, book, in_place=True, **options)
+        xlmine.run("classify", book, in_place=True, sheet=sheet, target="y", algorithm=algorithm)
         return xlmine.load_model(book), rows if task else _dated(rows)
 
 
