@@ -84,8 +84,8 @@ def fit(
     `task` is "classify", "estimate" or "cluster". By default it is the first of them that has this algorithm.
     What the data check finds is given as Python warnings.
     """
-    roles = {"task": task, "inputs": inputs, "ignore": ignore, "positive": positive, "group": group, "time": time}
-    return as_fitted(learning.fit(frame, target, algorithm, **roles, **options))
+    options |= {"task": task, "inputs": inputs, "ignore": ignore, "positive": positive, "group": group, "time": time}
+    return as_fitted(learning.fit(frame, target, algorithm, **options))
 
 
 def from_json(text: str | bytes) -> FittedModel:

@@ -1,6 +1,5 @@
 """The one error a user can mend, and help in wording it."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -15,11 +14,6 @@ class XlmineError(Exception):
         given = sentence if isinstance(sentence, Notice) and not remedies else None
         self.notice = given or Notice(code, sentence, *remedies, severity=Severity.SERIOUS)
         super().__init__(str(self.notice))
-
-
-def without_flags(message: str) -> str:
-    """Messages name the command line's flags in brackets, which mean nothing in a wizard or on a sheet."""
-    return re.sub(r" \(-(?:-[a-z]|o\b)[^()]*\)", "", message)
 
 
 def fold(text: str) -> str:

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from xlmine import catalog, progress
-from xlmine.data.encoding import label, learn
+from xlmine.data.encoding import learn
 from xlmine.data.frames import named, typed
+from xlmine.data.labels import label
 from xlmine.data.rows import Examples
 from xlmine.data.selection import Names
 from xlmine.data.usable_columns import reason

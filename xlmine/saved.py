@@ -95,7 +95,7 @@ def read(kind: Any, data: Any, /, **given: Any) -> Any:
     if variants := _variants(kind):
         name = read(dict, data).get(next(iter(variants.values())).tag)
         require(isinstance(name, str) and name in variants, f'"{name}" is not a known kind')
-        kind = variants[name]
+        kind = variants[str(name)]
     if not (isinstance(kind, type) and is_dataclass(kind)):
         try:
             return msgspec.convert(data, kind, dec_hook=_read_array)

@@ -74,7 +74,7 @@ class _Learner(BaseEstimator):
             raise FitError("One row is too few to learn from (n_samples=1).")
         target = free_name("y", set(map(fold, frame.columns)))
         # Nameless columns come from an array or an earlier step of a pipeline, so none is a key.
-        every = {} if hasattr(self, "feature_names_in_") else {"inputs": list(frame.columns)}
+        every: dict[str, Any] = {} if hasattr(self, "feature_names_in_") else {"inputs": list(frame.columns)}
         table, options = frame.assign(**{target: answers}), every | self._options
         try:
             model = learning.fit(table, target, self.algorithm, task=self._task, explain=False, **options)

@@ -17,7 +17,8 @@ from tests.tasks.scoring import scores_in, stored_in
 from xlmine.export.expressions.program import program_of
 from xlmine.export.formulas.printer import formula_obstacle
 from xlmine.export.pmml.document import to_pmml
-from xlmine.tasks.score.task import ScoreRequest, score
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
 from xlmine.workbook.interface import Source
 
 _STEPS = {"outliers": "cap", "blanks": "mean", "normalise": "min-max", "rare": "7%"}

@@ -9,7 +9,8 @@ import pytest
 from tests.export import cases
 from tests.support import office
 from tests.tasks.scoring import scores_in, stored_in
-from xlmine.tasks.score.task import ScoreRequest, score
+from xlmine.tasks.score.request import ScoreRequest
+from xlmine.tasks.score.task import score
 from xlmine.workbook.interface import Source
 
 

@@ -19,10 +19,11 @@ from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.excel.selftest import own_excel
 from xlmine.sheets import theme
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Block, Formula, FormulaColumn, Sheet
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.workbook.file.workbook import FileWorkbook
-from xlmine.workbook.interface import Changes, ExcelTable, NewCells, NewSheet, NewText, Source
+from xlmine.workbook.interface import Changes, ExcelTable, NewCells, NewText, Source
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
 

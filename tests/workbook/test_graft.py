@@ -13,10 +13,11 @@ from tests.support.package import changed_parts, check_package, parts_of
 from tests.workbook.books import PATCHED, edit, model, report, rewrite, rich_book, store_in, tabs
 from xlmine.errors import XlmineError
 from xlmine.sheets import theme
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Block, Sheet
 from xlmine.workbook.file.graft import package
 from xlmine.workbook.file.workbook import FileWorkbook
-from xlmine.workbook.interface import Changes, NewCells, NewSheet
+from xlmine.workbook.interface import Changes, NewCells
 from xlmine.workbook.store.models import KEPT_VERSIONS, Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

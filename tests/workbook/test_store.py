@@ -15,8 +15,8 @@ from xlmine.data.area import Area
 from xlmine.errors import XlmineError
 from xlmine.workbook.file.workbook import FileWorkbook
 from xlmine.workbook.interface import Changes, NewText
-from xlmine.workbook.store.cells import from_cells, to_cells
-from xlmine.workbook.store.models import Store, parse_model
+from xlmine.workbook.store.cells import from_cells, parse_model, to_cells
+from xlmine.workbook.store.models import Store
 from xlmine.workbook.store.names import formula_name, free_sheet_name, pointed_at, result_sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

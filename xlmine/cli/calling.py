@@ -22,7 +22,7 @@ def call(task: str, file: Path | str | None, options: Mapping[str, Any]) -> dict
         for flag in (*parameter.opts, *parameter.secondary_opts)
         if flag.startswith("--")
     }
-    arguments = []
+    arguments: list[str] = []
     for keyword, value in options.items():
         # Python keeps "from", "as" and "import" for itself, so they are written from_, as_ and import_.
         flag, parameter = flags[find("option", keyword.rstrip("_").replace("-", "_"), flags, f"for {task}")]

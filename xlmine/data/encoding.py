@@ -16,8 +16,6 @@ from xlmine.data.rows import Rows
 from xlmine.data.values import Categories, Cells
 from xlmine.errors import find
 
-__all__ = ["Encoded", "describe", "encode", "label", "learn"]
-
 _FEWEST_UNTICKED = 0.02
 
 

@@ -13,12 +13,10 @@ from xlmine.data.kinds import kind_of
 from xlmine.data.labels import PLACEHOLDERS, label
 from xlmine.data.parts import tally
 from xlmine.data.rows import Examples, Rows
-from xlmine.data.usable_columns import COUNTER, reason, unfit_reason, why_unfit
+from xlmine.data.usable_columns import COUNTER, reason, why_unfit
 from xlmine.data.values import Cells
 from xlmine.errors import XlmineError, counted, find, fold, listing
 from xlmine.notices import Notice, Remedy
-
-__all__ = ["Scalar", "Selection", "find_columns", "select", "select_inputs", "unfit_reason"]
 
 MAX_CLASSES = 100
 MAX_INPUTS = 2_000

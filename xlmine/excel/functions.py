@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from xlmine.data.columns import BLANK, Column
-from xlmine.data.encoding import Encoded, encode, label
+from xlmine.data.encoding import Encoded, encode
+from xlmine.data.labels import label
 from xlmine.errors import XlmineError, find, listing
 from xlmine.models import lineage
 from xlmine.models.additive.scorecard import Scorecard

@@ -7,10 +7,10 @@ import ctypes
 import sys
 from typing import Any
 
-import xlmine
-from xlmine import bundled
+from xlmine import bundled, learning
 from xlmine.excel.build import AddinSettings, dll_names
 from xlmine.excel.functions import SEND_MODEL, answer
+from xlmine.workbook.reading import read_table
 from xlmine.workbook.store.cells import to_cells
 
 _START = 1
@@ -22,7 +22,8 @@ class _Variant(ctypes.Structure):
 
 def function_server(settings: AddinSettings) -> Any:
     """VBA passes text to a DLL in the system's code page, and so does this."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise OSError("Worksheet functions need Windows.")
     import pythoncom
     from win32com.client.dynamic import Dispatch
 
@@ -40,8 +41,8 @@ def function_server(settings: AddinSettings) -> Any:
 
 
 def check() -> None:
-    table = xlmine.read_table(bundled.folder("workbooks") / "campaign.xlsx", "Customers")
-    model = xlmine.fit(table, "Response", "naive-bayes", inputs=["Gender", "SMS"])
+    table = read_table(bundled.folder("workbooks") / "campaign.xlsx", "Customers")
+    model = learning.fit(table, "Response", "naive-bayes", inputs=["Gender", "SMS"])
     cells, rows = [[cell] for cell in to_cells(model.to_json())], [["Female", 20.0], ["Male", 150.0]]
     server = function_server(AddinSettings.current())
     replies = [server.Answer("confidence", cells[0][0], sent, rows, rows, None, None) for sent in (None, cells, None)]

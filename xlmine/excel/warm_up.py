@@ -3,10 +3,8 @@
 import pkgutil
 from importlib import import_module
 
-import xlmine
-
 if __name__ == "__main__":
-    for module in pkgutil.walk_packages(xlmine.__path__, "xlmine."):
+    for module in pkgutil.walk_packages(import_module("xlmine").__path__, "xlmine."):
         if not module.name.endswith("__main__"):
             import_module(module.name)
     # These load only when a model is fitted.

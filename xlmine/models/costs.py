@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.errors import XlmineError, find
 
 Costs = dict[str, dict[str, float]] | list[list[float]]

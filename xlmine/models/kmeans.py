@@ -15,7 +15,7 @@ from xlmine.models.linear import check_weights
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import option
 from xlmine.prepare.design import Design, OneHot, Scaled, fit_design
-from xlmine.prepare.pipeline import InputOptions
+from xlmine.prepare.options import InputOptions
 from xlmine.stats import silhouette
 
 MAX_CLUSTERS = 100

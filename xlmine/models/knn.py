@@ -13,7 +13,7 @@ from xlmine.models.stored_rows import StoredRows, room
 from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import fit_design, fit_scale
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 
 WEIGHTS = ("equal", "distance")
 _TRIED = (1, 3, 5, 7, 11, 15, 21, 31, 51)

@@ -14,7 +14,7 @@ from xlmine.models.linear import FEWEST_ROWS, Linear, guard_option
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.options import option
 from xlmine.prepare.design import Design, OneHot, fit_design
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 from xlmine.stats.least_squares import Solution, solve
 
 MAX_COEFFICIENTS = 3_000

@@ -16,7 +16,7 @@ from xlmine.models.linear import check_weights
 from xlmine.notices import Notice
 from xlmine.options import option
 from xlmine.prepare.design import BLOCK_CELLS, LARGEST, Design, fit_design, fit_scale
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 from xlmine.stats.splitting import holdout_of
 
 MAX_LAYERS = 4

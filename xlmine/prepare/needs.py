@@ -10,7 +10,8 @@ import pandas as pd
 
 from xlmine import progress
 from xlmine.data.columns import Column
-from xlmine.data.encoding import label, learn
+from xlmine.data.encoding import learn
+from xlmine.data.labels import label
 from xlmine.errors import counted, fold, listing
 from xlmine.prepare.cleaning import POOLED
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.errors import XlmineError
 from xlmine.options import Options, option
 from xlmine.prepare.ranking import SELECTORS

@@ -18,8 +18,6 @@ from xlmine.prepare.options import ClassStepOptions, InputOptions, StepOptions
 from xlmine.prepare.steps import Keep, Step
 from xlmine.prepare.work import Record, Work, followed
 
-__all__ = ["InputOptions", "Pipeline", "StepOptions", "finished", "fit_pipeline", "fit_steps", "run_steps"]
-
 _STEPS_PER_INPUT = 100
 """More than any options give, even after Prepare has been run on its own output many times."""
 _BALANCED = (
@@ -111,7 +109,9 @@ class Pipeline:
             numbers = kept + made
             flows.append((step, read, made))
         # A step that changes a column in place keeps its number, so it is needed whenever that column is.
-        outputs, needed, steps = [numbers[index] for index in wanted], {numbers[index] for index in wanted}, []
+        outputs = [numbers[index] for index in wanted]
+        needed = set(outputs)
+        steps: list[tuple[Step, list[int], list[int]]] = []
         for step, read, made in reversed(flows):
             if isinstance(step, Arrange) and needed:
                 steps.append((step.only([number in needed for number in read]), [n for n in read if n in needed], made))
@@ -119,7 +119,8 @@ class Pipeline:
                 steps.append((step, read, made))
                 needed.update(read)
         used = [index for index in range(len(inputs)) if index in needed]
-        numbers, renumbered = list(used), []
+        numbers = list(used)
+        renumbered: list[Step] = []
         for step, read, made in reversed(steps) if wanted else ():
             renumbered.append(step.reading([numbers.index(number) for number in read]))
             numbers = [numbers[index] for index in renumbered[-1].survivors(len(numbers))] + made

@@ -176,6 +176,3 @@ def shown(column: Column, value: float) -> str:
     if not column.is_numeric:
         return f'"{column.show(value)}"'
     return column.show(value if column.kind == "date" or value % 1 == 0 else float(f"{value:.6g}"))
-
-
-Ranking = InputRanking

@@ -32,7 +32,7 @@ def reasons(model: Model, rows: Rows) -> list[str]:
     model, rows = after_derivations(model, rows)
     pulls, leads = evidence(model, rows)
     # Only an additive model's effects are exact, and only an amount's are in a unit that means something.
-    figures = _signed(pulls) if model.gives_amount and model.part(Additive) else None
+    figures = _signed(pulls) if model.gives_amount and model.part(Additive) is not None else None
     floor = np.maximum(_FAINT * np.abs(pulls).max(axis=1, keepdims=True, initial=0), 1e-9)
     facts = _facts(rows)
     pros, cons = (

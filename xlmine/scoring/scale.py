@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from xlmine.data.columns import Column
-from xlmine.data.encoding import Encoded, label
+from xlmine.data.encoding import Encoded
+from xlmine.data.labels import label
 from xlmine.models.baseline import Spread
 from xlmine.models.model import Model
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.models.model import Model
 from xlmine.scoring.drift import Drift, InputCounts, count_inputs, drifts_from
 from xlmine.scoring.notes import impossible

@@ -83,7 +83,8 @@ def compare(book: Workbook, request: CompareRequest) -> TrainingOutcome:
         stored = f"As the highest scorer, {stored} Do not rely on it."
     # The winner's Summary has the lesser warnings.
     cautions = [*split_warnings([*tables.warnings, *leader.validation.warnings])[0], *comparison.warnings]
-    said = [*report.dropped_early(comparison), *filter(None, [not tables.test and data.test_reason]), stored]
+    why_this_test = [data.test_reason] if data.test_reason and not tables.test else []
+    said = [*report.dropped_early(comparison), *why_this_test, stored]
     added = store.add([report.build(comparison, said, cautions)])
     kept, outcome = supervised.keep(store, made_by, kind, tables, leader.trainer, leader.validation)
     changes = replace(added + kept, activate=added.activate)

@@ -9,13 +9,13 @@ from xlmine.errors import XlmineError, counted, listing
 from xlmine.models.model import Model
 from xlmine.models.privacy import for_sharing
 from xlmine.notices import Notice, Remedy, Severity
-from xlmine.reports.models.entry import Promise
+from xlmine.reports.models.entry import Entry, Promise
 from xlmine.reports.score.formula_scores import TABLES_ROLE
 from xlmine.tasks.export import find_model
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
 from xlmine.workbook.interface import Workbook
-from xlmine.workbook.store.models import Entry, Store
+from xlmine.workbook.store.models import Store
 from xlmine.workbook.store.names import PREFIX, pointed_at, shelved_sheets
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from xlmine import progress
 from xlmine.data.columns import Column
-from xlmine.data.encoding import describe, encode, label
+from xlmine.data.encoding import describe, encode
+from xlmine.data.labels import label
 from xlmine.data.selection import MAX_CLASSES, select_inputs
 from xlmine.data.table import Reading, Table
 from xlmine.data.usable_columns import COUNTER

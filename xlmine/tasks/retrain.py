@@ -9,7 +9,7 @@ import pandas as pd
 
 from xlmine import catalog
 from xlmine.data.area import Area
-from xlmine.data.header import name_key
+from xlmine.data.labels import name_key
 from xlmine.data.table import Grid, Reading
 from xlmine.errors import XlmineError, listing
 from xlmine.models import lineage

@@ -15,13 +15,14 @@ from xlmine.notices import Notice, Remedy
 from xlmine.reports.common.findings import model_verdict
 from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.reports.common.trained import Learned
+from xlmine.reports.models.entry import Promise
 from xlmine.tasks.training import TrainingOutcome, announce, free_name, recipe, remarks
 from xlmine.training.trainer import Trainer
 from xlmine.training.validation import Plan, Validation, validate
 from xlmine.workbook.interface import Changes, Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.models import Store
-from xlmine.workbook.store.provenance import HeldOut, Promise, Provenance
+from xlmine.workbook.store.provenance import HeldOut, Provenance
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from xlmine.data.columns import Column
-from xlmine.data.encoding import encode, label, learn
+from xlmine.data.encoding import encode, learn
 from xlmine.data.frames import named, typed
 from xlmine.data.identifiers import is_identifier
+from xlmine.data.labels import label
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.selection import Names, Selection, select, select_inputs
 from xlmine.data.usable_columns import unfit_reason

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xlmine import progress
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.data.rows import Examples, Rows
 from xlmine.data.selection import DOUBTFUL_CLASSES, Scalar
 from xlmine.errors import XlmineError, find

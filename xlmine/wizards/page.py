@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from xlmine.data.table import Reading
     from xlmine.workbook.interface import Source
 
-Proceed = Callable[[], None]
+Proceed = Callable[[], object]
 
 
 class Host(Frame):

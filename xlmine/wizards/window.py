@@ -163,7 +163,7 @@ class Wizard(Host):
     def _run(self, request: Any) -> None:
         task = self.flow.task
         assert task
-        if obstacles := getattr(request, "obstacles", list)():
+        if hasattr(request, "obstacles") and (obstacles := request.obstacles()):
             self.complain(obstacles[0])
         else:
             self.work("Starting", lambda: task(self.book, request), partial(self._finished, request), writes=True)

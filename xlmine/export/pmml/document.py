@@ -155,7 +155,7 @@ class _Writer:
             shares.append(
                 E.OutputField(total, name=self.fields.free("Points"), feature="transformedValue", **_types(True))
             )
-        if not model or model.part(Tree) or (model.costs is None and model.cutoff is None):
+        if not model or model.part(Tree) is not None or (model.costs is None and model.cutoff is None):
             return E.Output(E.OutputField(name=name, feature="predictedValue", **_types(not model)), *shares)
         # PMML itself only knows the likeliest class, so the decision is worked out from the probabilities.
         later = Fields([*self.fields.taken])

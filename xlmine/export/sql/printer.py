@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.export.expressions import expression as ex
 from xlmine.export.expressions.printing import Printer
 from xlmine.export.sql.dialects import Dialect

@@ -6,7 +6,7 @@ from typing import Any
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError, find
 from xlmine.options import option
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 
 
 def parse_inputs(given: Any) -> list[str] | None:

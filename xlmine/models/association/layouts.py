@@ -51,7 +51,7 @@ def yes_no_columns(rows: Rows) -> dict[str, np.ndarray]:
 def _could_be_quantities(values: np.ndarray) -> bool:
     """Some rows have none, and returns do not outnumber purchases."""
     purchases, returns = np.count_nonzero(values > 0), np.count_nonzero(values < 0)
-    return purchases + returns < len(values) and returns <= purchases
+    return bool(purchases + returns < len(values) and returns <= purchases)
 
 
 def _yes_levels(column: Column) -> list[int] | None:

@@ -63,7 +63,8 @@ def forecast_series(past: np.ndarray, season_length: int, periods: int) -> Forec
     values = past[known[0] : known[-1] + 1][-max(_LONGEST, 3 * season_length) :]
     ahead = len(past) - 1 - int(known[-1]) + periods
     if np.nanmin(values) == np.nanmax(values):
-        return Forecast(*(np.full(periods, values[-1]) for _ in range(3)), season=1)
+        level = np.full(periods, values[-1])
+        return Forecast(level, level.copy(), level.copy(), season=1)
     # The optimiser works best on numbers near 1.
     scale = np.nanmean(np.abs(values))
     filled, season = _without_gaps(values / scale, season_length, ahead)
@@ -71,8 +72,8 @@ def forecast_series(past: np.ndarray, season_length: int, periods: int) -> Forec
     path = np.mean([member.path for member in members], axis=0)
     margin = _margin(values / scale, path, members, season)
     lowest = 0 if np.nanmin(values) >= 0 else -np.inf
-    ends = (np.maximum((path[-ahead:] + side * margin)[-periods:] * scale, lowest) for side in (0, -1, 1))
-    return Forecast(*ends, season=season.length)
+    middle, low, high = (np.maximum((path[-ahead:] + side * margin)[-periods:] * scale, lowest) for side in (0, -1, 1))
+    return Forecast(middle, low, high, season.length)
 
 
 def find_season(past: np.ndarray) -> int:

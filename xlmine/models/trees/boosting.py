@@ -21,7 +21,7 @@ from xlmine.models.trees.tree import Tree
 from xlmine.notices import Notice, Remedy
 from xlmine.options import option
 from xlmine.prepare.design import fit_scale
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 from xlmine.stats.splitting import Fold, folds_of, holdout_of
 
 MOST_LEAVES = 200_000

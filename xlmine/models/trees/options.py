@@ -10,7 +10,7 @@ from xlmine.data.rows import Examples
 from xlmine.models.contract import ClassifierOptions
 from xlmine.models.trees.tree import MAX_DEPTH
 from xlmine.options import option
-from xlmine.prepare.pipeline import StepOptions
+from xlmine.prepare.options import StepOptions
 
 PRUNINGS = ("cost-complexity", "pessimistic", "reduced-error")
 LARGE_TABLE = 10_000

@@ -48,7 +48,7 @@ def build(
     mined: Mined, bundles: Bundles | None, basket: Sequence[int], address: str, warnings: Sequence[Notice]
 ) -> list[Sheet]:
     """`basket` holds the items that the Next Items sheet starts with, if the user gave any."""
-    made = [_rules(mined), bundles and _bundles(mined, bundles), next_items.build(mined, basket)]
+    made = [_rules(mined), _bundles(mined, bundles) if bundles else None, next_items.build(mined, basket)]
     others = [*filter(None, made), _itemsets(mined), _network(mined)]
     return [_summary(mined, bundles, address, warnings, [sheet.role for sheet in others]), *others]
 

@@ -75,9 +75,9 @@ def build(table: Table, rows: Rows, cells: Sequence[OddCell], finding: str, skip
     sheet.heights[row] = 8
     body = layout.table(sheet, row + 1, fields, main=True).body
     for line, column in enumerate(columns, body.top):
-        for at in (last - 3, last - 2):
-            value, style = sheet.cells[line, at]
-            sheet.put(line, at, value, style.but(format=table.formats.get(column.name) or date_format(column)))
+        for place in (last - 3, last - 2):
+            value, style = sheet.cells[line, place]
+            sheet.put(line, place, value, style.but(format=table.formats.get(column.name) or date_format(column)))
     return sheet
 
 

@@ -43,7 +43,7 @@ def measures(target: Column, guesses: Guesses) -> dict[str, float]:
     if target.levels:
         return {"accuracy": float(np.mean(truth == tried)), "baseline": float(np.bincount(truth).max() / len(truth))}
     errors, guess = Errors(truth, tried), Errors(truth, np.full(len(truth), truth.mean()))
-    return {"mae": errors.mae, "rmse": errors.rmse, "r_squared": errors.r_squared, "baseline_mae": guess.mae}
+    return {"mae": errors.mae, "rmse": errors.rmse, "r_squared": errors.r_squared or 0.0, "baseline_mae": guess.mae}
 
 
 def verdict(target: Column, guesses: Guesses) -> Notice:

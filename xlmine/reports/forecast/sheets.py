@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +92,7 @@ def _chart(sheet: Sheet, history: History, outlook: Outlook, left: int) -> Chart
     # The forecast's line starts from the last actual value, and the band has no width until then.
     lead = np.append(np.full(shown - 1, np.nan), past[-1])
     floor = np.nanmin(np.append(past, forecast.low))
-    columns = {
+    columns: dict[str, Any] = {
         "Period": history.labels(len(history) - shown, len(history) + periods),
         "Low": np.append(np.where(np.isnan(past), floor, past), forecast.low),
         "95% band": np.append(np.zeros(shown), forecast.high - forecast.low),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from xlmine.data.area import Area
-from xlmine.reports.models.entry import Entry
+from xlmine.reports.models.entry import Entry, PastVersion
 from xlmine.sheets import layout, theme
 from xlmine.sheets.sheet import Link, Sheet
 
@@ -29,12 +29,13 @@ def build(entries: Sequence[Entry]) -> tuple[Sheet, dict[str, str]]:
     for entry in entries:
         links = [Link(name, name) for name in entry.sheets.values()]
         facts = (_predicts(entry), entry.algorithm, entry.rows or None, entry.trained, str(entry.promise or ""))
-        columns = [links, *([fact] for fact in (*facts, entry.source, entry.defined_name))]
+        columns: list[Sequence[Any]] = [links, *([fact] for fact in (*facts, entry.source, entry.defined_name))]
         row = _put_entry(sheet, row, entry, _HEADERS, columns)
     if changed := [entry for entry in entries if entry.history or entry.check]:
         row = _put_headers(sheet, layout.section(sheet, row + 1, "History"), _HISTORY_HEADERS)
         for entry in changed:
-            versions = [("In use", entry), *((version.state, version) for version in entry.history)]
+            versions: list[tuple[str, Entry | PastVersion]] = [("In use", entry)]
+            versions += [(version.state, version) for version in entry.history]
             lines = [
                 (state, _predicts(entry), each.algorithm, each.rows, each.trained, str(each.promise or ""), each.check)
                 for state, each in versions

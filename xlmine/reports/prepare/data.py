@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xlmine.data.columns import BLANK, EPOCH, Column
-from xlmine.data.encoding import label
+from xlmine.data.labels import label
 from xlmine.prepare.cleaning import RELABEL
 from xlmine.reports.prepare.result import Prepared
 from xlmine.reports.score.scores import hide_rows

@@ -2,7 +2,7 @@
 
 from xlmine.prepare.ranking import SELECTORS
 from xlmine.prepare.reducing import TARGET_BINS
-from xlmine.prepare.work import Ranking
+from xlmine.prepare.work import InputRanking
 from xlmine.reports.trees.attribute_weights import NOTES, P_VALUE, p_values
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
@@ -16,7 +16,7 @@ _RATIO = (
 )
 
 
-def sheet_of(ranking: Ranking) -> Sheet:
+def sheet_of(ranking: InputRanking) -> Sheet:
     order, merits = ranking.order, ranking.merits
 
     def measured(measure: str) -> Field:

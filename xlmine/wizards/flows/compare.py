@@ -84,7 +84,7 @@ class ContestPage(Page):
             self.contest = contest
             self.list.tick_only(contest.usual)
         self.list.setFixedWidth(self.list.sizeHintForColumn(0) + 24)
-        self.measure.offer({None: "Automatic", **contest.metrics})
+        self.measure.offer({None: "Automatic"} | dict(contest.metrics))
         self._automatic.say(contest.automatic)
         entered, declared = self.options.given(), contest.options.declared()
         clear(self._holder)

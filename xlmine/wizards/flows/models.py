@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from xlmine.errors import counted
+from xlmine.reports.models.entry import Entry
 from xlmine.tasks import models
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.retrain import Retrained, train_again
@@ -18,7 +19,7 @@ from xlmine.wizards.pages.result import told
 from xlmine.wizards.questions import ask, ask_for
 from xlmine.wizards.widgets import Text, button, clear, column, row, scrolling, tip
 from xlmine.wizards.window import Wizard
-from xlmine.workbook.store.models import Entry, Store
+from xlmine.workbook.store.models import Store
 
 
 class ModelsPage(Page):

@@ -65,7 +65,7 @@ class ValidationPage(Page):
         names = [name for name in source.facts if name != self.columns.target.value]
         in_order = [name for name in names if source.facts[name].kind != "categorical"]
         for choice, offered in ((self.group, names), (self.time, in_order)):
-            choice.offer({None: "Automatic", NONE: "Nothing", **{name: name for name in offered}})
+            choice.offer({None: "Automatic", NONE: "Nothing"} | {name: name for name in offered})
         if self._textbook() != self._was_textbook:
             self._was_textbook = self._textbook()
             self.method.pick("none" if self._was_textbook else "auto")

@@ -8,10 +8,11 @@ from xlmine.data.block import as_array
 from xlmine.data.table import Grid
 from xlmine.sheets import layout, theme
 from xlmine.sheets.render import render
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Block, Sheet
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.file.graft.formulas import renaming
-from xlmine.workbook.interface import Changes, NewSheet
+from xlmine.workbook.interface import Changes
 from xlmine.workbook.store.names import free_sheet_name
 
 _MEASURED = 200

@@ -18,8 +18,9 @@ from xlmine.models.baseline import Spread
 from xlmine.models.history import ClassMix, ColumnHistory, History
 from xlmine.prepare.lineage import Origin, replay, traced
 from xlmine.prepare.pipeline import Pipeline
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Sheet
-from xlmine.workbook.interface import Changes, NewSheet, Readable
+from xlmine.workbook.interface import Changes, Readable
 from xlmine.workbook.store import names
 from xlmine.workbook.store.cells import MAX_CELLS, from_cells, to_cells
 

@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from xlmine.data.area import MAX_COLUMNS, MAX_ROWS, Area
-from xlmine.data.header import name_key
-from xlmine.data.labels import label
+from xlmine.data.labels import label, name_key
 from xlmine.errors import XlmineError, fold
 from xlmine.workbook.interface import Readable, Source
 from xlmine.workbook.reading import read

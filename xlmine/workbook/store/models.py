@@ -16,8 +16,9 @@ from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.models import index as model_index
 from xlmine.reports.models.entry import Entry, PastVersion, Promise
 from xlmine.sheets import theme
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Sheet
-from xlmine.workbook.interface import Changes, NewSheet, Readable
+from xlmine.workbook.interface import Changes, Readable
 from xlmine.workbook.store import edits, names
 from xlmine.workbook.store.cells import parse_model, to_cells
 from xlmine.workbook.store.learned import LearnedRows
@@ -25,8 +26,6 @@ from xlmine.workbook.store.provenance import Provenance
 from xlmine.workbook.store.record import NewerError, Record, TablePointer
 from xlmine.workbook.store.slots import Slot, read_columns, read_slots, stored_areas
 from xlmine.workbook.store.tabs import CORNER, Tabs
-
-__all__ = ["Entry", "Store", "Stored", "parse_model"]
 
 KEPT_VERSIONS = 3
 """How many earlier versions of a model can be restored."""

@@ -7,8 +7,6 @@ import numpy as np
 from xlmine.data.table import Table
 from xlmine.reports.models.entry import Promise
 
-__all__ = ["HeldOut", "Promise", "Provenance"]
-
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:

@@ -12,8 +12,9 @@ from typing import Any, cast
 from xlmine.data.area import Area
 from xlmine.notices import Notice, Severity
 from xlmine.sheets import layout, theme
+from xlmine.sheets.render_target import NewSheet
 from xlmine.sheets.sheet import Block, Sheet
-from xlmine.workbook.interface import Changes, NewCells, NewSheet, NewText, Readable, Workbook
+from xlmine.workbook.interface import Changes, NewCells, NewText, Readable, Workbook
 from xlmine.workbook.store import edits, inputs, names
 from xlmine.workbook.store.record import OwnedSheet, Record, Shelved, Written
 

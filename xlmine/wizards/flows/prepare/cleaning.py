@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QTableWidgetItem, QWidget
 
 from xlmine.data.columns import BLANK
-from xlmine.data.encoding import describe, label, learn
+from xlmine.data.encoding import describe, learn
+from xlmine.data.labels import label
 from xlmine.data.table import Table
 from xlmine.errors import XlmineError, fold
 from xlmine.notices import Notice

@@ -12,7 +12,7 @@ def rename_sheets(book: Book, renames: Mapping[str, str], added: Sequence[str]) 
     if not renames:
         return
     parts = book.sheet_parts()
-    tabs = {old: book.tab(find("sheet", old, parts)) for old in renames}
+    tabs = {old: tab for old in renames if (tab := book.tab(find("sheet", old, parts))) is not None}
     taken_over = {name.casefold() for name in (*added, *renames.values())}
     followed = {old: new for old, new in renames.items() if old.casefold() not in taken_over}
     for sheet, part in parts.items():

@@ -42,7 +42,7 @@ def widen_table(table: Element, cells: NewCells, new: Area) -> bool:
     if not added:
         return True
     taken = {column.get("name").casefold() for column in columns}
-    headers = [written.get(number) for number in added]
+    headers = [written.get(number, "") for number in added]
     usable = {text.casefold() for text in headers if _is_plain(text)} - taken
     fits = new.top == old.top and new.bottom <= old.bottom and table.get("tableType", "worksheet") == "worksheet"
     if not fits or len(usable) != len(added):
