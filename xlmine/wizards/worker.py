@@ -17,7 +17,7 @@ class Job:
     doing: str
     work: Callable[[], Any]
     """Runs on the worker's thread, so it touches no widget."""
-    then: Callable[[Any], None]
+    then: Callable[[Any], object]
     """Is given the result, on the interface's thread."""
     writes: bool = False
     """It changes a workbook, so if Cancel comes too late the user must still hear of its result."""
