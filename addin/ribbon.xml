@@ -61,6 +61,7 @@
             <button id="xlmineSampleBaskets" tag="samples baskets" label="Grocery baskets (Associate)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleInvoices" tag="samples invoices" label="Invoices (Exceptions)" onAction="XlmineOpenExtra"/>
             <button id="xlmineSampleStatement" tag="samples statement" label="Bank statement (Fill)" onAction="XlmineOpenExtra"/>
+            <button id="xlmineSampleSales" tag="samples sales" label="Monthly sales (Forecast)" onAction="XlmineOpenExtra"/>
           </menu>
           <button id="xlmineHelp" tag="help" label="Help" image="help" size="large" keytip="H"
                   onAction="XlmineOpenExtra" screentip="Open the manual"

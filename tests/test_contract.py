@@ -56,7 +56,8 @@ CASES |= {"-".join([name, *map(str, options.values())]): Case("classify", name, 
 SHEETS = {"classify": CLASSIFY, "estimate": ESTIMATE}
 NONSENSE = [None, -1, -2, 0, 1, 2, 7, 0.5, 1e308, -1e308, 1e-320, 2**70, "", "x", True, [], {}, [[]], [0], [None]]
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The data check rightly warns of these tables. Any other warning, such as numpy's of an overflow, is a fault.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::UserWarning:tests.test_contract")
 
 
 def cases_of(*tasks):

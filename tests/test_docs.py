@@ -10,7 +10,7 @@ from docs.make_references import PAGES, commands_page
 from tests.support.needs import ROOT
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OTHER_PROGRAMS_FLAGS = {"--python", "--reinstall", "--help", "--version"}
+OTHER_PROGRAMS_FLAGS = {"--managed-python", "--python", "--reinstall", "--help", "--version"}
 
 
 def text(page):

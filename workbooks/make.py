@@ -8,6 +8,7 @@ import pandas as pd
 import xlsxwriter
 
 from workbooks.churn import make_churn
+from workbooks.sales import sales
 from workbooks.table_tools import invoices, statement
 
 HERE = Path(__file__).resolve().parent
@@ -110,6 +111,7 @@ def main(folder: Path = HERE) -> None:
     write(folder / "baskets.xlsx", baskets())
     write(folder / "invoices.xlsx", {"Invoices": invoices()})
     write(folder / "statement.xlsx", {"Statement": statement(examples=60)})
+    write(folder / "sales.xlsx", sales())
 
 
 if __name__ == "__main__":

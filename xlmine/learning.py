@@ -216,7 +216,7 @@ def fit(
     left_out = [f'Left out "{name}". {data.excluded[name]}.' for name in data.left_out_leaks]
     found = [finding.message for finding in data.findings if finding.message.severity > Severity.NOTE]
     for doubt in [*data.selection.warnings, *left_out, *found]:
-        warnings.warn(doubt, stacklevel=2)
+        warnings.warn(str(doubt), stacklevel=3)
     trainer = data.trainer(learner, checked)
     if not explain:
         return data.selection.derived.carried_by(trainer.fit(data.examples, keep=True))

@@ -43,7 +43,7 @@ def test_bank(classified):
 
 def test_titanic(classified):
     facts = classified("titanic3.xls", "survived")
-    assert (facts["rows"], facts["inputs"]["boat"], facts["excluded"]["name"][:3]) == (1309, "categorical", "Key")
-    assert any('"boat"' in warning and "leak" in warning for warning in facts["warnings"])
+    assert (facts["rows"], facts["excluded"]["boat"][:4], facts["excluded"]["name"][:3]) == (1309, "Leak", "Key")
+    assert any('"body"' in warning and "leak" in warning for warning in facts["warnings"])
     frame = xlmine.read_table(facts["output"])
     assert (frame["age"].isna().sum(), frame["ticket"].dtype, frame["ticket"][0]) == (263, "category", "24160")

@@ -106,4 +106,4 @@ def test_pmml(name, evaluator):  # noqa: F811
 
 def test_an_estimator_without_formulas_is_told_the_alternatives():
     fitted = xlmine.fit(rows()[1], "Age", "knn", task="estimate")
-    assert "a linear regression or a regression tree" in formula_obstacle(fitted)
+    assert "train a single tree or a regression" in formula_obstacle(fitted)

@@ -32,6 +32,7 @@ CHAINS = {
     "bins of z-scores": [Z_SCORES, BINS],
     "prepared twice": [Z_SCORES, ("prepare", CLEANING)],
     "filled bins": [BINS, ("prepare", {"blanks": "median"})],
+    "filled bins of z-scores": [Z_SCORES, BINS, ("prepare", {"blanks": "median"})],
 }
 
 

@@ -112,9 +112,10 @@ def test_into_score(into, table, base):
 
 def test_into_evaluate(into, table, base):
     if not refused_for_components(into, table, "evaluate"):
-        assert into("evaluate")["accuracy"] == approx(
-            ((chances(base, table[3]) > 0.5) == (FRAME["Left"] == "Yes")).mean()
-        )
+        facts = into("evaluate")
+        # Fill's guesses are no facts, so these are still the very rows that the model learned from.
+        assert facts["accuracy"] == approx(((chances(base, FRAME) > 0.5) == (FRAME["Left"] == "Yes")).mean())
+        assert facts["new_rows"] == 0
 
 
 def test_into_what_if(into, table, base):

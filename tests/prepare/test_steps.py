@@ -144,7 +144,7 @@ def test_amounts_and_values_as_people_write_them():
         ({"relabel": "{broken"}, "cannot be read"),
         ({"relabel": "d: a=b"}, 'no column "d"'),
         ({"relabel": "c: aa=b"}, 'Did you mean "a"'),
-        ({"relabel": "x: 1=low"}, "read it as categorical"),
+        ({"relabel": "x: 4=low"}, "read it as categorical"),
         ({"fill": "x=lots"}, "cannot be filled"),
         ({"fill": "x="}, "column=value"),
         ({"pca": "101%"}, "a whole number, such as 5, or a share"),
@@ -158,7 +158,7 @@ def test_amounts_and_values_as_people_write_them():
 )
 def test_mistakes_are_explained(options, words):
     with pytest.raises(XlmineError, match=words):
-        prepared({"x": [1, NAN, NAN], "c": list("aab")}, **options)
+        prepared({"x": [4, NAN, NAN], "c": list("aab")}, **options)
 
 
 @pytest.mark.parametrize("shape", [(200, 6), (5, 9)])
@@ -234,5 +234,5 @@ def test_balancing_repeats_rows_evenly():
 
 
 def test_filling_a_mostly_blank_column_is_warned_of():
-    pipeline, _ = fit_steps(rows_of({"x": [1, NAN, NAN], "z": [1, 2, NAN]}), ClassStepOptions(blanks="mean"))
+    pipeline, _ = fit_steps(rows_of({"x": [4, NAN, NAN], "z": [1, 2, NAN]}), ClassStepOptions(blanks="mean"))
     assert [text.split(" was")[0] for text in pipeline.record.warnings] == ['Over half of "x"']

@@ -17,7 +17,8 @@ def sheet_for(model, role, edited=None):
 
 
 def value_cell(sheet, name):
-    return written.locate(sheet, name).offset(column=1).coordinate
+    inputs = sheet[written.locate(sheet, "Input").column_letter]
+    return next(cell for cell in inputs if cell.value == name).offset(column=1).coordinate
 
 
 def row_of(sheet, label, width=2):

@@ -144,7 +144,7 @@ def test_an_exported_model_is_imported_listed_and_evaluated(linear, run, tmp_pat
 
 def test_evaluating_on_the_training_rows_is_called_flattering(linear, run, tmp_path):
     facts = run("evaluate", linear, "--sheet", "Data", "-o", tmp_path / "out.xlsx", "--json").json
-    assert "All 240 test rows also occur in the training data" in facts["warnings"][0]
+    assert "learned from all 240 rows, so these figures flatter it" in facts["warnings"][0]
 
 
 def test_retraining_keeps_the_settings_and_takes_in_new_rows(run, tmp_path):

@@ -266,7 +266,7 @@ def test_scoring_again_takes_in_new_rows(book, campaign):
         (["--cutoff", "7"], "from 0 to 1"),
         (["--cutoff", "profit"], "Profit"),
         (["--model", "Modle"], 'Did you mean "Model"'),
-        (["--from", "nowhere.json"], "cannot be read"),
+        (["--from", "nowhere.json"], 'Cannot read "nowhere.json"'),
         (["--outputs", "distance"], "no output"),
         (["--match", "SMS=Nothing"], 'no column "Nothing"'),
         (["--again", "--top", "5"], "last scoring"),
@@ -279,7 +279,9 @@ def test_bad_input_names_the_remedy_and_writes_nothing(book, run, flags, says):
 
 
 def test_exports_from_the_command_line(book, run, tree, tmp_path, campaign):
-    assert json.loads(run("export", book.output, "--format", "json").out) == json.loads(tree.to_json())
+    exported = xlmine.from_json(run("export", book.output, "--format", "json").out)
+    assert [column.name for column in exported.inputs] == ["Profession", "SMS"]
+    assert exported.predict_proba(campaign).equals(tree.predict_proba(campaign))
     assert 'FROM "people" AS t' in run("export", book.output, "--format", "sql", "--table", "people").out
     run("export", book.output, "--format", "pmml", "-o", tmp_path / "m.pmml")
     assert "<TreeModel" in (tmp_path / "m.pmml").read_text("utf-8")

@@ -115,11 +115,6 @@ def test_state_averages_are_pandas():
         ({"Tax": lambda f: (f["Price"] * 0.03).round()}, "leak", "it alone explains 9"),
         ({"Steep": lambda f: np.exp(f["Price"] / 15)}, "leak", "the order of"),
         ({"Band": lambda f: pd.cut(f["Price"], 25).astype(str)}, "leak", "it alone explains 9"),
-        (
-            {"Agent": lambda f: f["Town"].where(f["Price"] > 350), "Price": lambda f: f["Price"] * (f["Price"] > 350)},
-            "leak",
-            "is filled where",
-        ),
         ({"Price": lambda f: f["Price"].mask(f.index == 9, 99999)}, "extreme", "The value 99,999"),
         ({"Price": lambda f: (f["Price"] > 330) * 1}, "two values", "Classify suits it better"),
     ],
@@ -130,10 +125,19 @@ def test_the_data_check_of_an_amount(change, kind, says):
     assert finding.kind == kind and says in finding.message
 
 
+def test_a_column_that_is_filled_only_where_there_is_an_amount_is_left_out():
+    frame = houses()
+    sold = frame["Price"] > 350
+    frame = frame.assign(Agent=frame["Town"].where(sold), Price=frame["Price"] * sold)
+    data = training_data(frame, "Price", numeric_target=True)
+    assert data.left_out_leaks == ["Agent"] and "is filled where" in data.excluded["Agent"]
+
+
 def _damage(model, **changes):
     data = json.loads(model.to_json())
     for key, value in changes.items():
-        (data if key in data else data["predictor"])[key] = value
+        parts = (data, data["predictor"], data["predictor"].get("linear", {}))
+        next(part for part in parts if key in part)[key] = value
     return json.dumps(data)
 
 
@@ -142,7 +146,7 @@ def test_damaged_models_are_refused():
     classifier = xlmine.fit(segments(), "Channel", "logistic")
     texts = [
         _damage(linear, mean=None),
-        _damage(linear, target=linear.inputs[2].to_dict()),
+        _damage(linear, target=linear.to_dict()["inputs"][2]),
         _damage(linear, weights=[[1.0]]),
         _damage(linear, intercepts=[1e300]),
         _damage(clusters, labels=["a", "b"]),

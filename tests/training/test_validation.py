@@ -23,7 +23,7 @@ from xlmine.training.validation import Plan, validate
     ],
 )
 def test_no_model_is_tested_on_rows_it_learned_from(size, plan, method, tested):
-    examples, plain, seen = examples_of(noise(size, 2)), trainer("naive-bayes"), []
+    examples, plain, seen = examples_of(noise(size, 2)), trainer("naive-bayes", calibrate=False), []
 
     def spy(rows, options):
         seen.append(set(rows.rows.values[0]))

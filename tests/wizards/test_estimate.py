@@ -48,5 +48,5 @@ def test_a_tree_is_trained_evaluated_and_scored(wizard, tmp_path):
         user.next()
         user.choose("Sheet", "Later")
         user.finish()
-    assert "measured on 40 rows of Later" in written.text(written.values(path)["Evaluation"])
+    assert "measured on 40 new rows of Later" in written.text(written.values(path)["Evaluation"])
     assert scores_in(path)["Predicted Price"].corr(houses(40, seed=1)["Price"]) > 0.7

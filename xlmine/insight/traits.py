@@ -8,6 +8,7 @@ from xlmine.data.columns import Column
 from xlmine.data.rows import Rows
 from xlmine.prepare.design import fit_scale
 from xlmine.stats.information import contingency, gini, gini_improvement, shares
+from xlmine.stats.ranks import standard_ranks
 
 _SAME, _COMPARED_ROWS = 0.97, 5_000
 _LEAST_VARIANCE = 0.1
@@ -57,7 +58,7 @@ def says_the_same(one: Traits, other: Traits, cluster: int) -> bool:
     known = ~np.isnan(first + second)
     if not known.any() or not np.ptp(first[known]) or not np.ptp(second[known]):
         return False
-    return bool(abs(np.corrcoef(first[known], second[known])[0, 1]) >= _SAME)
+    return bool(abs(np.mean(standard_ranks(first[known]) * standard_ranks(second[known]))) >= _SAME)
 
 
 def share_standing(inside: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -90,7 +90,8 @@ def for_prepared(model: M) -> M:
 
     def own_column(origin: Origin) -> Origin | None:
         start = origin.before_cleaning.made_by
-        if start and isinstance(start.step, Bin | DatePart | Gap | Scale):
+        # Blanks that were filled after binning no longer follow from the sheet's numbers, which were filled too.
+        if start and isinstance(start.step, Bin | DatePart | Gap | Scale) and not origin.was_filled:
             return None
         return Origin(replace(origin.column, header=""), rescaled=origin.rescaled) if origin.made_by else None
 

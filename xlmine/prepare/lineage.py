@@ -70,6 +70,12 @@ class Origin:
     def before_cleaning(self) -> "Origin":
         return list(self.chain())[-1]
 
+    @property
+    def was_filled(self) -> bool:
+        """Whether its cleaning gives blanks a value."""
+        steps = (origin.made_by.step for origin in self.chain() if origin.made_by)
+        return any(isinstance(step, Fill) or (isinstance(step, Relabel) and step.lookup[-1] >= 0) for step in steps)
+
 
 def derive(step: Step, sources: Sequence[Origin], key: str = "") -> list[Origin]:
     """The columns that `step` makes of `sources`, which it reads in their order."""

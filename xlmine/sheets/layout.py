@@ -70,6 +70,8 @@ class Field:
     """A class colour, to underline the header."""
     style: Style = theme.BODY
     hidden: bool = False
+    as_given: bool = False
+    """The user's own column. Its numbers get no indent, so that nothing is added to their format."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ def _frame(sheet: Sheet, row: int, fields: Sequence[Field], left: int, main: boo
         values = field.values.values if isinstance(field.values, FormulaColumn) else field.values
         sample = list(values[:: 1 + len(values) // _MEASURED])
         align = field.style.align or ("right" if _is_numeric(field, sample) else "left")
-        styles.append(field.style.but(format=field.format, align=align, indent=int(align != "center")))
+        indented = align == "left" or (align == "right" and not field.as_given)
+        styles.append(field.style.but(format=field.format, align=align, indent=int(indented)))
         header = theme.HEADER.but(align=align, indent=2 if main and align == "right" else styles[-1].indent)
         sheet.put(row, left + offset, field.header, header.but(bottom=field.color, heavy=bool(field.color)))
         longest = max((text_width(shown(value, field.format)) for value in sample), default=0)

@@ -13,7 +13,7 @@ from xlmine import progress
 from xlmine.data.rows import Examples
 from xlmine.errors import XlmineError
 from xlmine.models.fitting import sample
-from xlmine.stats.splitting import folds_of, holdout_of
+from xlmine.stats.splitting import Fold, folds_of, holdout_of
 from xlmine.training.candidates import Candidate, rank_inputs
 from xlmine.training.goals import Goal
 from xlmine.training.prior import fit_prior
@@ -67,7 +67,9 @@ class Bench:
     def __init__(self, examples: Examples, goal: Goal, seed: int) -> None:
         self.goal, self.seed = goal, seed
         most = int(np.clip(_MOST_CELLS // len(examples.rows.columns), _LEAST_ROWS, _MOST_ROWS))
-        if len(examples) <= most:
+        if len(examples) == 1:
+            folds = [Fold(np.array([True]), np.array([True]))]
+        elif len(examples) <= most:
             folds = folds_of(examples, 5 if len(examples) in _FIVE_FOLDS else 3, seed)
         else:
             folds = [holdout_of(examples, max(1 / 3, min(_MOST_ROWS / len(examples), 1 / 2)), seed)]

@@ -72,7 +72,12 @@ class Frame(QDialog):
         self.subject.setToolTip(tip(text))
 
     def work(
-        self, doing: str, work: Callable[[], Any], then: Callable[[Any], object], lock: bool = True, writes: bool = False
+        self,
+        doing: str,
+        work: Callable[[], Any],
+        then: Callable[[Any], object],
+        lock: bool = True,
+        writes: bool = False,
     ) -> None:
         """Run `work` on the worker and hand its result to `then`. A preview does not `lock` the page meanwhile."""
         self.message.say("")

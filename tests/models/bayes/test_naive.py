@@ -36,7 +36,7 @@ def test_matches_scikit_learn():
     frame = make_churn(800)[["contract", "channel", "plan", "device", "class"]]
     codes = frame.apply(lambda column: column.cat.codes).to_numpy()
     expected = CategoricalNB(alpha=0.5).fit(codes[:, :-1], codes[:, -1]).predict_proba(codes[:, :-1])
-    given = bayes(frame, "class", laplace=0.5).predict_proba(frame)[["stay", "churn"]]
+    given = bayes(frame, "class", laplace=0.5, calibrate=False).predict_proba(frame)[["stay", "churn"]]
     np.testing.assert_allclose(given, expected, atol=1e-9)
 
 
@@ -58,7 +58,7 @@ def test_kernel_density_is_john_and_langleys(rows, tolerance):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=rows)
     frame = pd.DataFrame({"x": rng.normal(y * rng.choice([-2, 2], rows)), "y": y})
-    model, points = bayes(frame, "y", numeric="kernel"), np.linspace(-2, 2, 9)
+    model, points = bayes(frame, "y", numeric="kernel", calibrate=False), np.linspace(-2, 2, 9)
     groups = [frame.x[y == k].to_numpy() for k in (0, 1)]
     joint = np.array([norm.pdf(points[:, None], g, np.ptp(frame.x) / len(g) ** 0.5).sum(axis=1) for g in groups]).T
     given = model.predict_proba(pd.DataFrame({"x": points}))

@@ -17,7 +17,7 @@ def rules(model):
 
 def test_cart_on_the_campaign(campaign):
     model = xlmine.fit(campaign, "Response", "cart", max_depth=2, min_leaf=1, prune=False)
-    assert [split.cuts for split in model.predictor.splits if split and split.cuts] == [(67.5,), (88.5,)]
+    assert [split.cuts for split in model.predictor.splits if split and split.cuts] == [(88.5,), (67.5,)]
     assert rules(model) == {
         "SMS ≤ 67": [23, 0],
         "SMS is from 68 to 88": [5, 2],

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from xlmine.data.columns import Column
+from xlmine.data.columns import UNTICKED, Column
 from xlmine.data.encoding import learn
 from xlmine.data.rows import Rows
 from xlmine.errors import fold
 
 _YES = {"yes", "y", "true", "t", "1", "x", "✓", "✔", "ja", "oui", "sí", "si", "sim", "да", "是"}
-_NO = {"no", "n", "false", "f", "0", "-", "?", "nein", "nee", "non", "não", "нет", "否"}
+_NO = {"no", "n", "false", "f", "0", "-", "?", "nein", "nee", "non", "não", "нет", "否", UNTICKED}
 ORDER_NAMES = re.compile("order|transaction|basket|invoice|receipt|ticket|bill", re.IGNORECASE)
 _ITEM_NAMES = re.compile("item|product|article|description|sku", re.IGNORECASE)
 _PRICE_NAMES = re.compile("price|preis|prix|precio", re.IGNORECASE)

@@ -90,7 +90,10 @@ class _Calculator:
         steps = [step for layer in ex.layers([self.program.prediction, *self.ends]) for step in layer]
         self.used = {step.value.index for step in steps if isinstance(step.value, ex.Read)}
         ranks = {name: rank for rank, name in enumerate(model.drivers)}
-        order = [(index not in self.used, ranks.get(column.name, 0)) for index, column in enumerate(model.inputs)]
+        order = [
+            ranks.get(column.name, len(ranks)) if index in self.used else len(ranks) + 1
+            for index, column in enumerate(model.inputs)
+        ]
         listed = sorted(range(len(order)), key=order.__getitem__)
         self.rows = {index: row for row, index in enumerate(listed, _TABLES + 1)}
         self.printer = FormulaPrinter(lambda index: cell_name(self.rows[index], _VALUE, True), self._refer, self.tables)

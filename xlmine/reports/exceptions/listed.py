@@ -77,7 +77,8 @@ def build(table: Table, rows: Rows, cells: Sequence[OddCell], finding: str, skip
     for line, column in enumerate(columns, body.top):
         for place in (last - 3, last - 2):
             value, style = sheet.cells[line, place]
-            sheet.put(line, place, value, style.but(format=table.formats.get(column.name) or date_format(column)))
+            own_format = table.formats.get(column.name) or date_format(column)
+            sheet.put(line, place, value, style.but(format=own_format, indent=0))
     return sheet
 
 

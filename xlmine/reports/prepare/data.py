@@ -44,7 +44,7 @@ def _field(prepared: Prepared, name: str) -> Field:
     for edit in prepared.edits:
         if edit.column.name == name and edit.values is not None:
             cells[edit.positions] = _cells(edit.column, edit.values)
-    return Field(name, cells, table.formats.get(name), hidden=hidden)
+    return Field(name, cells, table.formats.get(name), hidden=hidden, as_given=True)
 
 
 def _objects(values: Any) -> np.ndarray:

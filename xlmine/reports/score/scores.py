@@ -29,7 +29,7 @@ def repeated(table: Table, names: Sequence[str], rows: np.ndarray) -> list[Field
         cells = table.cells[name]
         values = cells if whole else [cells[row] for row in rows.tolist()]
         hidden = name in table.hidden_columns
-        fields.append(Field(name, values, table.formats.get(name), max_width=LABEL_WIDTH, hidden=hidden))
+        fields.append(Field(name, values, table.formats.get(name), max_width=LABEL_WIDTH, hidden=hidden, as_given=True))
     return fields
 
 

@@ -13,7 +13,7 @@ from xlmine.data.table import Reading, Table
 from xlmine.data.tabulating import only_rows
 from xlmine.errors import fold
 from xlmine.models import lineage
-from xlmine.models.history import History, in_original_units
+from xlmine.models.history import History, in_original_units, without_guesses
 from xlmine.models.model import Model
 from xlmine.notices import Notice
 from xlmine.scoring.matching import Matches, require_matches
@@ -52,12 +52,14 @@ def read_for(
 ) -> Matched:
     """Read a table for a model, whether it holds raw rows or the columns that xlmine derived from them.
 
-    With a `target`, the true answers are needed too, and `matching` may name their column.
+    With a `target`, the true answers are needed too, and `matching` may name their column. Fill's guesses then count
+    as blank, as they do in training.
     """
 
     def read_as(columns: Sequence[Column], headers: Mapping[str, str | None]) -> Table:
         like = [replace(column, name=name) for column in columns if (name := headers[column.name])]
-        return _without_leftovers(read(book, source, reading, wanted=[column.name for column in like], like=like))
+        table = _without_leftovers(read(book, source, reading, wanted=[column.name for column in like], like=like))
+        return replace(table, frame=without_guesses(table.frame)[0]) if target else table
 
     answers = [target] if target else []
     expected = expected_headers([*model.inputs, *answers], matching)
