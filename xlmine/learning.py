@@ -229,7 +229,10 @@ def _leaks(frame: pd.DataFrame, selection: SelectedData) -> dict[str, Leak]:
     """By input, each with the table's column to blame: the input, or the last of the dates that it was made from."""
     made = {origin.column.name: list(origin.raw.values()) for origin in selection.derived.origins}
     leaks = {}
-    for name, found in find_leaks(selection.examples).items():
+    every = find_leaks(selection.examples)
+    if (unfilled := selection.before_filling()).rows.columns:
+        every |= {name: each for name, each in find_leaks(unfilled).items() if each.certain}
+    for name, found in every.items():
         if name in frame.columns:
             leaks[name] = found._replace(header=name)
         else:

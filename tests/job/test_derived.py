@@ -236,3 +236,22 @@ def test_a_damaged_record_is_refused_and_never_guessed_at(run, tmp_path):
     book.save(path)
     assert "damaged" in run("classify", path, "--sheet", sheet, "--target", "Left").err
     assert run("classify", path, "--sheet", "Data", "--target", "Left", "--sheets", "Summary").code == 0
+
+
+@pytest.mark.parametrize("reasons", [["Price", "Price", "Moved", "Service"], [3.0, 14.0, 30.0, 45.0, 90.0]])
+def test_filling_its_blanks_does_not_hide_a_leak(tmp_path, reasons):
+    frame = customers()
+    frame["Notice"] = pd.Series(np.resize(reasons, len(frame))).where(frame["Left"] == "Yes")
+    path = workbook(tmp_path / "book.xlsx", Data=frame)
+    xlmine.run("prepare", path, blanks="median", in_place=True)
+    facts = train(path, "Prepared Data")
+    assert facts["excluded"]["Notice"].startswith("Leak") and list(facts["inputs"]) == ["Age", "Spend", "Plan"]
+    assert not any("leak" in warning for warning in facts["warnings"])
+
+
+def test_categories_stay_categories_when_filling_makes_most_of_them_numbers(tmp_path):
+    frame = customers()
+    frame["Deck"] = np.resize(np.array(["A", "B", "C", "D", 13, 13, 7, *[None] * 43], object), len(frame))
+    path = workbook(tmp_path / "book.xlsx", Data=frame)
+    xlmine.run("prepare", path, blanks="median", in_place=True)
+    assert set(xlmine.read_table(path, "Prepared Data")["Deck"]) == {"A", "B", "C", "D", "7", "13"}

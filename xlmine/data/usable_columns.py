@@ -82,8 +82,9 @@ def _too_varied(column: Column, values: np.ndarray) -> Notice | None:
         return _key(distinct, len(values))
     if distinct > max(filled / 20, 50) and words >= 4 and np.mean(counts == 1) >= 1 / 3:
         return reason("free-text", f"Descriptions: {distinct:,} different ones, many of which occur only once")
-    if distinct > MAX_CATEGORIES or distinct > max(len(values) / 2, 50):
-        return reason("too-many-categories", f"Too many categories: {distinct:,} in {len(values):,} rows")
+    if distinct > MAX_CATEGORIES or distinct > max(filled / 2, 50):
+        rows = "rows" if filled == len(values) else "filled rows"
+        return reason("too-many-categories", f"Too many categories: {distinct:,} in {filled:,} {rows}")
     return None
 
 

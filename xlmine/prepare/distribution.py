@@ -62,7 +62,7 @@ def statistics(column: Column, values: np.ndarray) -> dict[str, int | float | st
     if not size:
         return found
     if not column.is_numeric:
-        return found | {"Most common": column.show(distinct[counts.argmax()])}
+        return found | {"Most common": column.show(distinct[counts.argmax()])} if counts.max() > 1 else found
     points = ("Minimum", "Lower quartile", "Median", "Upper quartile", "Maximum")
     found |= dict(zip(points, np.quantile(known, [0, 0.25, 0.5, 0.75, 1]).tolist(), strict=True))
     with np.errstate(all="ignore"):

@@ -22,7 +22,7 @@ from xlmine.models.history import History, in_original_units, real_mix, unrepeat
 from xlmine.models.model import Model
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.prepare.derived_steps import Bin
-from xlmine.prepare.lineage import Origin, relabelling, replay
+from xlmine.prepare.lineage import Origin, computed, relabelling, replay
 from xlmine.prepare.pipeline import Pipeline
 from xlmine.prepare.steps import appended
 from xlmine.training.date_inputs import is_birth_date, with_date_inputs
@@ -74,6 +74,20 @@ class SelectedData(Selection):
     def _input_steps(self) -> lineage.InputSteps:
         plain = lineage.InputSteps(self.examples.rows.columns, Pipeline(self.examples.rows.columns))
         return lineage.carrying(plain, self.derived.origins, self.derived.baseline) if self.derived.origins else plain
+
+    def before_filling(self) -> Examples:
+        """The inputs whose blanks Prepare filled, with about those blanks again, since a leak often lies in them."""
+        rows, filled = self.examples.rows, []
+        for index, origin in enumerate(self.derived.origins):
+            raw = origin.before_cleaning
+            spread = self.derived.baseline.get(raw.column.name)
+            if origin.was_filled and not raw.made_by and spread and spread.counts[0]:
+                filler = computed([origin], lambda columns: Rows.blanks(columns, 1)).values[0][0]
+                blanks = _were_blank(self.examples, np.isclose(rows.values[index], filler), spread)
+                blank = np.nan if origin.column.is_numeric else -1
+                rows = rows.with_values(index, np.where(blanks, blank, rows.values[index]))
+                filled.append(index)
+        return self.examples.with_rows(rows.select(filled))
 
     def for_testing(self, seed: int) -> Examples:
         """The examples to divide for a test. Lucky inputs are shuffled, since new rows would not share their luck."""
@@ -179,6 +193,17 @@ def _restored(raw: pd.DataFrame) -> Restored:
         notes.append(Notice("guesses", sentence, severity=Severity.NOTE))
     frame, bins = in_original_units(frame)
     return Restored(frame, History.of(frame), bins, kept, doubts, notes)
+
+
+def _were_blank(examples: Examples, has_filler: np.ndarray, spread: Spread) -> np.ndarray:
+    """Some rows had the filler's value all along. They are taken to be of the same classes as the other filled rows."""
+    blanks = has_filler.copy()
+    if examples.classes and not has_filler.all():
+        genuine = has_filler.sum() - len(examples) * spread.counts[0] / spread.counts.sum()
+        shares = np.bincount(examples.y[~has_filler]) / np.count_nonzero(~has_filler)
+        for code, share in enumerate(shares):
+            blanks[np.flatnonzero(has_filler & (examples.y == code))[: max(round(genuine * share), 0)]] = False
+    return blanks
 
 
 def _recurring(

@@ -11,7 +11,8 @@ from xlmine.data.area import MAX_CELLS, MAX_ROWS, Area
 from xlmine.data.columns import Column
 from xlmine.data.table import Reading, Table
 from xlmine.data.tabulating import tabulate
-from xlmine.errors import XlmineError
+from xlmine.errors import XlmineError, fold
+from xlmine.models.history import History
 from xlmine.notices import Notice
 from xlmine.workbook.file.closed import ClosedFile
 from xlmine.workbook.interface import Readable, Source
@@ -44,6 +45,10 @@ def read(
     grid = book.cells(place.sheet, place.area)
     table = tabulate(grid, place.sheet, reading, wanted, like, place.area if place.table else None)
     attach_history(book, table)
+    if kinds := _recorded_kinds(table, [*reading.kinds, *(column.name for column in like)]):
+        reading = replace(reading, kinds={**kinds, **reading.kinds})
+        table = tabulate(grid, place.sheet, reading, wanted, like, place.area if place.table else None)
+        attach_history(book, table)
     warnings = [*place.warnings, *table.warnings]
     if all_rows:
         sentence = (
@@ -52,6 +57,17 @@ def read(
         )
         warnings.insert(0, Notice("sampled-file", sentence))
     return replace(table, warnings=warnings)
+
+
+def _recorded_kinds(table: Table, settled: Sequence[str]) -> dict[str, str]:
+    """The categories that have come to look like numbers or dates, as "A", "B" and "13" do once blanks are 13."""
+    history, given = History.of(table.frame), set(map(fold, settled))
+    return {
+        name: "categorical"
+        for name, each in history.columns.items()
+        if each.origin and not each.origin.column.is_numeric
+        if table.frame[name].dtype.kind in "iufM" and fold(name) not in given
+    }
 
 
 def _oversize(book: Readable, place: Place, sample: bool) -> int:
@@ -87,5 +103,5 @@ def read_table(
     reading = Reading(header, kinds or {}, date_order, decimal, visible, conditions)
     found = read(ClosedFile(path), Source(sheet, table, range), reading)
     for warning in found.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(str(warning), stacklevel=2)
     return found.frame

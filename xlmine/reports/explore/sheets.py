@@ -83,7 +83,7 @@ def details(
             sheet.page_breaks.append(page_top := row)
         layout.section(sheet, row, column.distribution.column.name)
         _statistics(sheet, row + 1, column)
-        labels, counts = _frequencies(sheet, row + 1, column.distribution, classes)
+        labels, counts = _frequencies(sheet, row + 1, column, classes)
         chart = _chart(column.distribution, labels, counts, classes, height * layout.ROW_PIXELS - 6)
         sheet.charts.append((row + 1, chart_column, chart))
         row += height + 1
@@ -115,16 +115,19 @@ def _number_format(column: Column, *values: Any) -> str | None:
     return layout.number_format(values) if column.is_numeric else None
 
 
-def _frequencies(sheet: Sheet, row: int, spread: Distribution, classes: Classes | None) -> tuple[Area, list[Area]]:
+def _frequencies(sheet: Sheet, row: int, explored: Explored, classes: Classes | None) -> tuple[Area, list[Area]]:
     """Returns where the labels went, and the counts to chart."""
+    spread = explored.distribution
     column, counts = spread.column, spread.counts
-    edges = spread.bins.edges.tolist()
+    # Of a number that is only ever 0 or 1, "from 0 to 0.2" would say nothing.
+    ranged = column.is_numeric and explored.statistics["Distinct values"] > 2
+    edges = spread.bins.edges.tolist() if ranged else []
     pad = [None] * (len(counts) - len(edges[1:]))
     edge_format = _number_format(column, *edges)
     fields = [
-        Field("Bin" if column.is_numeric else "Value", spread.labels, max_width=36),
-        Field("From" if column.is_numeric else "", edges[:-1] + pad, edge_format),
-        Field("To" if column.is_numeric else "", edges[1:] + pad, edge_format),
+        Field("Bin" if ranged else "Value", spread.labels, max_width=36),
+        Field("From" if ranged else "", edges[:-1] + pad, edge_format),
+        Field("To" if ranged else "", edges[1:] + pad, edge_format),
         Field("Rows", counts, theme.COUNT),
         Field("Share", counts / counts.sum(), theme.PERCENT),
     ]

@@ -74,5 +74,5 @@ def tested(history: History, outlook: Outlook) -> str:
     return (
         f"Tested on the latest {counted(test.periods, history.step.noun)}, it was off by {ours} on average, "
         f"{'better' if test.is_better else 'no better'} than the {simple} from {repeating(history, test)}. "
-        f"The band held {test.inside:,}."
+        f"Its band held {test.inside:,} of them."
     )

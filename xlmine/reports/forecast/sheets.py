@@ -23,7 +23,7 @@ MOST_CHARTS = 12
 _LAST = LEFT + 5
 _WIDTHS = {LEFT: 26} | dict.fromkeys(range(LEFT + 1, _LAST + 1), 16)
 _CHART_HEIGHT = 290
-_CHARTS_A_PAGE = 3
+_CHARTS_A_PAGE, _ROWS_ABOVE_TWO_CHARTS = 2, 9
 _MOST_LISTED = 24
 _AXIS_LABELS = 10
 _LEVEL = {"rotation": 360}
@@ -39,8 +39,9 @@ def build(history: History, outlooks: Sequence[Outlook], address: str, warnings:
     sheet = parts.new_summary(FORECAST, FORECAST, sentence, _WIDTHS)
     row = _overview(sheet, history, outlooks) if len(outlooks) > 1 else TOP - 1
     row = parts.warnings(sheet, row, [each for each in warnings if each.severity > Severity.NOTE])
+    on_first_page = 2 if row <= _ROWS_ABOVE_TWO_CHARTS else 1
     for number, outlook in enumerate(outlooks[:MOST_CHARTS]):
-        if number % _CHARTS_A_PAGE == (2 if len(outlooks) <= 6 else 1):
+        if number >= on_first_page and (number - on_first_page) % _CHARTS_A_PAGE == 0:
             sheet.page_breaks.append(row)
         row = parts.sentences(
             sheet, row, outlook.name, [findings.headline(history, outlook), findings.tested(history, outlook)]
