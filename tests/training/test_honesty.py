@@ -180,3 +180,12 @@ def test_fit_checks_the_data_and_measures_importance():
     with pytest.warns(UserWarning, match='Left out "Reason". Leak'):
         model = xlmine.fit(frame.assign(Reason=frame["noise"].where(frame["y"] == "Yes"))[::-1], "y", "logistic")
     assert xlmine.from_json(model.to_json()).importance.index.tolist() == ["strong", "weak", "noise"]
+
+
+def test_one_of_several_tick_boxes_may_be_a_true_rule_and_stays():
+    app, web = np.random.default_rng(0).random((2, 200)) < 0.4
+    frame = pd.DataFrame(
+        {"App": np.where(app, "App", None), "Web": np.where(web, "Web", None), "y": np.where(app, "Yes", "No")}
+    )
+    data = learning.training_data(frame, "y")
+    assert (data.left_out_leaks, data.possible_leaks) == ([], ["App"])

@@ -36,7 +36,10 @@ def leak(examples: Examples, index: int, states: np.ndarray) -> Leak | None:
     if not column.is_numeric:
         typed = [code for code, level in enumerate(column.levels) if fold(level) in _PLACEHOLDERS]
         # Beside a single other value, "None" is one of two answers, and not the lack of one.
-        blanks = [column.blank_code, *typed] if len(column.levels) > 2 else [column.blank_code]
+        blanks = [-1, *typed] if len(column.levels) > 2 else [-1]
+        # Likewise a box that is not ticked is an answer where there are several to choose among.
+        if sum(each.blank_code >= 0 for each in examples.rows.columns) == 1:
+            blanks.append(column.blank_code)
         states = np.where(np.isin(states, blanks), -1, states)
     if not examples.classes:
         return _of_amount(examples, index, states)
