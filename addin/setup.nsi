@@ -51,19 +51,25 @@ VIAddVersionKey "LegalCopyright" "The authors of xlmine and of the packages that
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE "English"
 
-; Excel keeps the add-in open, and a running Python its DLLs. Neither is ever closed for the user.
+; A program that is running cannot be opened for writing.
+!macro NoteIfRunning program
+    ${If} ${FileExists} "${PROGRAM}\${program}"
+        ClearErrors
+        FileOpen $0 "${PROGRAM}\${program}" a
+        ${If} ${Errors}
+            StrCpy $1 "xlmine is running. Close its windows, then click Retry."
+        ${Else}
+            FileClose $0
+        ${EndIf}
+    ${EndIf}
+!macroend
+
+; Excel keeps the add-in open, and a running Python its own files. Neither is ever closed for the user.
 !macro WaitUntilClosed
     ${Do}
         StrCpy $1 ""
-        ${If} ${FileExists} "${PROGRAM}\vcruntime140.dll"
-            ClearErrors
-            FileOpen $0 "${PROGRAM}\vcruntime140.dll" a
-            ${If} ${Errors}
-                StrCpy $1 "xlmine is running. Close its windows, then click Retry."
-            ${Else}
-                FileClose $0
-            ${EndIf}
-        ${EndIf}
+        !insertmacro NoteIfRunning python.exe
+        !insertmacro NoteIfRunning pythonw.exe
         FindWindow $0 "XLMAIN"
         ${If} $0 != 0
             StrCpy $1 "Excel is open. Save your work and close every Excel window, then click Retry.$\r$\n$\r$\nIf \
