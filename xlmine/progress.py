@@ -1,6 +1,8 @@
 """How long work tells whoever is watching what it is doing, and how it is cancelled."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from threading import Event, Lock, Thread
@@ -71,6 +73,29 @@ def interruptible(call: Callable[..., Result], *arguments: Any, **keywords: Any)
         raise helper.problem
     result: Result = helper.result
     return result
+
+
+def in_turn(calls: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
+    """The results of short calls in order, with the next few already under way on other threads.
+
+    That saves time where the calls let go of the interpreter, as compiled readers do. They must only compute.
+    """
+    pool, started = ThreadPoolExecutor(threads), deque[Future[Result]]()
+
+    def earliest() -> Result:
+        while not wait([started[0]], _POLL_SECONDS).done:
+            checkpoint()
+        return started.popleft().result()
+
+    try:
+        for call in calls:
+            started.append(pool.submit(call))
+            if len(started) > threads:
+                yield earliest()
+        while started:
+            yield earliest()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class _Helper(Thread):

@@ -1,5 +1,7 @@
 """The command line: arguments to a task. Command modules import nothing heavy until they run."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -19,6 +21,7 @@ COMMANDS = {name: task.module for name, task in TASKS.items()} | {
     "doctor": "addin",
 }
 """Command -> the module here that has a function of that name."""
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _show_version(asked: bool) -> None:
@@ -46,7 +49,11 @@ def application(only: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # The process is ours, and short. Python's search for cycles would take a tenth of a command's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe on Windows has the ANSI code page, which lacks most letters and "≤".

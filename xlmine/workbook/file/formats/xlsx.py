@@ -2,7 +2,7 @@
 
 calamine reads a sheet in one call and allocates its whole extent, so that one cell at XFD1048576 ends the process. It
 is therefore given a few megabytes of rows at a time, each lot as a workbook of its own whose extent is known. That also
-lets a long read show progress, be cancelled, and stop at the rows that were asked for.
+lets a long read use two cores, show progress, be cancelled, and stop near the rows that were asked for.
 """
 
 import io
@@ -11,7 +11,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook
@@ -69,12 +69,18 @@ class XlsxFile:
         return found
 
     def patches(self, sheet: str) -> Iterator[Patch]:
-        kind, part = self._sheets[sheet]
-        if kind != "worksheet":
+        if self._sheets[sheet][0] != "worksheet":
             return
         # Each lot reads the shared parts again, so it is made large beside them.
         weight = sum(map(len, self._shared.values()))
         size = max(_LOT, min(10 * weight, 20 * _LOT), weight // 2)
+        calls = (partial(self._parse, sheet, rows, prefix) for prefix, rows in self._rows(sheet, size))
+        # Larger lots would take too much memory side by side, and too long to wait for after Cancel.
+        yield from progress.in_turn(calls, threads=2) if size <= 10 * _LOT else map(progress.interruptible, calls)
+
+    def _rows(self, sheet: str, size: int) -> Iterator[tuple[bytes, bytes]]:
+        """As `_lots`, with every row's place known and no lot spanning far more cells than it holds."""
+        part = self._sheets[sheet][1]
         done = above = 0
         self._marks[sheet] = marks = SheetMarks()
         for prefix, rows in _lots(marks.watch(self._package.original(part)), size, sheet):
@@ -85,7 +91,7 @@ class XlsxFile:
                 rows = rows.replace(b"<%srow" % prefix, b'<%srow r="%d"' % (prefix, above + 1), 1)
                 above += count
             for compact in _compact(rows, prefix):
-                yield replace(progress.interruptible(self._parse, sheet, compact), unsaved=_unsaved(compact, prefix))
+                yield prefix, compact
 
     def appearance(self, sheet: str, area: Area) -> Appearance:
         kind, part = self._sheets[sheet]
@@ -110,7 +116,7 @@ class XlsxFile:
             raise _too_large("The workbook's text")
         return {part: b"".join(self._package.original(part)) for part in parts}
 
-    def _parse(self, sheet: str, rows: bytes) -> Patch:
+    def _parse(self, sheet: str, rows: bytes, prefix: bytes) -> Patch:
         file = io.BytesIO()
         with zipfile.ZipFile(file, "w") as archive:
             for name, content in self._shared.items():
@@ -121,7 +127,7 @@ class XlsxFile:
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
             cells = book.get_sheet_by_index(self.sheet_names.index(sheet))
-        return Patch.of(cells.to_python(), *(cells.start or (0, 0)))
+        return replace(Patch.of(cells.to_python(), *(cells.start or (0, 0))), unsaved=_unsaved(rows, prefix))
 
 
 def _too_large(what: str) -> XlmineError:
