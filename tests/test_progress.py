@@ -51,3 +51,9 @@ def test_waiting_repeats_the_latest_report():
         progress.report("Growing", 0.5)
         progress.interruptible(twice.wait, 60)
     assert heard[:3] == [("Fold 2", 0.25), ("Fold 2", 0.375), ("Fold 2", 0.375)]
+
+
+def test_calls_side_by_side_give_their_results_in_order():
+    second_done = threading.Event()
+    calls = [lambda: second_done.wait(60) and "first", lambda: second_done.set() or "second", lambda: "third"]
+    assert list(progress.in_turn(calls, threads=2)) == ["first", "second", "third"]

@@ -29,7 +29,7 @@ def main(rows):
         book = FileWorkbook(table)
         for label in ("first training", "training again"):
             start = time.process_time()
-            classify(book, ClassifyRequest(target="Status"))
+            classify(book, ClassifyRequest(target="class"))
             whole = time.process_time() - start
             print(f"{rows:,} rows, {label}: {spent[-1]:.2f} s of {whole:.2f} s ({spent[-1] / whole:.1%})")
 

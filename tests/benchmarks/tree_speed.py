@@ -9,6 +9,8 @@ import sys
 import time
 from functools import partial
 
+import numpy as np
+
 import xlmine
 from workbooks.churn import make_churn
 
@@ -27,13 +29,13 @@ def scikit_learn(frame):
 
 
 def timed(work, repeats):
-    """The least processor time of several runs, and the result."""
+    """The least seconds of several runs, on the clock and of the processor, and the result."""
     seconds = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = np.array([time.perf_counter(), time.process_time()])
         result = work()
-        seconds.append(time.process_time() - start)
-    return min(seconds), result
+        seconds.append([time.perf_counter(), time.process_time()] - start)
+    return np.min(seconds, axis=0), result
 
 
 def peak_megabytes():
@@ -52,9 +54,10 @@ def main():
         peak = peak_megabytes()
         peer, peer_leaves = timed(partial(scikit_learn, frame), arguments.repeats)
         print(f"\n{rows:,} rows; peak memory of the process, table included: {peak:,.0f} MB")
-        print(f"{'scikit-learn':14}{peer:7.2f} s{peer_leaves:6} leaves")
+        print(f"{'scikit-learn':14}{peer[0]:7.2f} s{peer_leaves:6} leaves")
         for algorithm, (seconds, leaves) in results.items():
-            print(f"{algorithm:14}{seconds:7.2f} s{leaves:6} leaves{peer / seconds:6.1f} times as fast", flush=True)
+            ratios = "{:6.1f} times as fast ({:.1f} in processor time)".format(*peer / seconds)
+            print(f"{algorithm:14}{seconds[0]:7.2f} s{leaves:6} leaves{ratios}", flush=True)
 
 
 if __name__ == "__main__":

@@ -34,3 +34,9 @@ def test_the_seed_decides_the_holdout():
     assert np.bincount(y[holdout(y, 0.3, 1)]).tolist() == [270, 30]
     assert np.array_equal(holdout(y, 0.3, 1), holdout(y, 0.3, 1))
     assert not np.array_equal(holdout(y, 0.3, 1), holdout(y, 0.3, 2))
+
+
+def test_a_sample_of_very_many_rows_is_in_proportion_and_loses_no_class():
+    y = np.repeat([0, 1, 3], [240_000, 60_000, 1])
+    drawn = stratified_sample(y, 1_000)
+    assert np.bincount(y[drawn]).tolist() == [800, 200, 0, 1] and (np.diff(drawn) > 0).all()

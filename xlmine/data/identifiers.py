@@ -34,6 +34,7 @@ _AMOUNTS = _words(
     "total turnover value views volume wage"
 )
 _SERIAL = re.compile(r"(\D{1,12})\d{3,}|()\d{6,}")
+LEAST_ACCOUNT_NUMBER = 100_000
 _FEWEST_PEOPLE, _FEWEST_OTHERS = 15, 50
 """With fewer different values, a column is a category whatever its name."""
 _MOST_ROWS_EACH = 30
@@ -80,13 +81,11 @@ def looks_like_account_numbers(column: Column, values: np.ndarray) -> bool:
     """Long whole numbers that were dealt out and not measured. An amount can look so too, but then bears on things."""
     if column.kind != "numeric" or not column.whole or (_AMOUNTS | _CATEGORIES).intersection(name_words(column.name)):
         return False
-    if not np.fmax.reduce(values, initial=0) >= 100_000:
-        return False
     known = values[~np.isnan(values)]
     distinct = pd.unique(known)
     if len(distinct) < max(_FEWEST_PEOPLE * 2, len(known) / _MOST_ROWS_EACH) or distinct.min() < 0:
         return False
-    if np.median(distinct) < 100_000 or np.mean(distinct % 10 == 0) > 0.3:
+    if np.median(distinct) < LEAST_ACCOUNT_NUMBER or np.mean(distinct % 10 == 0) > 0.3:
         return False
     digits = {len(f"{end:.0f}") for end in (distinct.min(), distinct.max())}
     return _evenly_spread(distinct) or (len(digits) == 1 and min(digits) >= 8)

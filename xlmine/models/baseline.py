@@ -24,7 +24,7 @@ class Spread:
     @classmethod
     def of(cls, column: Column, values: np.ndarray) -> Self:
         cuts = extent = np.empty(0)
-        if column.is_numeric and (known := values[~np.isnan(values)]).size:
+        if column.is_numeric and (known := values[~blank] if (blank := np.isnan(values)).any() else values).size:
             sample = known[:: 1 + len(known) // _SAMPLE]
             cuts = np.unique(np.quantile(sample, np.arange(1, 10) / 10, method="lower"))
             extent = np.array([known.min(), known.max()])

@@ -80,6 +80,11 @@ class Predictor(saved.Tagged, ABC):
         """How much each input matters, where the model's own structure tells."""
         return None
 
+    @property
+    def gives_true_rates(self) -> bool:
+        """Its probabilities are plain shares of many rows each, which no calibration would improve."""
+        return False
+
     def notes(self) -> list[Notice]:
         """What the user must know about this fit: that it sampled, that it holds their rows."""
         return []

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_LONG, _FEW_CLASSES = 200_000, 20
+
 
 def stratified_folds(y: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
     """Each row's fold. Folds differ by at most one row, overall and within each class."""
@@ -21,7 +23,13 @@ def stratified_sample(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     if size >= len(y):
         return np.arange(len(y))
     counts = np.bincount(y)
-    return np.flatnonzero(_draw(y, counts, np.maximum(_apportion(counts, size, counts), counts > 0), seed))
+    wanted = np.maximum(_apportion(counts, size, counts), counts > 0)
+    if len(y) < _LONG or len(counts) > _FEW_CLASSES:
+        return np.flatnonzero(_draw(y, counts, wanted, seed))
+    # Picking from each class spares shuffling every row.
+    random = np.random.default_rng(seed)
+    picks = [random.choice(np.flatnonzero(y == code), count, replace=False) for code, count in enumerate(wanted)]
+    return np.sort(np.concatenate(picks))
 
 
 def _apportion(counts: np.ndarray, total: int, most: np.ndarray) -> np.ndarray:

@@ -44,7 +44,8 @@ def copies(rows: Rows) -> np.ndarray | None:
     sample = rows.take(np.arange(0, len(rows), 1 + len(rows) // _SAMPLE))
     matching = np.array([_chance_of_match(values) for values in sample.values])
     varied = np.argsort(matching, kind="stable").tolist()
-    if len(rows) - len(pd.unique(fingerprints(rows.values[index] for index in varied[:_QUICK_COLUMNS]))) < least:
+    quick = np.sort(fingerprints(rows.values[index] for index in varied[:_QUICK_COLUMNS]))
+    if np.count_nonzero(quick[1:] == quick[:-1]) < least:
         return None
     hashes = fingerprints(rows.values)
     numbers = pd.factorize(hashes)[0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from xlmine.data.encoding import learn
-from xlmine.data.identifiers import looks_like_account_numbers
+from xlmine.data.identifiers import LEAST_ACCOUNT_NUMBER, looks_like_account_numbers
 from xlmine.data.selection import Names, find_columns
 from xlmine.data.usable_columns import as_identifier, reason
 from xlmine.errors import fold
@@ -63,7 +63,7 @@ def _binned_twins(names: Sequence[str], history: History) -> dict[str, Notice]:
 def _account_numbers(frame: pd.DataFrame, target: str | None) -> dict[str, Notice]:
     found = {}
     for name in frame:
-        if name == target or frame[name].dtype.kind not in "iuf":
+        if name == target or frame[name].dtype.kind not in "iuf" or not (frame[name] >= LEAST_ACCOUNT_NUMBER).any():
             continue
         column, values = learn(frame[name])
         if looks_like_account_numbers(column, values) and not (target and goes_with(values, learn(frame[target])[1])):

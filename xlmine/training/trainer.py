@@ -19,6 +19,7 @@ from xlmine.models.costs import cost_matrix
 from xlmine.models.estimator import Estimator
 from xlmine.models.model import absent_levels
 from xlmine.prepare.pipeline import fit_pipeline
+from xlmine.stats.folds import stratified_sample
 from xlmine.stats.metrics import log_loss
 from xlmine.stats.splitting import folds_of
 from xlmine.training.balancing import corrected, for_real_mix
@@ -100,7 +101,7 @@ class Trainer:
             positive=self.positive,
             costs=costs,
             cutoff=self.options.cutoff,
-            calibration=self._calibration(examples),
+            calibration=self._calibration(examples, fields["predictor"]),
         )
         return for_real_mix(corrected(model), examples)
 
@@ -119,13 +120,14 @@ class Trainer:
             return self.learner.search(examples, self.options, self.budget_share)
         return self.learner.fit(examples, self.options)
 
-    def _calibration(self, examples: Examples) -> Calibration | None:
+    def _calibration(self, examples: Examples, predictor: Predictor) -> Calibration | None:
         """As the user asks. By default only where the algorithm tends to need it, and a test shows that it does."""
         if self.options.calibrate and len(examples) > 1:
             return fit_calibration(*self._unseen_outputs(examples, *_ASKED))
         enough = len(examples) >= max(_LEAST_TO_CALIBRATE, examples.class_counts().max() + _LEAST_OF_OTHER_CLASSES)
         plain_counts = getattr(self.options, "laplace", None) == 0
-        if self.options.calibrate is not None or plain_counts or not (self.learner.overconfident and enough):
+        doubtful = self.learner.overconfident and not predictor.gives_true_rates
+        if self.options.calibrate is not None or plain_counts or not (doubtful and enough):
             return None
         try:
             y, raw = self._unseen_outputs(examples, *_AUTOMATIC)
@@ -145,7 +147,9 @@ class Trainer:
         y, probabilities = [], []
         for index, fold in enumerate(folds):
             with progress.stage("Calibrating", index, len(folds)):
-                unseen = examples.take(fold.held)
+                # Only the tested rows may be sampled: a model of fewer rows would be off in another way.
+                held = np.flatnonzero(fold.held)
+                unseen = examples.take(held[stratified_sample(examples.y[held], 2 * enough_rows)])
                 probabilities.append(plain.fit(examples.take(fold.learning)).outputs(unseen.rows))
                 y.append(unseen.y)
         return np.concatenate(y), np.vstack(probabilities)

@@ -10,17 +10,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
 
+from xlmine import progress
 from xlmine.models.trees.coding import Coded
 from xlmine.models.trees.criteria import TIE
 from xlmine.models.trees.dividing import divide
 from xlmine.models.trees.found import BestSplits, Listing, Method, joined
-from xlmine.models.trees.frontier import Frontier, tally
+from xlmine.models.trees.frontier import Batch, Frontier, tally
 from xlmine.models.trees.split import Split
 from xlmine.models.trees.tree import MAX_DEPTH, Tree
+
+_ROWS_FOR_TWO_CORES = 200_000
+"""With fewer rows, too little of the time is spent in numpy for a second thread to help."""
 
 
 class Sample(NamedTuple):
@@ -137,8 +143,13 @@ class Survey:
     def search(self, wanted: np.ndarray, only_winners: bool = False) -> None:
         """With `only_winners`, an input that cannot win at a node may get less than its best split."""
         floor = self.scores.max(axis=0)  # Per node: the score to beat.
-        for batch in self.frontier.batches(wanted):
-            found = self.method.search(batch, floor[batch.node] - 3 * TIE)
+
+        def searched(batch: Batch, to_beat: np.ndarray) -> tuple[Batch, BestSplits]:
+            return batch, self.method.search(batch, to_beat)
+
+        calls = (partial(searched, batch, floor[batch.node] - 3 * TIE) for batch in self.frontier.batches(wanted))
+        large = len(self.frontier.rows) >= _ROWS_FOR_TWO_CORES
+        for batch, found in progress.in_turn(calls, threads=2) if large else map(call, calls):
             place = batch.column, batch.node
             self.gains[place], self.scores[place] = found.gain, found.score
             self._cuts[place], self._blanks[place] = found.cut, found.blank

@@ -19,6 +19,7 @@ from xlmine.models.trees.summing import TreeSum
 from xlmine.notices import Notice
 from xlmine.stats.information import contingency
 
+_ROWS_FOR_A_RATE = 100
 MAX_DEPTH = 1_000
 """The most splits between the root and a leaf."""
 
@@ -99,6 +100,10 @@ class Tree(Predictor):
     @property
     def n_leaves(self) -> int:
         return self.splits.count(None)
+
+    @property
+    def gives_true_rates(self) -> bool:
+        return bool(self.sizes[0] >= _ROWS_FOR_A_RATE * self.n_leaves)
 
     @cached_property
     def values(self) -> np.ndarray:
