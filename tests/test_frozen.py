@@ -4,6 +4,7 @@
 """
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 
 import xlmine
 from tests.support.needs import ROOT
+from tests.tasks.scoring import scores_in
 from xlmine import catalog
 from xlmine.models.additive.scorecard import Scorecard
 from xlmine.models.contract import Predictor
@@ -100,6 +102,18 @@ def test_every_algorithm_predictor_and_step_is_frozen():
     steps = [each for model in models for step in model["steps"] for each in (step, step.get("using", step))]
     assert {step["step"] for step in steps} == set(Step.variants()) - {"unscale"}
     assert any(model.get("ranges") for model in models)
+
+
+def test_a_frozen_workbook_keeps_its_models_versions_rows_and_derived_columns(tmp_path):
+    """It has the tutorial's model with its Scores, and then a tree of the same name with scores beside Prospects."""
+    path = shutil.copy(FOLDER.parent / "workbooks" / "version2.xlsx", tmp_path)
+    prospects, earlier = (pd.read_excel(path, "Prospects", engine="openpyxl"), scores_in(path))
+    assert xlmine.load_model(path).predict_proba(prospects)["Yes"].tolist() == pytest.approx(list(prospects["P(Yes)"]))
+    assert xlmine.run("evaluate", path, sheet="Customers", in_place=True)["new_rows"] == 0
+    xlmine.run("models", path, restore="Offer", in_place=True)
+    assert xlmine.load_model(path).predict_proba(prospects)["Yes"].tolist() == pytest.approx(list(earlier["P(Yes)"]))
+    again = xlmine.run("classify", path, sheet="Binned Data", target="Response", in_place=True)
+    assert list(again["inputs"]) == ["Gender", "Profession", "SMS (binned)", "Voice (binned)"]
 
 
 def _table(size, seed):
