@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import xlmine
-from xlmine.models.bayes.nodes import Table
+from xlmine.models.bayes.nodes import CountTable
 
 TARGET = 'Buy\'s "it"'
 LABELS = [
@@ -114,7 +114,7 @@ def edges(fitted, index):
 
 def _edges(predictor, index):
     if hasattr(predictor, "nodes"):
-        return predictor.nodes[index].bins.edges.tolist() if isinstance(predictor.nodes[index], Table) else []
+        return predictor.nodes[index].bins.edges.tolist() if isinstance(predictor.nodes[index], CountTable) else []
     if predictor.kind == "additive":
         return predictor.effects[index].knots.tolist()
     if predictor.kind == "scorecard":

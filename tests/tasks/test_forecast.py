@@ -10,9 +10,9 @@ from tests.support import written
 from tests.support.needs import public_file
 from tests.support.package import check_package
 from xlmine.errors import XlmineError
-from xlmine.models.forecasting.history import history_of
 from xlmine.models.forecasting.outlook import backtest
 from xlmine.models.forecasting.smoothing import find_season, forecast_series
+from xlmine.models.forecasting.time_series import history_of
 
 MONTHS = [date(2021 + n // 12, n % 12 + 1, 1) for n in range(36)]
 SEASON = np.array([0.7, 0.8, 0.9, 1.0, 1.1, 1.3, 1.4, 1.2, 1.0, 0.9, 0.8, 0.9])

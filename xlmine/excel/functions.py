@@ -16,7 +16,7 @@ from xlmine.errors import XlmineError, find, listing
 from xlmine.models import lineage
 from xlmine.models.additive.scorecard import Scorecard
 from xlmine.models.bayes.network import Network
-from xlmine.models.bayes.nodes import Table
+from xlmine.models.bayes.nodes import CountTable
 from xlmine.models.estimator import Estimator
 from xlmine.models.model import Model
 from xlmine.models.ranges import USUAL_SHARE
@@ -237,7 +237,7 @@ def _bin(model: Model, encoded: Encoded, wanted: str | None) -> Columns:
         if position is not None:
             feature = features.columns[position]
             node = network.nodes[position] if (network := model.part(Network)) else None
-            if isinstance(node, Table):
+            if isinstance(node, CountTable):
                 bins, values = node.bins, features.values[position]
             elif not feature.is_numeric:
                 bins, values = Bins(feature, levels=np.arange(len(feature.levels))), features.values[position]

@@ -16,7 +16,7 @@ from xlmine.prepare import cleaning, reducing, sampling
 from xlmine.prepare.derived_steps import Arrange
 from xlmine.prepare.options import ClassStepOptions, InputOptions, StepOptions
 from xlmine.prepare.steps import Keep, Step
-from xlmine.prepare.work import Record, Work, followed
+from xlmine.prepare.work import StepLog, Work, followed
 
 _STEPS_PER_INPUT = 100
 """More than any options give, even after Prepare has been run on its own output many times."""
@@ -37,7 +37,7 @@ class Pipeline:
     steps: tuple[Step, ...] = ()
     moved: tuple[int | None, ...] | None = None
     """`origins`, where there are steps."""
-    record: Record = field(default_factory=Record)
+    record: StepLog = field(default_factory=StepLog)
     """What fitting found. Like the two below, it is not saved."""
     learned_from: np.ndarray | None = None
     """The positions of the training rows that were kept, with any repeats; None for all."""

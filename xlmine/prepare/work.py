@@ -69,7 +69,7 @@ class Analysis:
 
 
 @dataclass(eq=False)
-class Record:
+class StepLog:
     sentences: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
@@ -92,7 +92,7 @@ class Work:
         self.origins: list[int | None] = list(range(len(rows.columns)))
         """Where each column was; None for one that a step made."""
         self.steps: list[Step] = []
-        self.record = Record()
+        self.record = StepLog()
         self.target: Column | None = None
         self._answers = np.empty(0)
         self._spared = set(spared)

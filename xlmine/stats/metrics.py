@@ -28,7 +28,7 @@ class Answers(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Measures:
+class ClassMeasures:
     """Figures given per class are NaN where they would divide by zero."""
 
     confusion: np.ndarray
@@ -106,7 +106,7 @@ class Measures:
         return float((self.confusion * costs).sum() / self.rows)
 
 
-def measure(answers: Answers, groups: np.ndarray | None = None) -> Measures:
+def measure(answers: Answers, groups: np.ndarray | None = None) -> ClassMeasures:
     y, probabilities = answers.y, answers.probabilities
     classes = probabilities.shape[1]
     hits, scores = y == answers.positive, probabilities[:, answers.positive]
@@ -116,7 +116,7 @@ def measure(answers: Answers, groups: np.ndarray | None = None) -> Measures:
         if groups is None
         else [1.0 * (answers.predicted == y), hits - scores, standard_ranks(hits) * standard_ranks(scores)]
     )
-    return Measures(
+    return ClassMeasures(
         contingency(y, answers.predicted, classes, classes),
         float(np.mean(answers.guessed == y)),
         log_loss(y, probabilities),

@@ -6,7 +6,7 @@ from xlmine import saved
 from xlmine.reports.classify.findings import calibration_warning, findings
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.sheet_table import CLASSIFY
-from xlmine.stats.metrics import Measures
+from xlmine.stats.metrics import ClassMeasures
 from xlmine.tasks import supervised
 from xlmine.tasks.training import TrainingOutcome, again
 from xlmine.workbook.interface import Workbook
@@ -37,7 +37,7 @@ def _facts(trained: Trained) -> saved.Json:
     return {"positive": positive, "classes": dict(zip(trained.model.classes, counts, strict=True))}
 
 
-def _figures(measures: Measures | None) -> saved.Json:
+def _figures(measures: ClassMeasures | None) -> saved.Json:
     return {
         "accuracy": measures and measures.accuracy,
         "baseline": measures and measures.baseline,

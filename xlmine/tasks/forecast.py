@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from xlmine import progress, saved
 from xlmine.data.table import Reading
 from xlmine.errors import XlmineError
-from xlmine.models.forecasting.history import History, history_of
 from xlmine.models.forecasting.outlook import Outlook, doubts, outlooks
+from xlmine.models.forecasting.time_series import TimeSeries, history_of
 from xlmine.notices import Notice, Remedy, Severity
 from xlmine.reports.forecast import findings, sheets
 from xlmine.tasks.outcome import Outcome
@@ -64,7 +64,7 @@ def forecast(book: Workbook, request: ForecastRequest) -> Outcome:
     return Outcome(lines, warnings, facts, changes.results)
 
 
-def usual_periods(history: History) -> int:
+def usual_periods(history: TimeSeries) -> int:
     """One season or, without one, a dozen periods; but no more than a third of those that there are."""
     season = history.step.season
     return max(min(season if 4 <= season <= 24 else 12, len(history) // 3), 1)

@@ -15,7 +15,7 @@ from xlmine.errors import XlmineError, listing
 from xlmine.models import lineage
 from xlmine.reports import sheet_table
 from xlmine.reports.common.sheet_set import SheetSet
-from xlmine.reports.evaluate.old_and_new import Answers, OldAndNew, compare
+from xlmine.reports.evaluate.old_and_new import OldAndNew, VersionAnswers, compare
 from xlmine.tasks import classify, cluster, estimate
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import TrainingOutcome, restore
@@ -143,18 +143,20 @@ def _compared(old: Stored, new: TrainingOutcome) -> OldAndNew | None:
     return compare(old.record.promise, provenance.promise, fresh, added)
 
 
-def _answers(before: Any, after: Any, frame: pd.DataFrame, predictions: np.ndarray) -> tuple[Answers, Answers]:
+def _answers(
+    before: Any, after: Any, frame: pd.DataFrame, predictions: np.ndarray
+) -> tuple[VersionAnswers, VersionAnswers]:
     """The old model's answers for these rows, and the new one's from its test."""
     before = lineage.for_frame(before, frame)
     old, truth = before.answers(before.read(frame)), as_seen_by(after, frame)[1].values[0]
     if not after.has_probabilities:
-        return Answers(np.abs(old[:, 0] - truth)), Answers(np.abs(predictions - truth))
+        return VersionAnswers(np.abs(old[:, 0] - truth)), VersionAnswers(np.abs(predictions - truth))
     # The two may know different classes, so they are compared by name.
     actual, positive = np.array(after.classes, object)[truth], after.classes[after.positive]
 
-    def of(model: Any, probabilities: np.ndarray) -> Answers:
+    def of(model: Any, probabilities: np.ndarray) -> VersionAnswers:
         wrong = np.array(model.classes, object)[model.decide(probabilities)] != actual
         scores = probabilities[:, model.classes.index(positive)] if positive in model.classes else np.zeros(len(actual))
-        return Answers(wrong.astype(float), scores, actual == positive)
+        return VersionAnswers(wrong.astype(float), scores, actual == positive)
 
     return of(before, old), of(after, predictions)

@@ -15,7 +15,7 @@ from xlmine.models.classifier import Classifier
 from xlmine.models.estimator import Estimator
 from xlmine.notices import Notice, Remedy
 from xlmine.stats.folds import stratified_sample
-from xlmine.stats.metrics import Measures, measure
+from xlmine.stats.metrics import ClassMeasures, measure
 from xlmine.stats.residuals import AmountMeasures, Errors
 from xlmine.stats.splitting import strata
 from xlmine.training import division as divisions
@@ -103,7 +103,7 @@ class ClassValidation(Validation[Classifier]):
         return self.model.positive
 
     @cached_property
-    def measures(self) -> Measures:
+    def measures(self) -> ClassMeasures:
         return measure(self, self.division.tested.groups)
 
     @property

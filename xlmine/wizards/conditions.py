@@ -23,7 +23,7 @@ Values = Callable[[], Sequence[str]]
 """Gives some of a column's values, to choose from."""
 
 
-class Condition(QWidget):
+class ConditionRow(QWidget):
     def __init__(self, columns: Mapping[str, Values], number: int, changed: Callable[[], None]) -> None:
         super().__init__()
         self._columns = columns
@@ -70,7 +70,7 @@ class ConditionEditor(QWidget):
         """`changed` is called after any edit, which may leave the conditions as they were."""
         super().__init__()
         self.columns: Mapping[str, Values] = {}
-        self.lines: list[Condition] = []
+        self.lines: list[ConditionRow] = []
         self._changed = changed
         self._restored: Sequence[str] = ()
         self._box = column(spacing=4)
@@ -90,8 +90,8 @@ class ConditionEditor(QWidget):
         for text in restored:
             self.add().show_condition(parse_condition(text, list(columns)))
 
-    def add(self) -> Condition:
-        line = Condition(self.columns, len(self.lines) + 1, self._changed)
+    def add(self) -> ConditionRow:
+        line = ConditionRow(self.columns, len(self.lines) + 1, self._changed)
         line.remove.clicked.connect(lambda: self._drop(line))
         line.remove.clicked.connect(lambda: self._changed())
         self.lines.append(line)
@@ -104,7 +104,7 @@ class ConditionEditor(QWidget):
         for line in list(self.lines):
             self._drop(line)
 
-    def _drop(self, line: Condition) -> None:
+    def _drop(self, line: ConditionRow) -> None:
         self.lines.remove(line)
         line.hide()
         line.deleteLater()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QTableWidgetItem, QWidget
 from xlmine.errors import XlmineError, listing
 from xlmine.options import Option
 from xlmine.sheets.theme import INPUT, PALE
-from xlmine.wizards.tables import RIGHT, Rows
+from xlmine.wizards.tables import RIGHT, TableRows
 from xlmine.wizards.widgets import Choice, Text, column, number_text, one_line, tip
 
 _COST = Option(0.0, "", "", low=0, type=float)
@@ -19,7 +19,7 @@ _MOST_LINES = 6
 _LABEL_WIDTH = 110
 
 
-def _heading(table: Rows, before: str, name: str) -> QTableWidgetItem:
+def _heading(table: TableRows, before: str, name: str) -> QTableWidgetItem:
     short = table.fontMetrics().elidedText(one_line(name), Qt.TextElideMode.ElideMiddle, _LABEL_WIDTH)
     heading = QTableWidgetItem(before + short)
     heading.setToolTip(tip(name))
@@ -32,7 +32,7 @@ class CostEditor(QWidget):
     def __init__(self, classes: Sequence[str]) -> None:
         super().__init__()
         self.classes = classes
-        table = self.table = Rows("Misclassification costs")
+        table = self.table = TableRows("Misclassification costs")
         table.horizontalHeader().setDefaultAlignment(RIGHT)
         table.head(classes, range(len(classes)))
         for index, name in enumerate(classes):
@@ -92,8 +92,8 @@ class ParentsEditor(QWidget):
         super().__init__()
         self.inputs = inputs
         self.by_hand = QCheckBox("Choose the parents myself, instead of learning them")
-        self.table = Rows("Parents", ["Input", "Depends on the target and on"])
-        self.table.setSelectionMode(Rows.SelectionMode.NoSelection)
+        self.table = TableRows("Parents", ["Input", "Depends on the target and on"])
+        self.table.setSelectionMode(TableRows.SelectionMode.NoSelection)
         self.table.hide()
         self.parents: dict[str, Choice] = {}
         self.by_hand.toggled.connect(self._reveal)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel, QProgressBar, QPush
 
 from xlmine.notices import Notice, Remedy
 from xlmine.wizards.widgets import Text, button, column, panel, row, tip
-from xlmine.wizards.worker import Job, Worker, explain
+from xlmine.wizards.worker import BackgroundJob, Worker, explain
 
 SIZE = 980, 640
 _LEAST_SIZE = 860, 460
@@ -84,7 +84,7 @@ class Frame(QDialog):
         if lock and not self.locked:
             self._focused = self.focusWidget()
         self.locked = lock
-        self.worker.start(Job(doing, work, then, writes))
+        self.worker.start(BackgroundJob(doing, work, then, writes))
         self._clock.start()
         self.refresh()
 
@@ -159,7 +159,7 @@ class Frame(QDialog):
             self.bar.setValue(int((job.done or 0) * _BAR_STEPS))
             self.bar.show()
 
-    def _ended(self, job: Job) -> None:
+    def _ended(self, job: BackgroundJob) -> None:
         was_locked, closing, after = self.locked, self._closing, self._after
         self.locked, self._closing, self._after = False, False, None
         self._clock.stop()

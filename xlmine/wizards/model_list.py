@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from xlmine.reports.models.entry import Entry
-from xlmine.wizards.tables import Rows
+from xlmine.wizards.tables import TableRows
 
 NO_MODELS = "This workbook holds no models yet. Classify, Compare, Estimate and Cluster each store one."
 
 
-class ModelList(Rows):
+class ModelList(TableRows):
     def __init__(self) -> None:
         super().__init__("Models", ["Model", "Predicts", "Algorithm", "Rows", "Trained", "Tested"], numeric=(3,))
         self.entries: Sequence[Entry] = ()

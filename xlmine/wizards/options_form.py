@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QTabWidget, QWidget
 from xlmine.errors import XlmineError
 from xlmine.options import Option
 from xlmine.wizards.editors import CostEditor, ParentsEditor
-from xlmine.wizards.widgets import Choice, Entry, Text, caption, column, number_text, row, scrolling, tip
+from xlmine.wizards.widgets import Choice, Text, TextBox, caption, column, number_text, row, scrolling, tip
 
 _WIDTH = 170
 _NARROW = 80
@@ -39,7 +39,7 @@ class _Listed(Choice):
         self.pick(value)
 
 
-class _Typed(Entry):
+class _Typed(TextBox):
     def __init__(self, option: Option) -> None:
         super().__init__(prompt=_written(option.default) or _unset(option), width=_WIDTH)
         self._number = option.type in (int, float)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
-from xlmine.wizards.widgets import Choice, Entry, Text, button, column, row
+from xlmine.wizards.widgets import Choice, Text, TextBox, button, column, row
 
 
 class Question(QDialog):
@@ -46,10 +46,10 @@ def ask_which(parent: QWidget, question: str, detail: str, answers: Mapping[str,
 
 def ask_for(parent: QWidget, question: str, offer: str | Sequence[str], then: Callable[[str], object]) -> None:
     """Have a text edited, or one of several chosen."""
-    answer = Entry(offer) if isinstance(offer, str) else Choice({name: name for name in offer})
+    answer = TextBox(offer) if isinstance(offer, str) else Choice({name: name for name in offer})
     answer.setAccessibleName(question)
     box = Question(parent, question, answer, "OK")
-    box.accepted.connect(lambda: then(answer.text() if isinstance(answer, Entry) else answer.value))
+    box.accepted.connect(lambda: then(answer.text() if isinstance(answer, TextBox) else answer.value))
     box.agree.setDefault(True)
     answer.setFocus(Qt.FocusReason.TabFocusReason)
     box.open()

@@ -8,7 +8,7 @@ from xlmine.reports.common.sheet_set import SheetSet
 from xlmine.tasks.outcome import Outcome
 from xlmine.tasks.training import default_name
 from xlmine.wizards.page import Flow, NextStep
-from xlmine.wizards.pages.algorithm import AlgorithmPage, Goal, goals
+from xlmine.wizards.pages.algorithm import AlgorithmPage, ModelChoice, goals
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.finish import FinishPage
 from xlmine.wizards.pages.source import SourcePage
@@ -20,7 +20,7 @@ def supervised(
     wizard: Wizard,
     predicts: Literal["class", "number"],
     learners: Mapping[str, Learner],
-    readable: Goal,
+    readable: ModelChoice,
     sheets: SheetSet,
     task: Callable[[Any, Any], Outcome],
     request_type: Callable[..., Any],

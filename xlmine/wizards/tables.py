@@ -16,7 +16,7 @@ _LONG = 24
 """Text of more characters may be cut short, so it gets a tool tip."""
 
 
-class Rows(QTableWidget):
+class TableRows(QTableWidget):
     """A table whose rows are picked whole. Tab leaves it; the arrow keys move within it."""
 
     def __init__(self, name: str, headers: Sequence[str] = (), numeric: Collection[int] = ()) -> None:

@@ -112,7 +112,7 @@ class Choice(QComboBox):
         event.ignore()
 
 
-class Entry(QLineEdit):
+class TextBox(QLineEdit):
     """A short line of text."""
 
     def __init__(self, text: str = "", prompt: str = "", width: int | None = None) -> None:

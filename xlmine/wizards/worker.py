@@ -13,7 +13,7 @@ from xlmine.errors import XlmineError
 
 
 @dataclass(eq=False)
-class Job:
+class BackgroundJob:
     doing: str
     work: Callable[[], Any]
     """Runs on the worker's thread, so it touches no widget."""
@@ -52,11 +52,11 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.job: Job | None = None
-        self._waiting: Job | None = None
+        self.job: BackgroundJob | None = None
+        self._waiting: BackgroundJob | None = None
         self._returned.connect(self._collect, Qt.ConnectionType.QueuedConnection)
 
-    def start(self, job: Job) -> None:
+    def start(self, job: BackgroundJob) -> None:
         """The latest job wins: one that is still running is abandoned, and this one follows it."""
         if self.job:
             self.abandon()
@@ -77,7 +77,7 @@ class Worker(QObject):
         if self.job:
             self.job.cancelled = self.job.abandoned = True
 
-    def _run(self, job: Job) -> None:
+    def _run(self, job: BackgroundJob) -> None:
         try:
             with progress.watching(job.watch):
                 progress.report(job.doing)

@@ -37,7 +37,7 @@ def of_curve(effect: Effect, value: Expr, column: Column, labels: Labels) -> lis
         return _by_category(values, value, column, labels)
     knots, scored = effect.knots, np.flatnonzero(values.any(axis=0)).tolist()
     slopes = np.pad(np.diff(values[1:], axis=0) / np.diff(knots)[:, None], [(1, 1), (0, 0)])
-    table = ex.Table(
+    table = ex.LookupTable(
         f"Effect of {column.name}",
         np.column_stack([np.append(0.0, knots), values[:, scored], slopes[:, scored]]),
         ["From", *(f"{words}: {labels[k]}" for words in ("Effect", "Slope") for k in scored)],
@@ -61,14 +61,16 @@ def of_characteristic(line: Characteristic, value: Expr, column: Column) -> Expr
     else:
         bins, position = classing.bins_of(np.arange(-1, column.new_code + 1)).tolist(), value
         labels = ex.category_labels(column)
-    return ex.Lookup(ex.Table(f"Points for {column.name}", points[bins, None], ["Points"], labels), position)
+    return ex.Lookup(ex.LookupTable(f"Points for {column.name}", points[bins, None], ["Points"], labels), position)
 
 
 def _bin(value: Expr, column: Column, cuts: np.ndarray) -> Expr:
-    return ex.step(f"Bin of {column.name}", ex.Bin(value, ex.Table(f"Cuts of {column.name}", cuts[:, None])))
+    return ex.step(
+        f"Bin of {column.name}", ex.BinNumber(value, ex.LookupTable(f"Cuts of {column.name}", cuts[:, None]))
+    )
 
 
 def _by_category(values: np.ndarray, position: Expr, column: Column, labels: Labels) -> list[Expr]:
     """`values` are positions x scores. A score whose effects are all 0 needs no lookup."""
-    table = ex.Table(f"Effect of {column.name}", values, labels, ex.category_labels(column))
+    table = ex.LookupTable(f"Effect of {column.name}", values, labels, ex.category_labels(column))
     return [ex.Lookup(table, position, k) if each.any() else ex.Number(0.0) for k, each in enumerate(values.T)]

@@ -26,7 +26,7 @@ _BINARY: dict[str, Callable[..., Any]] = {
 class Evaluation:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        self._steps: dict[ex.Step, np.ndarray] = {}
+        self._steps: dict[ex.Intermediate, np.ndarray] = {}
 
     def __call__(self, expression: ex.Expr) -> np.ndarray:
         """One value per row."""
@@ -39,7 +39,7 @@ class Evaluation:
                 return value
             case ex.Read(index, column):
                 return self.rows.values[index] + (0 if column.is_numeric else ex.FIRST_POSITION)
-            case ex.Step():
+            case ex.Intermediate():
                 if node not in self._steps:
                     self._steps[node] = self(node.value)
                 return self._steps[node]
@@ -51,7 +51,7 @@ class Evaluation:
                 return np.select(tests, results, self(otherwise))
             case ex.Lookup(table, position, column):
                 return table.values[self._value(position) - 1, column]
-            case ex.Bin(value, cuts):
+            case ex.BinNumber(value, cuts):
                 found = np.searchsorted(cuts.values[:, 0], self(value), "right")
                 return np.where(np.isnan(self(value)), ex.BLANK_POSITION, found + ex.FIRST_POSITION)
             case ex.Leaf():

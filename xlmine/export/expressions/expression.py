@@ -1,7 +1,7 @@
 """The one form in which a model's arithmetic is stated. A printer per language turns it into formulas or SQL.
 
 A number may be blank, and is then only ever tested with `blank`. A category, a bin or a leaf is a position counted
-from 1, which picks a row of a `Table`; for categories and bins, position 1 is the blank. A new category has the
+from 1, which picks a row of a `LookupTable`; for categories and bins, position 1 is the blank. A new category has the
 position after its column's last level.
 """
 
@@ -61,7 +61,7 @@ class Read(Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class Step(Expr):
+class Intermediate(Expr):
     """A value that is worked out once for each row, in a column of its own, and used from there."""
 
     label: str
@@ -90,7 +90,7 @@ class Case(Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class LookupTable:
     title: str
     values: np.ndarray
     """Positions x columns: floats, ints (positions) or objects (labels)."""
@@ -101,7 +101,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Lookup(Expr):
-    table: Table
+    table: LookupTable
     position: Expr
     column: int = 0
 
@@ -110,11 +110,11 @@ class Lookup(Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class Bin(Expr):
+class BinNumber(Expr):
     """The position of a number's bin. A bin holds the cut on its left."""
 
     value: Expr
-    cuts: Table
+    cuts: LookupTable
 
     def parts(self) -> Sequence[Expr]:
         return [self.value]
@@ -155,7 +155,7 @@ class Curves(Expr):
 
     value: Expr
     offset: Expr
-    table: Table
+    table: LookupTable
     width: float
 
     def parts(self) -> Sequence[Expr]:
@@ -191,7 +191,7 @@ def unless_blank(number: Expr, then: Expr | float, blank: Expr | float) -> Expr:
 
 
 def step(label: str, value: Expr) -> Expr:
-    return value if isinstance(value, Step | Number) else Step(label, value)
+    return value if isinstance(value, Intermediate | Number) else Intermediate(label, value)
 
 
 def exp(power: Expr) -> Expr:
@@ -244,18 +244,18 @@ def slug(label: str) -> str:
     return "_".join(re.findall("[A-Za-z0-9]+", label))[:24].rstrip("_") or "value"
 
 
-def steps_used(expression: Expr) -> list[Step]:
+def steps_used(expression: Expr) -> list[Intermediate]:
     """The steps that it refers to directly."""
-    if isinstance(expression, Step):
+    if isinstance(expression, Intermediate):
         return [expression]
     return [found for part in expression.parts() for found in steps_used(part)]
 
 
-def layers(outputs: Iterable[Expr]) -> list[list[Step]]:
+def layers(outputs: Iterable[Expr]) -> list[list[Intermediate]]:
     """Every step behind the outputs, grouped so that a step needs only those of earlier groups."""
-    depths: dict[Step, int] = {}
+    depths: dict[Intermediate, int] = {}
 
-    def depth(current: Step) -> int:
+    def depth(current: Intermediate) -> int:
         if current not in depths:
             depths[current] = 1 + max(map(depth, steps_used(current.value)), default=-1)
         return depths[current]

@@ -30,12 +30,12 @@ class _Factor:
 class NetworkForm:
     def __init__(self, network: Network, features: Sequence[Expr], names: Sequence[str], classes: Sequence[str]):
         self.network, self.features, self.names, self.classes = network, features, names, classes
-        self.tables = {index: node for index, node in enumerate(network.nodes) if isinstance(node, nodes.Table)}
+        self.tables = {index: node for index, node in enumerate(network.nodes) if isinstance(node, nodes.CountTable)}
         self.states = {index: state(table, features[index]) for index, table in self.tables.items()}
         self.densities = {
             index: [self._log_density(index, node, k) for k in range(len(classes))]
             for index, node in enumerate(network.nodes)
-            if not isinstance(node, nodes.Table)
+            if not isinstance(node, nodes.CountTable)
         }
         self.linked = self._sum_out_all()
         """Per group of linked inputs and class: the probability of the group's known states."""
@@ -64,7 +64,7 @@ class NetworkForm:
             return [ex.exp(density) for density in self.densities[index]]
         factor = self._factor(index)
         padded = np.pad(factor.values, [(1, 0)] * len(factor.scope) + [(0, 0)], constant_values=1.0)
-        table = ex.Table(f"P({self.names[index]} | parents)", padded.reshape(-1, len(self.classes)), self.classes)
+        table = ex.LookupTable(f"P({self.names[index]} | parents)", padded.reshape(-1, len(self.classes)), self.classes)
         position = self.states[factor.scope[0]]
         for member, size in zip(factor.scope[1:], padded.shape[1:], strict=False):
             position = ex.call("+", ex.call("*", ex.call("-", position, 1), size), self.states[member])
@@ -74,7 +74,7 @@ class NetworkForm:
         """A lookup by the input's state in each column of `values`, which are states x anything."""
         rows = np.vstack([np.broadcast_to(blank, values.shape[1]), values])
         headers = [*self.classes] * (values.shape[1] // len(self.classes))
-        table = ex.Table(title, rows, headers, [BLANK, *self.tables[index].bins.labels])
+        table = ex.LookupTable(title, rows, headers, [BLANK, *self.tables[index].bins.labels])
         return [ex.Lookup(table, self.states[index], column) for column in range(values.shape[1])]
 
     def _log_density(self, index: int, node: nodes.Gaussian | nodes.Kernel, k: int) -> Expr:
@@ -86,11 +86,11 @@ class NetworkForm:
             # Measured against the nearest curve, the sum cannot underflow however far out the value lies.
             width, counts = node.widths[k], node.counts[k]
             centres, shares = node.centres[counts > 0], counts[counts > 0] / counts.sum()
-            near = ex.Table(f"Nearest curve: {label}", np.append(0.0, centres)[:, None])
-            cuts = ex.Table(f"Between curves: {label}", (centres[1:] / 2 + centres[:-1] / 2)[:, None])
-            nearest = ex.Lookup(near, ex.step(near.title, ex.Bin(value, cuts)))
+            near = ex.LookupTable(f"Nearest curve: {label}", np.append(0.0, centres)[:, None])
+            cuts = ex.LookupTable(f"Between curves: {label}", (centres[1:] / 2 + centres[:-1] / 2)[:, None])
+            nearest = ex.Lookup(near, ex.step(near.title, ex.BinNumber(value, cuts)))
             offset = ex.step(f"Offset: {label}", ex.unless_blank(value, ex.half_square(value - nearest, width), 0.0))
-            curves = ex.Table(f"Curves: {label}", np.column_stack([centres, shares]), ["Centre", "Share"])
+            curves = ex.LookupTable(f"Curves: {label}", np.column_stack([centres, shares]), ["Centre", "Share"])
             density = ex.call("ln", ex.Curves(value, offset, curves, float(width))) - offset
         return ex.step(
             f"ln density: {label}", ex.unless_blank(value, density - math.log(width) - _LOG_ROOT_TWO_PI, 0.0)
@@ -160,15 +160,17 @@ class NetworkForm:
         return ex.step(label, ex.choose(ex.call("or", *tests), 1.0, 0.0))
 
 
-def state(node: nodes.Table, value: Expr) -> Expr:
+def state(node: nodes.CountTable, value: Expr) -> Expr:
     """The position of a value's state. A new category, being no evidence, has the blank's."""
     bins, column = node.bins, node.bins.column
     if not len(bins):
         return ex.Number(ex.BLANK_POSITION)
     if column.is_numeric:
-        return ex.step(f"Bin of {column.name}", ex.Bin(value, ex.Table(f"Cuts of {column.name}", bins.cuts[:, None])))
+        return ex.step(
+            f"Bin of {column.name}", ex.BinNumber(value, ex.LookupTable(f"Cuts of {column.name}", bins.cuts[:, None]))
+        )
     positions = node.codes(np.arange(-1, column.new_code + 1)).astype(int) + ex.FIRST_POSITION
-    table = ex.Table(f"State of {column.name}", positions[:, None], labels=ex.category_labels(column))
+    table = ex.LookupTable(f"State of {column.name}", positions[:, None], labels=ex.category_labels(column))
     return ex.step(table.title, ex.Lookup(table, value))
 
 

@@ -105,7 +105,7 @@ def program_of(model: Model) -> Program:
         outputs = _softmax(scores, labels)
     chosen = ex.step("Predicted class", decision(model, outputs))
     branches = tuple((ex.call("=", chosen, k), p) for k, p in enumerate(outputs[:-1], 1))
-    names = ex.Table("Classes", class_cells(model)[:, None])
+    names = ex.LookupTable("Classes", class_cells(model)[:, None])
     return Program(model, features, workings, ex.Lookup(names, chosen), ex.Case(branches, outputs[-1]), outputs)
 
 
@@ -133,16 +133,16 @@ def _tree_program(model: Model, tree: Tree, features: list[Expr]) -> Program:
     leaf, nodes = _leaf(tree, features, "Leaf")
     values = tree.values[nodes]
     if not isinstance(model, Classifier):
-        return Program(model, features, leaf, ex.Lookup(ex.Table("Estimate at each leaf", values), leaf))
+        return Program(model, features, leaf, ex.Lookup(ex.LookupTable("Estimate at each leaf", values), leaf))
     values = model.calibration.apply(values) if model.calibration else values
     chosen = model.decide(values)
-    shares = ex.Table("Probabilities at each leaf", values, model.classes)
+    shares = ex.LookupTable("Probabilities at each leaf", values, model.classes)
     return Program(
         model,
         features,
         leaf,
-        ex.Lookup(ex.Table("Prediction at each leaf", class_cells(model)[chosen, None]), leaf),
-        ex.Lookup(ex.Table("Confidence at each leaf", np.take_along_axis(values, chosen[:, None], 1)), leaf),
+        ex.Lookup(ex.LookupTable("Prediction at each leaf", class_cells(model)[chosen, None]), leaf),
+        ex.Lookup(ex.LookupTable("Confidence at each leaf", np.take_along_axis(values, chosen[:, None], 1)), leaf),
         [ex.Lookup(shares, leaf, k) for k in range(len(model.classes))],
     )
 
@@ -159,14 +159,14 @@ def _cluster_program(model: Model, means: KMeans, features: list[Expr]) -> Progr
         # A row per matrix column, then the shares, which are also the last row for `codes` to index with -1.
         states = means.category_weight * np.vstack([np.eye(term.width), term.shares])
         squares = np.square(states[:, None] - centres).sum(axis=2)[term.codes(np.arange(-1, column.new_code + 1))]
-        table = ex.Table(f"Squared distance in {column.name}", squares, labels, ex.category_labels(column))
+        table = ex.LookupTable(f"Squared distance in {column.name}", squares, labels, ex.category_labels(column))
         parts.append([ex.Lookup(table, value, k) for k in range(len(labels))])
     totals = ex.totals("Squared distance from", labels, parts)
     least = ex.step("Least squared distance", ex.call("min", *totals))
     # Not a chain of IFs, which Excel allows only 64 deep.
     nearest = (ex.choose(ex.call("<=", total, least), k, len(labels)) for k, total in enumerate(totals, 1))
     chosen, names = ex.step("Nearest cluster", ex.call("min", *nearest)), np.array(labels, object)[:, None]
-    return Program(model, features, None, ex.Lookup(ex.Table("Clusters", names), chosen), ex.call("sqrt", least))
+    return Program(model, features, None, ex.Lookup(ex.LookupTable("Clusters", names), chosen), ex.call("sqrt", least))
 
 
 def _leaf(tree: Tree, features: list[Expr], label: str) -> tuple[Expr, np.ndarray]:
@@ -183,7 +183,7 @@ def _votes(ensemble: TreeEnsemble, context: Context) -> Outputs:
     votes = []
     for number, (tree, weight) in enumerate(zip(ensemble.trees, ensemble.weights, strict=True), 1):
         leaf, nodes = _leaf(tree, context.features, f"Leaf of tree {number}")
-        table = ex.Table(f"Tree {number}", weight * tree.values[nodes])
+        table = ex.LookupTable(f"Tree {number}", weight * tree.values[nodes])
         votes.append([ex.Lookup(table, leaf, k) for k in range(len(context.labels))])
     return ex.totals("Votes for", context.labels, votes), None
 
@@ -208,7 +208,7 @@ def _boosted(boosted: BoostedTrees, context: Context) -> Outputs:
         terms: list[Expr | float] = [start]
         for number, tree in enumerate(trees, 1):
             leaf, nodes = _leaf(tree, context.features, f"Leaf of tree {number}")
-            terms.append(ex.Lookup(ex.Table(f"Tree {number} for {label}", tree.values[nodes]), leaf))
+            terms.append(ex.Lookup(ex.LookupTable(f"Tree {number} for {label}", tree.values[nodes]), leaf))
         scores.append(ex.step(f"Score of {label}", ex.total(f"Score of {label}", terms)))
     return _linked(scores, context.labels), None
 

@@ -97,13 +97,13 @@ def _flag(step: steps.Flag, column: Column, value: Expr) -> Expr:
 
 
 def _by_category(title: str, column: Column, positions: np.ndarray, value: Expr) -> Expr:
-    return ex.Lookup(ex.Table(title, positions[:, None], ["Number"], [BLANK, *column.levels, NEW]), value)
+    return ex.Lookup(ex.LookupTable(title, positions[:, None], ["Number"], [BLANK, *column.levels, NEW]), value)
 
 
 def _binned(name: str, value: Expr, cuts: np.ndarray) -> Expr:
     if not len(cuts):
         return ex.unless_blank(value, ex.FIRST_POSITION, ex.BLANK_POSITION)
-    return ex.Bin(value, ex.Table(f"Cuts of {name}", cuts[:, None]))
+    return ex.BinNumber(value, ex.LookupTable(f"Cuts of {name}", cuts[:, None]))
 
 
 def _seconds(name: str, date: Expr) -> Expr:
@@ -136,7 +136,7 @@ def _date_part(step: DatePart, date: Expr) -> Expr:
     day_of_year = day - (year * 365 + whole("leap years", year, 4) - whole("plain centuries", year, 100))
     from_march = ex.step(f"{step.name}, from March", bin_of(day_of_year, _MONTH_STARTS))
     positions = np.append(ex.BLANK_POSITION, np.roll(np.arange(12), -2) + ex.FIRST_POSITION)
-    return ex.Lookup(ex.Table(f"Months of {step.name}", positions[:, None]), from_march)
+    return ex.Lookup(ex.LookupTable(f"Months of {step.name}", positions[:, None]), from_march)
 
 
 def _components(step: steps.Components, columns: Sequence[Column], values: Sequence[Expr]) -> list[Expr]:

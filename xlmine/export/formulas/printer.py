@@ -40,13 +40,13 @@ class TextCells:
 class FormulaPrinter(Printer):
     cell: Callable[[int], str | None]
     """An input's index to the cell that holds it, if any does."""
-    refer: Callable[[ex.Step], str]
-    place: Callable[[ex.Table], str]
+    refer: Callable[[ex.Intermediate], str]
+    place: Callable[[ex.LookupTable], str]
     """A table to the name or range of its values."""
     texts: Sequence[TextCells] = ()
     """Per input, how its cells that hold text are read. Without these, only the usual spellings are known."""
     space = ""
-    _made: dict[object, ex.Table] = field(default_factory=dict)
+    _made: dict[object, ex.LookupTable] = field(default_factory=dict)
 
     def __call__(self, node: ex.Expr) -> str:
         match node:
@@ -54,7 +54,7 @@ class FormulaPrinter(Printer):
                 return '""' if math.isnan(value) else _number(value)
             case ex.Read(index, column):
                 return self._read(index, column)
-            case ex.Step():
+            case ex.Intermediate():
                 return self.refer(node)
             case ex.Case(branches, otherwise):
                 opened = "".join(f"IF({self(test)},{self(result)}," for test, result in branches)
@@ -66,7 +66,7 @@ class FormulaPrinter(Printer):
                     if table.values.dtype == float and np.isnan(table.values).any()
                     else found
                 )
-            case ex.Bin(value, cuts):
+            case ex.BinNumber(value, cuts):
                 passed = f"+SUMPRODUCT(--({self(value)}>={self.place(cuts)}))" if len(cuts.values) else ""
                 return f'IF({self(value)}="",{ex.BLANK_POSITION},{ex.FIRST_POSITION}{passed})'
             case ex.Leaf():
@@ -91,7 +91,7 @@ class FormulaPrinter(Printer):
         table = self._made[index]
         return self._amount(cell, column, table, how) if column.is_numeric else self._category(cell, column, table)
 
-    def _category(self, cell: str, column: Column, table: ex.Table) -> str:
+    def _category(self, cell: str, column: Column, table: ex.LookupTable) -> str:
         if any(_LOCAL_SPELLING.search(text) for text in table.values[:, 0]):
             # Made into text, these are WAHR and 2,5 in a German Excel. MID finds that Excel's decimal mark.
             number = f'SUBSTITUTE({cell}&"",MID(1/2&"",2,1),".")'
@@ -101,7 +101,7 @@ class FormulaPrinter(Printer):
         empty = column.blank_code + ex.FIRST_POSITION
         return f'IFERROR(IF({text}="",{empty},{position}),{empty})'
 
-    def _amount(self, cell: str, column: Column, table: ex.Table, how: TextCells) -> str:
+    def _amount(self, cell: str, column: Column, table: ex.LookupTable, how: TextCells) -> str:
         text, shift = _tidied(cell), ""
         if column.kind == "date":
             # This is 0, except in a workbook that counts its dates from 1904.
@@ -151,19 +151,21 @@ def _spelt_as(table: str, text: str) -> str:
     return f"EXACT(INDEX({table},0,1),LOWER({text}))"
 
 
-def _spelling_table(column: Column, odd: Mapping[str, float]) -> ex.Table:
+def _spelling_table(column: Column, odd: Mapping[str, float]) -> ex.LookupTable:
     if column.is_numeric:
         rows = [(text, *((0, 0) if math.isnan(value) else (value, 1)), 1) for text, value in odd.items()]
-        return ex.Table(f"Texts in {column.name}", np.array(rows, object), ["Spelling", "Value", "Known", "Listed"])
+        return ex.LookupTable(
+            f"Texts in {column.name}", np.array(rows, object), ["Spelling", "Value", "Known", "Listed"]
+        )
     numbered = [(text, code + ex.FIRST_POSITION) for text, code in {**spellings(column), **odd}.items()]
-    return ex.Table(f"Categories of {column.name}", np.array(numbered, object), ["Spelling", "Number"])
+    return ex.LookupTable(f"Categories of {column.name}", np.array(numbered, object), ["Spelling", "Number"])
 
 
 def _rule_width(column: Column) -> int:
     return 3 if column.is_numeric else 1 + len(column.levels)
 
 
-def _rules(leaf: ex.Leaf) -> ex.Table:
+def _rules(leaf: ex.Leaf) -> ex.LookupTable:
     """A row per leaf: its number, then each number's range and whether a blank fits, and which categories fit."""
     columns = {index: leaf.tree.columns[index] for index in leaf.tested}
     _check_size(len(leaf.positions), 1 + sum(map(_rule_width, columns.values())))
@@ -183,7 +185,7 @@ def _rules(leaf: ex.Leaf) -> ex.Table:
             else:
                 part[:] = condition.excluding
                 part[[1 + code for code in condition.codes]] = not condition.excluding
-    return ex.Table("Rules", values, headers)
+    return ex.LookupTable("Rules", values, headers)
 
 
 def _number(value: float) -> str:
@@ -205,9 +207,9 @@ def formula_program(model: Model) -> Program:
     steps = [step for layer in ex.layers([program.prediction, *program.probabilities]) for step in layer]
     if len(steps) > MAX_STEPS:
         raise ex.Unsupported(f"each row would need more than {MAX_STEPS:,} working cells")
-    tables: set[ex.Table] = set()
+    tables: set[ex.LookupTable] = set()
 
-    def place(table: ex.Table) -> str:
+    def place(table: ex.LookupTable) -> str:
         tables.add(table)
         return "x" * _ROOM_FOR_REFERENCES
 

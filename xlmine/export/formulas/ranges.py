@@ -17,7 +17,9 @@ def range_ends(program: Program, ranges: Ranges, share: float) -> tuple[Expr, Ex
             factor = ex.unless_blank(value, _by_group(value, widening.cuts, np.array(others)), blank)
         else:
             values, labels = np.array([blank, *others, blank])[:, None], ex.category_labels(column)
-            factor = ex.Lookup(ex.Table(f"Width of the range by {column.name}", values, ["Factor"], labels), value)
+            factor = ex.Lookup(
+                ex.LookupTable(f"Width of the range by {column.name}", values, ["Factor"], labels), value
+            )
         factors.append(ex.step(f"Width by {column.name}", factor))
     width = ex.product(factors)
     low, high = (estimate + width * _by_group(estimate, ranges.cuts, offsets) for offsets in ranges.offsets(share))

@@ -53,10 +53,10 @@ class Fields:
 
     def numeric(self, value: ex.Expr, name: str = "value") -> str:
         """The field that holds a number."""
-        if isinstance(value, ex.Step) and isinstance(value.value, ex.Read) and value.value.column.is_numeric:
+        if isinstance(value, ex.Intermediate) and isinstance(value.value, ex.Read) and value.value.column.is_numeric:
             return value.value.column.name
         if value not in self._names:
-            name, content = (value.label, value.value) if isinstance(value, ex.Step) else (name, value)
+            name, content = (value.label, value.value) if isinstance(value, ex.Intermediate) else (name, value)
             element = self.expression(content)
             self._names[value] = self.define(f"{ex.slug(name)}_{len(self.elements) + 1}", element)
         return self._names[value]
@@ -75,7 +75,7 @@ class Fields:
                 return E.Constant(dataType="double", missing="true")
             case ex.Number(value):
                 return E.Constant(number(value), dataType="double")
-            case ex.Step():
+            case ex.Intermediate():
                 return E.FieldRef(field=self.numeric(node))
             case ex.Read(_, column):
                 return self._category(column)
@@ -86,7 +86,7 @@ class Fields:
             case ex.Lookup(table, position, column):
                 cells = enumerate(table.values[:, column].tolist(), 1)
                 return _map(self._key(position), [(str(at), number(cell)) for at, cell in cells], "double")
-            case ex.Bin(value, cuts):
+            case ex.BinNumber(value, cuts):
                 positions = [number(ex.FIRST_POSITION + at) for at in range(len(cuts.values) + 1)]
                 element = discretize(self.numeric(value), cuts.values[:, 0].tolist(), positions, "double")
                 element.set("mapMissingTo", number(ex.BLANK_POSITION))

@@ -20,7 +20,7 @@ _LONG_LIST = 4
 
 
 class SqlPrinter(Printer):
-    def __init__(self, dialect: Dialect, refer: Callable[[ex.Step], str]) -> None:
+    def __init__(self, dialect: Dialect, refer: Callable[[ex.Intermediate], str]) -> None:
         from sqlglot import exp
         from sqlglot.dialects import Dialect as Grammar
 
@@ -54,13 +54,13 @@ class SqlPrinter(Printer):
                 return self.literal(value)
             case ex.Read(_, column):
                 return self.inputs.read(column)
-            case ex.Step():
+            case ex.Intermediate():
                 return self.refer(node)
             case ex.Case(branches, otherwise):
                 return _case([(self(test), self(result)) for test, result in branches], self(otherwise))
             case ex.Lookup(table, position, column):
                 return self._lookup(table.values[:, column], position)
-            case ex.Bin(value, cuts):
+            case ex.BinNumber(value, cuts):
                 tests = [
                     f"{self(value)} IS NULL",
                     *(f"{self(value)} < {self.literal(c)}" for c in cuts.values[:, 0].tolist()),

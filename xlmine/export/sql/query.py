@@ -103,7 +103,7 @@ def _joined(dialect: Dialect, source: str, layers: list[Layer]) -> str:
     return "\n".join([f"FROM {source} AS t", *joins])
 
 
-def _still_needed(layers: list[list[ex.Step]], outputs: list[ex.Expr]) -> list[list[ex.Step]]:
+def _still_needed(layers: list[list[ex.Intermediate]], outputs: list[ex.Expr]) -> list[list[ex.Intermediate]]:
     """For each layer, the earlier steps that something after it uses."""
     needed = dict.fromkeys(step for output in outputs for step in ex.steps_used(output))
     found = []

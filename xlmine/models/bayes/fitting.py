@@ -9,7 +9,7 @@ import numpy as np
 from xlmine import progress
 from xlmine.data.rows import Examples
 from xlmine.models.bayes.network import Network
-from xlmine.models.bayes.nodes import TARGET, Node, Table, fit_density
+from xlmine.models.bayes.nodes import TARGET, CountTable, Node, fit_density
 from xlmine.models.contract import ClassifierOptions
 from xlmine.options import option
 from xlmine.prepare.binning import MAX_BINS, METHODS, Bins, fit_bins, seen_levels
@@ -116,7 +116,7 @@ class States:
             overall = None
             if smoothing == "class" and set(above) - {TARGET}:
                 overall = self._with_target[index] if TARGET in above else self.counts([index])
-            nodes.append(self.densities.get(index) or Table(bins, above, counts, self.laplace, overall))
+            nodes.append(self.densities.get(index) or CountTable(bins, above, counts, self.laplace, overall))
             strengths.append(
                 [self.relevance[index] if p == TARGET else information(counts, axis) for axis, p in enumerate(above)]
             )

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from xlmine.models.bayes.nodes import Table, log_sum
+from xlmine.models.bayes.nodes import CountTable, log_sum
 from xlmine.prepare.design import BLOCK_CELLS
 
 MAX_CELLS = 250_000
@@ -40,7 +40,7 @@ def widest_sum(parents: Mapping[int, Sequence[int]], sizes: Sequence[int]) -> in
     return widest
 
 
-def log_likelihood(tables: Mapping[int, Table], codes: Mapping[int, np.ndarray], classes: int) -> np.ndarray:
+def log_likelihood(tables: Mapping[int, CountTable], codes: Mapping[int, np.ndarray], classes: int) -> np.ndarray:
     """Rows x classes: log P(the known states | class), for tables whose input parents are all among them."""
     parents = {index: table.input_parents for index, table in tables.items()}
     order = children_first(parents)
@@ -67,7 +67,9 @@ def log_likelihood(tables: Mapping[int, Table], codes: Mapping[int, np.ndarray],
     return total
 
 
-def _eliminate(tables: Mapping[int, Table], codes: Mapping[int, np.ndarray], size: int, classes: int) -> np.ndarray:
+def _eliminate(
+    tables: Mapping[int, CountTable], codes: Mapping[int, np.ndarray], size: int, classes: int
+) -> np.ndarray:
     """`codes` holds the inputs that matter to these rows, children first."""
     unknown = [index for index, states in codes.items() if states.min() < 0]
     factors = [_factor(index, tables[index], codes, set(unknown)) for index in codes]
@@ -80,7 +82,7 @@ def _eliminate(tables: Mapping[int, Table], codes: Mapping[int, np.ndarray], siz
     return sum((logs for _, logs in factors), np.zeros((size, classes)))
 
 
-def _factor(index: int, table: Table, codes: Mapping[int, np.ndarray], unknown: set[int]) -> Factor:
+def _factor(index: int, table: CountTable, codes: Mapping[int, np.ndarray], unknown: set[int]) -> Factor:
     members = (*table.input_parents, index)
     known, scope = [m for m in members if m not in unknown], sorted(unknown.intersection(members))
     logs = table.logs.transpose([*(members.index(member) for member in known + scope), len(members)])

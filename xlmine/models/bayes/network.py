@@ -10,7 +10,7 @@ from xlmine import progress, saved
 from xlmine.data.rows import Rows
 from xlmine.errors import counted
 from xlmine.models.bayes import inference
-from xlmine.models.bayes.nodes import TARGET, Kernel, Node, Table, log
+from xlmine.models.bayes.nodes import TARGET, CountTable, Kernel, Node, log
 from xlmine.models.calibration import softmax
 from xlmine.models.contract import Loading, Part, Predictor
 from xlmine.notices import Notice
@@ -33,9 +33,9 @@ class Network(Predictor):
         return self.class_counts / self.class_counts.sum()
 
     @cached_property
-    def linked(self) -> dict[int, Table]:
+    def linked(self) -> dict[int, CountTable]:
         """The inputs that have an input as parent or child, by position. Empty for Naive Bayes."""
-        tables = {index: node for index, node in enumerate(self.nodes) if isinstance(node, Table)}
+        tables = {index: node for index, node in enumerate(self.nodes) if isinstance(node, CountTable)}
         ends = {end for parent, child, _ in self.links() if parent != TARGET for end in (parent, child)}
         return {index: tables[index] for index in sorted(ends)}
 
@@ -58,7 +58,7 @@ class Network(Predictor):
 
     def _add_evidence(self, joint: np.ndarray, columns: list[np.ndarray]) -> None:
         for index, (node, values) in enumerate(zip(self.nodes, columns, strict=True)):
-            if not isinstance(node, Table):
+            if not isinstance(node, CountTable):
                 known = ~np.isnan(values)
                 joint[known] += node.log_density(values[known])
             elif index not in self.linked:
@@ -87,7 +87,7 @@ class Network(Predictor):
         position = {index: at for at, index in enumerate(kept)} | {TARGET: TARGET}
         nodes = [self.nodes[index] for index in kept]
         nodes = [
-            replace(n, parents=tuple(position[p] for p in n.parents)) if isinstance(n, Table) else n for n in nodes
+            replace(n, parents=tuple(position[p] for p in n.parents)) if isinstance(n, CountTable) else n for n in nodes
         ]
         return replace(self, nodes=tuple(nodes), strengths=tuple(self.strengths[index] for index in kept))
 
@@ -112,9 +112,9 @@ class Network(Predictor):
         for node, column, strengths in zip(nodes, loading.columns, self.strengths, strict=True):
             node.check(column, loading.classes)
             saved.shaped(strengths, [len(node.parents)], low=0)
-        sizes = [len(node.bins) if isinstance(node, Table) else 0 for node in nodes]
+        sizes = [len(node.bins) if isinstance(node, CountTable) else 0 for node in nodes]
         for node, size in zip(nodes, sizes, strict=True):
-            if isinstance(node, Table):
+            if isinstance(node, CountTable):
                 shape = [loading.classes if parent == TARGET else sizes[parent] for parent in node.parents]
                 fits = node.counts.shape == (*shape, size) and all(shape) and (size or not node.input_parents)
                 saved.require(fits, "a table does not match its parents")

@@ -35,7 +35,7 @@ def log_sum(logs: np.ndarray, axis: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Table(saved.Tagged):
+class CountTable(saved.Tagged):
     """An input with states, and how often each occurred."""
 
     tag, kind = "type", "table"
@@ -135,7 +135,7 @@ class Kernel(saved.Tagged):
         saved.require(self.counts.any(axis=1).all(), "a density has no values")
 
 
-Node = Table | Gaussian | Kernel
+Node = CountTable | Gaussian | Kernel
 
 
 def _shares(weights: np.ndarray, if_empty: np.ndarray | float) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from xlmine import progress
 from xlmine.errors import counted
-from xlmine.models.forecasting.history import FEWEST_PERIODS, History
 from xlmine.models.forecasting.smoothing import Forecast, find_season, forecast_series
+from xlmine.models.forecasting.time_series import FEWEST_PERIODS, TimeSeries
 from xlmine.notices import Notice, Remedy, Severity
 
 _MANY_GAPS = 0.2
@@ -44,7 +44,7 @@ class Outlook:
     """None where there are too few periods to hold any back."""
 
 
-def outlooks(history: History, periods: int) -> list[Outlook]:
+def outlooks(history: TimeSeries, periods: int) -> list[Outlook]:
     found = []
     for number, (name, past) in enumerate(history.series.items()):
         progress.report(f"Forecasting {name}", number / len(history.series))
@@ -74,7 +74,7 @@ def backtest(past: np.ndarray, season: int, periods: int) -> Backtest | None:
     return Backtest(int(filled.sum()), error, simple_error, repeated, scale, int(inside))
 
 
-def doubts(history: History, found: list[Outlook]) -> list[Notice]:
+def doubts(history: TimeSeries, found: list[Outlook]) -> list[Notice]:
     notices, noun, season = [], history.step.noun, history.step.season
     for outlook in found:
         known = np.flatnonzero(~np.isnan(outlook.past))

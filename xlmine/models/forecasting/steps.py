@@ -23,7 +23,7 @@ _REGULAR = 0.7
 
 
 @dataclass(frozen=True)
-class Step:
+class Frequency:
     unit: Unit
     size: int = 1
     """In units."""
@@ -68,12 +68,12 @@ class Step:
 
 
 STEPS = {
-    "hour": Step("minute", 60),
-    "day": Step("day"),
-    "week": Step("day", 7, _MONDAY),
-    "month": Step("month"),
-    "quarter": Step("month", 3),
-    "year": Step("month", 12),
+    "hour": Frequency("minute", 60),
+    "day": Frequency("day"),
+    "week": Frequency("day", 7, _MONDAY),
+    "month": Frequency("month"),
+    "quarter": Frequency("month", 3),
+    "year": Frequency("month", 12),
 }
 """Those that a user can ask for."""
 
@@ -87,13 +87,13 @@ def _units(unit: Unit, times: np.ndarray) -> np.ndarray:
     return (np.round(times * _MINUTES) if unit == "minute" else np.floor(times)).astype(int)
 
 
-def even_step(unit: Unit, times: np.ndarray) -> Step:
+def even_step(unit: Unit, times: np.ndarray) -> Frequency:
     """The longest step on which all these times lie."""
     units = np.unique(_units(unit, times))
-    return Step(unit, max(int(np.gcd.reduce(np.diff(units))), 1), int(units[0]))
+    return Frequency(unit, max(int(np.gcd.reduce(np.diff(units))), 1), int(units[0]))
 
 
-def regular_step(times: np.ndarray) -> Step | None:
+def regular_step(times: np.ndarray) -> Frequency | None:
     """The step of a table that has a row, or a row for each branch or product, per period. None for transactions."""
     distinct, counts = np.unique(times, return_counts=True)
     gaps = np.diff(distinct)
@@ -104,11 +104,15 @@ def regular_step(times: np.ndarray) -> Step | None:
     if np.median(gaps) == 7 and gaps.min() >= 4:
         # A holiday may move a week's date by a day or two.
         weekday = int(np.bincount(distinct.astype(int) % 7).argmax())
-        return Step("day", 7, weekday) if (distinct.astype(int) % 7 == weekday).all() else Step("day", 7, weekday - 3)
+        return (
+            Frequency("day", 7, weekday)
+            if (distinct.astype(int) % 7 == weekday).all()
+            else Frequency("day", 7, weekday - 3)
+        )
     if len(np.unique(np.floor(distinct))) < len(distinct):
         step = even_step("minute", distinct)
     elif len(distinct) >= 10 and np.median(gaps) == 1 and ((distinct.astype(int) - _MONDAY) % 7 < 5).all():
-        step = Step("working day")
+        step = Frequency("working day")
     else:
         step = even_step("day", distinct)
     first, last = step.periods(distinct[[0, -1]])
@@ -116,7 +120,7 @@ def regular_step(times: np.ndarray) -> Step | None:
     return step if len(distinct) >= _REGULAR * (last - first + 1) and usual_count >= _REGULAR else None
 
 
-def step_for_totals(times: np.ndarray) -> Step:
+def step_for_totals(times: np.ndarray) -> Frequency:
     """The period by which to total transactions: the longest that gives enough of them."""
     days = times.max() - times.min()
     return STEPS["month" if days >= 360 else "week" if days >= 84 else "day" if days >= 7 else "hour"]

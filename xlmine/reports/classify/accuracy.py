@@ -13,7 +13,7 @@ from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
 from xlmine.sheets.layout import LEFT, TOP, Field
 from xlmine.sheets.sheet import Sheet
-from xlmine.stats.metrics import Measures
+from xlmine.stats.metrics import ClassMeasures
 from xlmine.stats.ranking import Ranking
 from xlmine.training.validation import ClassValidation
 
@@ -110,7 +110,7 @@ def _deciles(sheet: Sheet, row: int, ranking: Ranking, label: str) -> int:
     return layout.table(sheet, row, fields).next_row
 
 
-def _by_class(sheet: Sheet, row: int, measures: Measures, classes: Sequence[str]) -> int:
+def _by_class(sheet: Sheet, row: int, measures: ClassMeasures, classes: Sequence[str]) -> int:
     row = layout.section(sheet, row, "By class")
     note = (
         "Precision: of the rows predicted to be in the class, the share that are. Recall: of its rows, the share "

@@ -5,7 +5,7 @@ from xlmine.reports.common import key_influencers
 from xlmine.reports.common.findings import model_verdict, roughness, without_leaks
 from xlmine.reports.common.trained import Trained
 from xlmine.reports.common.verdict import FEW_ROWS, ranks_above_chance
-from xlmine.stats.metrics import Measures
+from xlmine.stats.metrics import ClassMeasures
 
 TOP_SHARE = 0.2
 
@@ -43,7 +43,7 @@ def calibration_warning(trained: Trained) -> list[Notice]:
     return [Notice("miscalibrated", sentence, Remedy('turn on "Calibrate probabilities"', "options", "calibrate=yes"))]
 
 
-def _accuracy(trained: Trained, measures: Measures) -> str:
+def _accuracy(trained: Trained, measures: ClassMeasures) -> str:
     low, high = measures.interval
     if f"{measures.accuracy:.1%}" == f"{measures.baseline:.1%}":
         comparison = "the same as"
@@ -57,7 +57,7 @@ def _accuracy(trained: Trained, measures: Measures) -> str:
     )
 
 
-def _ranking(label: str, measures: Measures) -> str:
+def _ranking(label: str, measures: ClassMeasures) -> str:
     if not ranks_above_chance(measures):
         return f"It does not rank the {label} rows clearly better than chance (AUC {measures.auc:.2f})."
     gain = measures.gain(TOP_SHARE)
@@ -67,6 +67,6 @@ def _ranking(label: str, measures: Measures) -> str:
     )
 
 
-def _figures(measures: Measures) -> str:
+def _figures(measures: ClassMeasures) -> str:
     ranking = "" if measures.auc is None else f" (AUC {measures.auc:.2f})"
     return f"is right for {measures.accuracy:.1%}{ranking}"

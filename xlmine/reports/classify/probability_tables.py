@@ -7,7 +7,7 @@ import numpy as np
 from xlmine.data.area import Area
 from xlmine.data.columns import Column
 from xlmine.models.bayes.network import Network
-from xlmine.models.bayes.nodes import TARGET, Gaussian, Kernel, Table
+from xlmine.models.bayes.nodes import TARGET, CountTable, Gaussian, Kernel
 from xlmine.reports.common.findings import strongest_first
 from xlmine.reports.common.trained import Trained
 from xlmine.sheets import layout, theme
@@ -28,7 +28,7 @@ _SHADES |= {"min_color": theme.WHITE, "max_color": theme.bar(theme.BLUE)}
 def build(trained: Trained) -> Sheet:
     model, network = trained.model, trained.model.part(Network)
     assert network
-    states = max((len(node.bins) for node in network.nodes if isinstance(node, Table)), default=2)
+    states = max((len(node.bins) for node in network.nodes if isinstance(node, CountTable)), default=2)
     keys = max(max(len(node.parents) for node in network.nodes), 1)
     last = LEFT + keys + min(max(states, 4), _ACROSS)
     sentence = (
@@ -45,7 +45,7 @@ def build(trained: Trained) -> Sheet:
     informative = np.argsort(-network.importance(), kind="stable")
     for index in strongest_first(trained, informative, lambda at: model.features[at].name):
         node, column = network.nodes[index], model.features[index]
-        if isinstance(node, Table):
+        if isinstance(node, CountTable):
             tables.conditional(node, column)
         else:
             tables.density(node, column, int(index))
@@ -74,7 +74,7 @@ class _Tables:
         self.row = body.bottom + 1
         return Area(body.top, body.right - len(numbers) + 1, body.bottom, body.right)
 
-    def conditional(self, node: Table, column: Column) -> None:
+    def conditional(self, node: CountTable, column: Column) -> None:
         parents = [self._parent(parent) for parent in node.parents]
         given = " and ".join(filter(None, [", ".join(n for n, _ in parents[:-1]), *(n for n, _ in parents[-1:])]))
         self.heading(f"{column.name}, given {given}" if given else f"{column.name} (no parents)")

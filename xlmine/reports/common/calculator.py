@@ -19,7 +19,7 @@ from xlmine.export.expressions.program import CardLines, Sums, program_of
 from xlmine.export.formulas.printer import FormulaPrinter, formula_obstacle
 from xlmine.export.formulas.ranges import range_ends
 from xlmine.models.baseline import Spread
-from xlmine.models.bayes.nodes import Table
+from xlmine.models.bayes.nodes import CountTable
 from xlmine.models.calibration import softmax
 from xlmine.models.classifier import Classifier
 from xlmine.models.contract import Part
@@ -82,7 +82,7 @@ class _Calculator:
         self.sheet.widths[_RIGHT - 1] = 3
         self.tables = LookupTables(self.sheet, TOP, self.last + 3)
         self.value = Evaluation(_edited(_typical(model), edits))
-        self._steps: dict[ex.Step, str] = {}
+        self._steps: dict[ex.Intermediate, str] = {}
         self.ends: tuple[ex.Expr, ...] = ()
         """Of an estimate's range."""
         if isinstance(model, Estimator) and model.ranges:
@@ -129,7 +129,7 @@ class _Calculator:
             return value
         return Formula(f"={self.printer(expression)}", "" if value != value else value)
 
-    def _refer(self, step: ex.Step) -> str:
+    def _refer(self, step: ex.Intermediate) -> str:
         """Each step has a hidden cell, made when it is first used."""
         if step not in self._steps:
             for earlier in (found for layer in ex.layers([step]) for found in layer if found not in self._steps):
@@ -265,7 +265,7 @@ class _Calculator:
                 exact = ex.product([group[k] for group in form.linked])
                 rest.append(ex.choose(ex.call(">", known, 0.0), exact / known, 1.0))
             rows.append(("Allowance for blank parents", rest))
-        tables = [node.probabilities for node in network.nodes if isinstance(node, Table)]
+        tables = [node.probabilities for node in network.nodes if isinstance(node, CountTable)]
         small = form.densities or any(np.any((table > 0) & (table < 0.001)) for table in [network.prior, *tables])
         row, products = self._fold("The arithmetic", rows, "PRODUCT", "Product", _SCIENTIFIC if small else "0.00000")
         shares = (products / products.sum()).tolist() if products.sum() else [""] * len(products)
@@ -301,10 +301,10 @@ class _Calculator:
         ]
         tests = [ex.call("blank", f) if c.is_numeric else ex.call("=", f, ex.BLANK_POSITION) for f, c in features]
         blanks = ex.step("Blanks", ex.total("Blanks", [ex.choose(test, 1.0, 0.0) for test in tests]))
-        links = ex.Table("Links", np.column_stack([tree.parents + 1, tree.depths]))
-        figures = ex.Table("Nodes", np.column_stack([tree.values, tree.sizes]))
-        words = ex.Table("Conditions", np.array(texts, object))
-        node = ex.step("Node", ex.Lookup(ex.Table("Leaves", tree.endings[:, None] + 1), leaf))
+        links = ex.LookupTable("Links", np.column_stack([tree.parents + 1, tree.depths]))
+        figures = ex.LookupTable("Nodes", np.column_stack([tree.values, tree.sizes]))
+        words = ex.LookupTable("Conditions", np.array(texts, object))
+        node = ex.step("Node", ex.Lookup(ex.LookupTable("Leaves", tree.endings[:, None] + 1), leaf))
         depth = ex.step("Depth", ex.Lookup(links, node, 1))
         levels = []
         for level in range(tree.depth, -1, -1):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from xlmine.notices import Notice, Severity
-from xlmine.stats.metrics import Measures
+from xlmine.stats.metrics import ClassMeasures
 from xlmine.stats.residuals import AmountMeasures
 
 FEW_ROWS = 30
@@ -62,14 +62,14 @@ class Verdict:
         return Notice("verdict", f"Verdict: {self.headline.lower()}. {self.advice}", severity=self.severity)
 
 
-def verdict_of(measures: Measures | AmountMeasures | None) -> Verdict:
+def verdict_of(measures: ClassMeasures | AmountMeasures | None) -> Verdict:
     """None stands for a model that was not tested."""
     if measures is None:
         return Verdict(Grade.UNTESTED, "The model was not tested on unseen rows, so there is no honest figure for it.")
-    return _of_classes(measures) if isinstance(measures, Measures) else _of_amounts(measures)
+    return _of_classes(measures) if isinstance(measures, ClassMeasures) else _of_amounts(measures)
 
 
-def ranks_above_chance(measures: Measures, errors: float = _CLEAR) -> bool:
+def ranks_above_chance(measures: ClassMeasures, errors: float = _CLEAR) -> bool:
     """The AUC is this many standard errors above that of a random ranking, by the Mann-Whitney test."""
     if measures.auc is None:
         return False
@@ -77,7 +77,7 @@ def ranks_above_chance(measures: Measures, errors: float = _CLEAR) -> bool:
     return measures.auc > 0.5 + errors * math.sqrt(measures.design_effect * (measures.rows + 1) / (12 * hits * others))
 
 
-def _of_classes(measures: Measures) -> Verdict:
+def _of_classes(measures: ClassMeasures) -> Verdict:
     """A ranking counts too: where a class is rare, a good model may be right no more often than a guess is."""
     more_accurate = measures.rows >= _LEAST_ROWS and measures.interval[0] > measures.baseline
     if len(measures.confusion) == 2:

@@ -12,7 +12,7 @@ from xlmine.notices import Notice, Severity
 from xlmine.reports.common.verdict import FEW_ROWS, verdict_of
 from xlmine.reports.models.entry import Promise
 from xlmine.scoring.drift import Drift
-from xlmine.stats.metrics import Measures
+from xlmine.stats.metrics import ClassMeasures
 from xlmine.stats.residuals import AmountMeasures
 from xlmine.training.validation import AmountValidation, ClassValidation
 
@@ -118,7 +118,7 @@ def auc_error(auc: float, hits: int, others: int) -> float:
 
 
 def judge(
-    figures: Sequence[Figure], measures: Measures | AmountMeasures, new_rows: int | None, flattered: bool
+    figures: Sequence[Figure], measures: ClassMeasures | AmountMeasures, new_rows: int | None, flattered: bool
 ) -> tuple[Status, str]:
     """`new_rows` is None where the model's own rows cannot be told from others. `flattered`: they are surely there."""
     rows = counted(measures.rows) if new_rows is None else counted(new_rows, "new row")
@@ -131,7 +131,7 @@ def judge(
     guessing = not verdict_of(measures).beats_guessing
     if guessing and (fallen := [f for f in figures if f.fall > max(f.tolerated, CLEAR * f.luck)]):
         return Status.RETRAIN, f"On {rows} it is no better than guessing: {_against(fallen)}."
-    if isinstance(measures, Measures) and len(measures.confusion) == 2:
+    if isinstance(measures, ClassMeasures) and len(measures.confusion) == 2:
         rarer = min(measures.actual, measures.rows - measures.actual)
         if rarer < _FEW_OF_A_CLASS:
             return Status.TOO_FEW, f"The {rows} are nearly all of one class, so they say little about the model."

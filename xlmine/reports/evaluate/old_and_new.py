@@ -23,7 +23,7 @@ _ERROR_SPREAD = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class VersionAnswers:
     """One model's results on some rows. Each array has the shape (rows,)."""
 
     losses: np.ndarray
@@ -65,7 +65,9 @@ class OldAndNew:
         return {"own_tests": {"old": old.facts() if old else None, "new": new.facts()}, "unseen_rows": fresh}
 
 
-def compare(old: Promise | None, new: Promise, fresh: tuple[Answers, Answers] | None, added: int | None) -> OldAndNew:
+def compare(
+    old: Promise | None, new: Promise, fresh: tuple[VersionAnswers, VersionAnswers] | None, added: int | None
+) -> OldAndNew:
     """`fresh` are the old and the new model's answers on rows that neither learned from.
 
     `added` is how many of the table's rows the old one did not learn from, if it knows.
@@ -99,7 +101,7 @@ def _shown(figures: Promise) -> str:
     return f"{figures.accuracy:.0%} right" + ("" if figures.auc is None else f", AUC {figures.auc:.2f}")
 
 
-def _lead(old: Answers, new: Answers) -> int:
+def _lead(old: VersionAnswers, new: VersionAnswers) -> int:
     """1 if the new model is clearly ahead on these rows, -1 if it is clearly behind by any measure, and else 0."""
     gains = old.losses - new.losses
     tolerated = TOLERATED if old.scores is not None else TOLERATED_ERROR * float(old.losses.mean())

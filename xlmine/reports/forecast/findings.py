@@ -1,8 +1,8 @@
 """A forecast in sentences."""
 
 from xlmine.errors import counted, listing
-from xlmine.models.forecasting.history import ROW_COUNT, History
 from xlmine.models.forecasting.outlook import Backtest, Outlook
+from xlmine.models.forecasting.time_series import ROW_COUNT, TimeSeries
 from xlmine.sheets import layout
 
 
@@ -14,7 +14,7 @@ def amount_format(outlook: Outlook) -> str:
     return "#,##0" if largest >= 100 else "0.0" if largest >= 10 else "0.00" if largest >= 1 else "0.000"
 
 
-def source(history: History) -> str:
+def source(history: TimeSeries) -> str:
     """What was read: the periods, and any totalling."""
     noun, size = history.step.noun, len(history)
     span = f"{history.labels(0, 1)[0]} to {history.labels(size - 1, size)[0]}"
@@ -26,7 +26,7 @@ def source(history: History) -> str:
     return f"{said} The rows of each {noun} are totalled." if history.totalled else said
 
 
-def headline(history: History, outlook: Outlook) -> str:
+def headline(history: TimeSeries, outlook: Outlook) -> str:
     """The next period's value, and the level of all those forecast against as many before."""
     forecast, code, noun = outlook.forecast, amount_format(outlook), history.step.noun
     value, low, high = (layout.shown(each[0], code) for each in (forecast.values, forecast.low, forecast.high))
@@ -55,7 +55,7 @@ def growth(outlook: Outlook) -> float | None:
     return float(outlook.forecast.values[known].sum() / before[known].sum() - 1)
 
 
-def repeating(history: History, test: Backtest) -> str:
+def repeating(history: TimeSeries, test: Backtest) -> str:
     """The simple forecast that it is measured against."""
     if test.repeated == 1:
         return "repeating the last value"
@@ -63,7 +63,7 @@ def repeating(history: History, test: Backtest) -> str:
     return f"repeating the {cycles.get(history.step.unit, 'season')} before"
 
 
-def tested(history: History, outlook: Outlook) -> str:
+def tested(history: TimeSeries, outlook: Outlook) -> str:
     test = outlook.backtest
     if test is None:
         return "There are too few periods to test the forecast."

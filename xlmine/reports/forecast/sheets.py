@@ -9,8 +9,8 @@ import numpy as np
 from xlmine.data import dates
 from xlmine.data.area import Area
 from xlmine.errors import counted
-from xlmine.models.forecasting.history import History
 from xlmine.models.forecasting.outlook import Outlook
+from xlmine.models.forecasting.time_series import TimeSeries
 from xlmine.notices import Notice, Severity
 from xlmine.reports.common import summary_parts as parts
 from xlmine.reports.forecast import findings
@@ -30,7 +30,7 @@ _LEVEL = {"rotation": 360}
 """To XlsxWriter, 0 would leave the angle to Excel."""
 
 
-def build(history: History, outlooks: Sequence[Outlook], address: str, warnings: Sequence[Notice]) -> list[Sheet]:
+def build(history: TimeSeries, outlooks: Sequence[Outlook], address: str, warnings: Sequence[Notice]) -> list[Sheet]:
     periods = len(outlooks[0].forecast.values)
     sentence = (
         f"The next {counted(periods, history.step.noun)}, if the past level, trend and season go on. About 95% of "
@@ -62,7 +62,7 @@ def build(history: History, outlooks: Sequence[Outlook], address: str, warnings:
     return [sheet, _data(history, outlooks)]
 
 
-def _overview(sheet: Sheet, history: History, outlooks: Sequence[Outlook]) -> int:
+def _overview(sheet: Sheet, history: TimeSeries, outlooks: Sequence[Outlook]) -> int:
     tests = [outlook.backtest if outlook.backtest and outlook.backtest.scale else None for outlook in outlooks]
     simple = next((findings.repeating(history, test) for test in tests if test), "repeating the past")
     first = history.labels(len(history), len(history) + 1)[0]
@@ -85,7 +85,7 @@ def _overview(sheet: Sheet, history: History, outlooks: Sequence[Outlook]) -> in
     return body.bottom + 1
 
 
-def _chart(sheet: Sheet, history: History, outlook: Outlook, left: int) -> Chart:
+def _chart(sheet: Sheet, history: TimeSeries, outlook: Outlook, left: int) -> Chart:
     """Its numbers go in five hidden columns from `left`. The band is an area stacked on an unseen one."""
     forecast, periods = outlook.forecast, len(outlook.forecast.values)
     shown = min(len(history) - int(np.argmax(~np.isnan(outlook.past))), max(4 * periods, 3 * forecast.season, 36))
@@ -142,7 +142,7 @@ def _axis_ends(low: float, high: float) -> dict[str, float]:
     return {"min": math.floor(low / unit) * unit, "max": math.ceil(high / unit) * unit, "major_unit": unit}
 
 
-def _period_header(history: History) -> str:
+def _period_header(history: TimeSeries) -> str:
     return history.step.noun.capitalize() if history.step.noun.isalpha() else "Period"
 
 
@@ -156,7 +156,7 @@ def _forecast_fields(outlook: Outlook, prefix: str, after: int) -> list[Field]:
     ]
 
 
-def _data(history: History, outlooks: Sequence[Outlook]) -> Sheet:
+def _data(history: TimeSeries, outlooks: Sequence[Outlook]) -> Sheet:
     """The past is given too where it was totalled, since no other sheet has it then."""
     step, periods = history.step, len(outlooks[0].forecast.values)
     first = 0 if history.totalled else len(history)

@@ -181,7 +181,7 @@ def add_formulas(
         answers["range", 0], answers["range", 1] = range_ends(program, model.ranges, interval)
     wanted = {role: answer for role in formulas.places if (answer := answers.get(role))}
     figure = program.probabilities[model.ranked_by or 0] if model.has_probabilities else program.prediction
-    columns: dict[ex.Step, int] = {}
+    columns: dict[ex.Intermediate, int] = {}
     cells = [None if column is None else cell(column) for column in inputs]
     printer = FormulaPrinter(cells.__getitem__, lambda step: cell(columns[step]), tables, spelt)
     value = Evaluation(formulas.scores.encoded.rows)

@@ -22,9 +22,9 @@ class LookupTables:
     def __init__(self, sheet: Sheet, top: int, left: int, prefix: str | None = None) -> None:
         """With a `prefix`, the tables are on show and reached by defined names; without, they are hidden."""
         self.sheet, self.row, self.left, self.prefix = sheet, top, left, prefix
-        self._places: dict[ex.Table, str] = {}
+        self._places: dict[ex.LookupTable, str] = {}
 
-    def __call__(self, table: ex.Table) -> str:
+    def __call__(self, table: ex.LookupTable) -> str:
         if table not in self._places:
             self._places[table] = self._show(table) if self.prefix else self.hide(table.values).a1(absolute=True)
         return self._places[table]
@@ -34,7 +34,7 @@ class LookupTables:
         self.sheet.hidden_columns.update(range(area.left, area.right + 1))
         return area
 
-    def _show(self, table: ex.Table) -> str:
+    def _show(self, table: ex.LookupTable) -> str:
         sheet, (height, width) = self.sheet, table.values.shape
         self.row = layout.section(sheet, self.row, table.title, self.left)
         self._put([["", *(table.headers or [""] * width)]], self.left, theme.HEADER.but(align="right"))

@@ -13,7 +13,7 @@ from xlmine.tasks.associate import AssociateRequest, applied, associate, gather
 from xlmine.wizards.options_form import OptionsRow
 from xlmine.wizards.page import Flow, Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
-from xlmine.wizards.tables import Names, Rows
+from xlmine.wizards.tables import Names, TableRows
 from xlmine.wizards.widgets import Alternatives, Choice, Text, button, column, form, panel, row
 from xlmine.wizards.window import Wizard
 
@@ -135,7 +135,9 @@ class RulesPage(Page):
         self.baskets = baskets
         self.fields = {name: option.label for name, option in Thresholds.declared().items()}
         self.options = OptionsRow({name: o for name, o in Thresholds.declared().items() if not o.group})
-        self.preview = Rows("The best rules", ["If", "Then", "Baskets", "Confidence", "Lift", "Evidence"], (2, 3, 4))
+        self.preview = TableRows(
+            "The best rules", ["If", "Then", "Baskets", "Confidence", "Lift", "Evidence"], (2, 3, 4)
+        )
         self.found, self.warnings = Text("", "note"), Text("", "warning")
         controls = row(self.options, None, column(None, button("Sho&w rules", self._refresh)))
         self.setLayout(column(controls, self.preview, self.found, self.warnings, spacing=10))

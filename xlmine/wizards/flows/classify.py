@@ -4,12 +4,12 @@ from xlmine import catalog
 from xlmine.reports.sheet_table import CLASSIFY
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import Goal
+from xlmine.wizards.pages.algorithm import ModelChoice
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = catalog.learners("classify")
-_READABLE = Goal("cart", "&Easy to read", "A decision tree: a few plain rules that anyone can follow and check.")
+_READABLE = ModelChoice("cart", "&Easy to read", "A decision tree: a few plain rules that anyone can follow and check.")
 
 
 def build(wizard: Wizard) -> Flow:

@@ -15,7 +15,7 @@ from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.finish import DataCheck, FinishPage
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.questions import Question
-from xlmine.wizards.widgets import Entry, Text, column, row, scrolling
+from xlmine.wizards.widgets import Text, TextBox, column, row, scrolling
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = catalog.learners("cluster")
@@ -34,7 +34,7 @@ def ask_for_names(wizard: Wizard) -> None:
     facts, entries, lines = wizard.outcome.facts, [], column(spacing=10)
     for number, (label, size) in enumerate(facts["clusters"].items(), 1):
         unnamed = f"Cluster {number}"
-        entries.append(Entry("" if label == unnamed else label, unnamed, 200))
+        entries.append(TextBox("" if label == unnamed else label, unnamed, 200))
         entries[-1].setAccessibleName(f"Name of cluster {number}")
         line = row(entries[-1], Text(f"{size / facts['rows']:.0%} of rows. {facts['descriptions'][label]}"), spacing=14)
         line.setStretch(1, 1)

@@ -4,12 +4,12 @@ from xlmine import catalog
 from xlmine.reports.sheet_table import ESTIMATE
 from xlmine.tasks.estimate import EstimateRequest, estimate
 from xlmine.wizards.page import Flow
-from xlmine.wizards.pages.algorithm import Goal
+from xlmine.wizards.pages.algorithm import ModelChoice
 from xlmine.wizards.supervised import supervised
 from xlmine.wizards.window import Wizard
 
 _LEARNERS = catalog.learners("estimate")
-_READABLE = Goal("linear", "&Easy to read", "A formula: each input adds or takes away a set amount.")
+_READABLE = ModelChoice("linear", "&Easy to read", "A formula: each input adds or takes away a set amount.")
 
 
 def build(wizard: Wizard) -> Flow:

@@ -4,7 +4,7 @@ from xlmine.tasks.exceptions import ExceptionsRequest, exceptions, reasons_to_sk
 from xlmine.wizards.page import Flow
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.pages.source import SourcePage
-from xlmine.wizards.widgets import Entry, caption, row
+from xlmine.wizards.widgets import TextBox, caption, row
 from xlmine.wizards.window import Wizard
 
 
@@ -16,7 +16,7 @@ class CheckedPage(ColumnsPage):
             "Each ticked column is judged by the others. The odd cells are listed, and your table stays as it is."
         )
         self.fields["top"] = "Cells to list"
-        self.top = Entry(prompt="The clearly odd ones", width=170)
+        self.top = TextBox(prompt="The clearly odd ones", width=170)
         self.name_columns("ticked")
         self.layout().insertLayout(0, row(caption("&Cells to list", self.top), self.top, None))  # type: ignore[union-attr]
 

@@ -12,7 +12,7 @@ from xlmine.tasks.export import Exported, ExportRequest, export
 from xlmine.wizards import files
 from xlmine.wizards.page import Flow, Page
 from xlmine.wizards.style import fixed_font
-from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, panel, row
+from xlmine.wizards.widgets import Choice, Text, TextBox, button, caption, column, panel, row
 from xlmine.wizards.window import Wizard
 
 _FORMATS = {
@@ -31,7 +31,7 @@ class ExportPage(Page):
         self.exported: Exported | None = None
         self.format = Choice(_FORMATS, characters=40)
         self.dialect = Choice({name: dialect.label for name, dialect in DIALECTS.items()}, characters=10)
-        self.table = Entry("data", "data")
+        self.table = TextBox("data", "data")
         self.ranks = QCheckBox("Add &Rank and Decile")
         self.spss = QCheckBox("S&PSS Modeler's names")
         self.prepared = QCheckBox("Read the columns as Prepare &wrote them")

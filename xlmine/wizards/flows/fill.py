@@ -11,7 +11,7 @@ from xlmine.wizards.widgets import Choice, Text, caption, column, row
 from xlmine.wizards.window import Wizard
 
 
-class BlanksPage(Page):
+class FillPage(Page):
     step = "Column"
     title = "Choose the column to fill"
     intro = "Its filled rows are the examples; a few dozen will do. The guesses go on a copy of the table."
@@ -53,5 +53,5 @@ class BlanksPage(Page):
 
 def build(wizard: Wizard) -> Flow:
     source = SourcePage(wizard, "A table in which one column is filled in for only some of the rows.")
-    blanks = BlanksPage(source)
+    blanks = FillPage(source)
     return Flow([source, blanks], fill, lambda: FillRequest(**blanks.answers()))

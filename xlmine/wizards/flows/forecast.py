@@ -1,8 +1,8 @@
 """Forecast: the table, and then what to forecast and how far."""
 
 from xlmine.errors import XlmineError
-from xlmine.models.forecasting.history import history_of, numeric_columns
 from xlmine.models.forecasting.steps import STEPS
+from xlmine.models.forecasting.time_series import history_of, numeric_columns
 from xlmine.models.forecasting.times import find_times
 from xlmine.reports.forecast import findings
 from xlmine.tasks.forecast import MAX_AHEAD, ForecastRequest, forecast, usual_periods

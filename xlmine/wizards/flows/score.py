@@ -17,8 +17,8 @@ from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.widgets import (
     Alternatives,
     Choice,
-    Entry,
     Text,
+    TextBox,
     caption,
     clear,
     column,
@@ -57,7 +57,7 @@ class OutputsPage(Page):
         self._offered: dict[str, str] = {}
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
-        self.top, self.listed = Entry("10%", "100 or 10%", 100), Entry(USUAL_LIST, "100 or 10%", 100)
+        self.top, self.listed = TextBox("10%", "100 or 10%", 100), TextBox(USUAL_LIST, "100 or 10%", 100)
         self.rows = Alternatives()
         self.rows.add("all", "&All rows, in their order")
         self.rows.add("top", "Only the &top rows, best first", control=self.top)
@@ -65,10 +65,10 @@ class OutputsPage(Page):
         self.value = Choice(characters=22)
         self._money = panel(row(caption("&Rank by the probability times", self.value), self.value, None))
         self.with_range = QCheckBox("Low and &High, which hold the true amount in this share of rows:")
-        self.interval = Entry("90%", width=70)
+        self.interval = TextBox("90%", width=70)
         self.interval.setAccessibleName("Share of rows between Low and High")
         self._range = panel(row(self.with_range, self.interval, None))
-        self.cutoff = Entry("50%", width=100)
+        self.cutoff = TextBox("50%", width=100)
         self.rule = Alternatives()
         self.rule.add("model", "By the &model's own rule")
         self.rule.add("cutoff", "From a probability &cut-off of", control=self.cutoff)

@@ -15,7 +15,7 @@ from xlmine.wizards.page import Flow, Host, Page, Proceed
 from xlmine.wizards.pages.matching import MatchingPage
 from xlmine.wizards.pages.model import ModelPage
 from xlmine.wizards.pages.source import SourcePage
-from xlmine.wizards.widgets import Alternatives, Choice, Entry, Text, column, form, panel, row
+from xlmine.wizards.widgets import Alternatives, Choice, Text, TextBox, column, form, panel, row
 from xlmine.wizards.window import Wizard
 from xlmine.workbook.store.models import Store
 
@@ -27,7 +27,7 @@ class ValueEditor(QWidget):
 
     def __init__(self, name: str, prompt: str) -> None:
         super().__init__()
-        self.typed, self.listed = Entry(prompt=prompt, width=230), Choice(characters=22)
+        self.typed, self.listed = TextBox(prompt=prompt, width=230), Choice(characters=22)
         self.typed.setAccessibleName(name)
         self.listed.setAccessibleName(f"{name}, as a category")
         self.setLayout(row(self.typed, self.listed, None))
@@ -88,7 +88,7 @@ class ChooseModelPage(ModelPage):
         self.wizard.work("Listing the models", only_model, keep)
 
 
-class RowsPage(SourcePage):
+class WhatIfSourcePage(SourcePage):
     def __init__(self, model: ChooseModelPage) -> None:
         super().__init__(model.wizard, "The rows to try changes on. They need a model's inputs, but not its target.")
         self.model = model
@@ -152,7 +152,7 @@ class QuestionPage(Page):
 
 def build(wizard: Wizard) -> Flow:
     model = ChooseModelPage(wizard)
-    source = RowsPage(model)
+    source = WhatIfSourcePage(model)
     unmatched, question = UnmatchedPage(model, source), QuestionPage(model)
 
     def request() -> WhatIfRequest:

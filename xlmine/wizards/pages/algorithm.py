@@ -18,17 +18,21 @@ from xlmine.wizards.tables import Names
 from xlmine.wizards.widgets import Alternatives, Text, button, clear, column, panel, row, tip
 
 
-class Goal(NamedTuple):
+class ModelChoice(NamedTuple):
     algorithm: str
     label: str
     explanation: str
 
 
-def goals(readable: Goal) -> list[Goal]:
+def goals(readable: ModelChoice) -> list[ModelChoice]:
     """Those of a task that predicts, given its plainest."""
     curves = "One curve for each input, which add up to the prediction. Usually close to the most accurate."
     best = "Tries several algorithms and keeps the best. It takes longer, and cannot be read as rules or a formula."
-    return [readable, Goal("additive", "Accurate, and still &readable", curves), Goal("auto", "&Most accurate", best)]
+    return [
+        readable,
+        ModelChoice("additive", "Accurate, and still &readable", curves),
+        ModelChoice("auto", "&Most accurate", best),
+    ]
 
 
 class AlgorithmPage(Page):
@@ -36,7 +40,7 @@ class AlgorithmPage(Page):
     title = "Choose the kind of model"
     intro = "Whichever you choose is tested, and its Summary says how good it is."
 
-    def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner], goals: Sequence[Goal] = ()) -> None:
+    def __init__(self, columns: ColumnsPage, offered: Mapping[str, Learner], goals: Sequence[ModelChoice] = ()) -> None:
         """Without `goals`, it opens on the algorithms."""
         super().__init__(columns.wizard)
         self.columns = columns

@@ -18,7 +18,7 @@ from xlmine.training.inputs import default_reasons
 from xlmine.training.trainer import class_of_interest
 from xlmine.wizards.page import Handover, Page, Proceed
 from xlmine.wizards.pages.source import SourcePage
-from xlmine.wizards.tables import Rows, is_ticked, tick
+from xlmine.wizards.tables import TableRows, is_ticked, tick
 from xlmine.wizards.widgets import Choice, Text, button, caption, column, row
 
 _KIND, _NOTE = 1, 4
@@ -56,7 +56,7 @@ class ColumnsPage(Page):
 
         self.target = Choice(prompt="Choose a column", characters=20)
         self.positive = Choice(characters=20)
-        self.list = Rows("Inputs", ["Input", "Kind", "Blanks", "Distinct", "Note"], numeric=(2, 3))
+        self.list = TableRows("Inputs", ["Input", "Kind", "Blanks", "Distinct", "Note"], numeric=(2, 3))
         self.count = Text("", "note")
         self.count.setWordWrap(False)
         self.tick_usable = button("&All usable", lambda: self._wish({}))

@@ -15,7 +15,7 @@ from xlmine.tasks.models import Impact, impact
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
 from xlmine.wizards.questions import ask, ask_which
-from xlmine.wizards.widgets import Entry, Part, Text, button, clear, column, form, panel, row, scrolling, tip
+from xlmine.wizards.widgets import Part, Text, TextBox, button, clear, column, form, panel, row, scrolling, tip
 from xlmine.workbook.store.models import Store
 
 _ACROSS = 3
@@ -60,7 +60,7 @@ class FinishPage(Page):
         self._trusted: set[str | None] = set()
         """The possible leaks that the user has said are known beforehand."""
 
-        self.name = Entry(width=320)
+        self.name = TextBox(width=320)
         self._findings = column(spacing=6)
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)

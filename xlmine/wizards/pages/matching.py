@@ -10,7 +10,7 @@ from xlmine.wizards.page import Page
 from xlmine.wizards.pages.model import ModelPage
 from xlmine.wizards.pages.source import SourcePage
 from xlmine.wizards.style import RED
-from xlmine.wizards.tables import Rows
+from xlmine.wizards.tables import TableRows
 from xlmine.wizards.widgets import Choice, Text, column, form
 
 _NONE = ""
@@ -30,8 +30,8 @@ class MatchingPage(Page):
         self.choices: dict[str, Choice] = {}
         self._given: dict[str, str] = {}
         self.target = Choice(prompt="Choose a column", characters=22)
-        self.list = Rows("Inputs", ["The model's input", "Kind", "Column in the table", "First values"])
-        self.list.setSelectionMode(Rows.SelectionMode.NoSelection)
+        self.list = TableRows("Inputs", ["The model's input", "Kind", "Column in the table", "First values"])
+        self.list.setSelectionMode(TableRows.SelectionMode.NoSelection)
         self.count = Text("", "note")
         top = [form(("The &true answers are in", self.target))] if with_target else []
         self.setLayout(column(*top, self.list, self.count, spacing=10))

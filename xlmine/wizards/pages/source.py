@@ -17,8 +17,8 @@ from xlmine.errors import counted
 from xlmine.notices import Notice, worst_first
 from xlmine.wizards.conditions import MOST_LINES, ConditionEditor
 from xlmine.wizards.page import Handover, Host, Page, Proceed
-from xlmine.wizards.tables import Rows
-from xlmine.wizards.widgets import Choice, Entry, Text, button, caption, column, row
+from xlmine.wizards.tables import TableRows
+from xlmine.wizards.widgets import Choice, Text, TextBox, button, caption, column, row
 from xlmine.workbook.interface import Source, Workbook
 from xlmine.workbook.reading import read
 from xlmine.workbook.store.names import result_sheets
@@ -92,7 +92,7 @@ class SourcePage(Page):
         self.places: dict[Source, str] = {}
 
         self.sheet = Choice(prompt="Choose a sheet", characters=22)
-        self.cells = Entry(prompt="Found automatically")
+        self.cells = TextBox(prompt="Found automatically")
         self.header = QCheckBox("The first row holds the &column names")
         self.header.setChecked(True)
         self.date_order = Choice({None: "Automatic", "dmy": "31/12/2025", "mdy": "12/31/2025"}, characters=8)
@@ -103,9 +103,9 @@ class SourcePage(Page):
         self.add_condition = button("Choose r&ows…", self._add_condition)
         self._applied: tuple[str, ...] = ()
         """The conditions of the latest reading."""
-        self.preview = Rows("The first rows")
+        self.preview = TableRows("The first rows")
         self.preview.setShowGrid(True)
-        self.preview.setSelectionMode(Rows.SelectionMode.NoSelection)
+        self.preview.setSelectionMode(TableRows.SelectionMode.NoSelection)
         self.preview.horizontalHeader().setStretchLastSection(False)
         self.preview.verticalHeader().show()
         self.found, self.warnings = Text("", "note"), Text("", "warning")

@@ -23,8 +23,8 @@ from xlmine.training.inputs import default_reasons
 from xlmine.wizards.flows.prepare.needs import NeedsPage
 from xlmine.wizards.page import Page, Proceed
 from xlmine.wizards.pages.columns import ColumnsPage
-from xlmine.wizards.tables import Names, Rows
-from xlmine.wizards.widgets import Alternatives, Choice, Entry, Text, caption, column, number_text, row, scrolling
+from xlmine.wizards.tables import Names, TableRows
+from xlmine.wizards.widgets import Alternatives, Choice, Text, TextBox, caption, column, number_text, row, scrolling
 
 _MOST_VALUES = 200
 
@@ -47,7 +47,7 @@ class StepPage(Page):
         self.options()
 
 
-def typed(name: str, entry: Entry) -> Any:
+def typed(name: str, entry: TextBox) -> Any:
     """The checked value of an option that is typed. An empty entry stands for its prompt."""
     option = ClassStepOptions.declared()[name]
     try:
@@ -66,7 +66,7 @@ def ticked_entry(words: str, entry: QWidget) -> QCheckBox:
     return box
 
 
-class _Answers(Rows):
+class _Answers(TableRows):
     """A name and a count on each line, and a cell to type in."""
 
     def __init__(self, name: str, headers: Sequence[str]) -> None:
@@ -206,7 +206,7 @@ class OutliersPage(StepPage):
         rules = {"iqr": "interquartile ranges beyond the quartiles", "z-score": "standard deviations from the mean"}
         self.rule = Choice(rules, characters=30)
         self.rule.setAccessibleName("Outlier rule")
-        self.limit, self.least = Entry(width=70), Entry(prompt="1%", width=70)
+        self.limit, self.least = TextBox(width=70), TextBox(prompt="1%", width=70)
         self.least.setAccessibleName("Rare categories")
         self.rare = ticked_entry("Also treat as outliers the c&ategories with fewer rows than", self.least)
         far = row(caption("An outlier is &more than", self.limit), self.limit, self.rule, None)

@@ -13,8 +13,8 @@ from xlmine.wizards.flows.prepare.cleaning import ChoosePage, StepPage, ticked_e
 from xlmine.wizards.widgets import (
     Alternatives,
     Choice,
-    Entry,
     Text,
+    TextBox,
     caption,
     column,
     counter,
@@ -46,7 +46,7 @@ class ReducePage(StepPage):
         self.measure.pick(ClassStepOptions.select_by)
         self.select = QCheckBox("&Keep only the best")
         self.about = _note()
-        self.components = Entry(prompt="90%", width=70)
+        self.components = TextBox(prompt="90%", width=70)
         self.numbers = numbers = Alternatives()
         numbers.add(None, "&Leave the numbers", "Each column keeps its own units.")
         numbers.add("min-max", "&Min-max", "Each column runs from 0 to 1.")
@@ -103,7 +103,7 @@ class RowsPage(StepPage):
             "undersample", "&Undersample", "Leaves rows out, until every class is the size of the smallest."
         )
         self.balance.add("oversample", "&Oversample", "Repeats rows, until every class is the size of the largest.")
-        self.amount = Entry(prompt="10%", width=90)
+        self.amount = TextBox(prompt="10%", width=90)
         self.amount.setAccessibleName("Sample size")
         self.sample = ticked_entry("Keep a random &sample of", self.amount)
         self.stratify = QCheckBox("with &each class's share kept")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from xlmine.data import dates
 from xlmine.errors import XlmineError, counted, find, listing
-from xlmine.models.forecasting.steps import STEPS, Step, even_step, regular_step, step_for_totals
+from xlmine.models.forecasting.steps import STEPS, Frequency, even_step, regular_step, step_for_totals
 from xlmine.models.forecasting.times import Times, find_times
 from xlmine.notices import Notice, Remedy, Severity
 
@@ -29,10 +29,10 @@ _FAR_OFF = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class TimeSeries:
     time: tuple[str, ...]
     """The columns that say when."""
-    step: Step
+    step: Frequency
     first: int
     """The number of the first period."""
     series: dict[str, np.ndarray]
@@ -62,7 +62,7 @@ def default_targets(frame: pd.DataFrame, times: Times) -> list[str]:
     return [name for name in names if not (_CALENDAR_PART.fullmatch(name.lower()) or _KEY_NAME.search(name))]
 
 
-def history_of(frame: pd.DataFrame, time: str | None, targets: Sequence[str], step_name: str | None) -> History:
+def history_of(frame: pd.DataFrame, time: str | None, targets: Sequence[str], step_name: str | None) -> TimeSeries:
     times = find_times(frame, time)
     names = _targets(frame, times, targets)
     used, warnings = _dated_rows(times)
@@ -92,7 +92,7 @@ def history_of(frame: pd.DataFrame, time: str | None, targets: Sequence[str], st
     start, stop = _whole_periods(when, step, own) if step != own else (0, size)
     warnings += _partial_periods(step, first, size, start, stop)
     series, too_short = _long_enough({name: values[start:stop] for name, values in series.items()}, step, bool(targets))
-    return History(times.columns, step, first + start, series, totalled, averaged, [*warnings, *too_short])
+    return TimeSeries(times.columns, step, first + start, series, totalled, averaged, [*warnings, *too_short])
 
 
 def _targets(frame: pd.DataFrame, times: Times, wanted: Sequence[str]) -> list[str]:
@@ -126,7 +126,7 @@ def _dated_rows(times: Times) -> tuple[np.ndarray, list[Notice]]:
     return used, warnings
 
 
-def _asked_step(name: str | None, times: Times, own: Step | None) -> Step | None:
+def _asked_step(name: str | None, times: Times, own: Frequency | None) -> Frequency | None:
     if name is None:
         return None
     step = STEPS[find("step", name, STEPS)]
@@ -141,7 +141,7 @@ def _asked_step(name: str | None, times: Times, own: Step | None) -> Step | None
     return step
 
 
-def _days(step: Step) -> float:
+def _days(step: Frequency) -> float:
     return step.size * {"minute": 1 / 1440, "month": 30.4}.get(step.unit, 1)
 
 
@@ -152,7 +152,7 @@ def _by_period(values: np.ndarray, positions: np.ndarray, average: bool) -> np.n
     return np.where(counts > 0, totals / np.maximum(counts, 1) if average else totals, np.nan)
 
 
-def _whole_periods(when: np.ndarray, step: Step, own: Step | None) -> tuple[int, int]:
+def _whole_periods(when: np.ndarray, step: Frequency, own: Frequency | None) -> tuple[int, int]:
     """The positions from the first period to after the last that the rows cover from end to end."""
     distinct = np.unique(when if step.unit == "minute" else np.floor(when))
     periods = step.periods(distinct[[0, -1]])
@@ -165,13 +165,15 @@ def _whole_periods(when: np.ndarray, step: Step, own: Step | None) -> tuple[int,
     return int(distinct[0] - opening >= 0.8 * slack + 1e-9), size - int(closing - distinct[-1] > slack + 1e-9)
 
 
-def _partial_periods(step: Step, first: int, size: int, start: int, stop: int) -> Iterator[Notice]:
+def _partial_periods(step: Frequency, first: int, size: int, start: int, stop: int) -> Iterator[Notice]:
     if partial := step.labels(np.array([*range(start), *range(max(stop, start), size)], int) + first):
         sentence = f"Left out, since the rows cover only part of the {step.noun}: {' and '.join(partial)}."
         yield Notice("partial-period", sentence, severity=Severity.NOTE)
 
 
-def _long_enough(series: dict[str, np.ndarray], step: Step, asked: bool) -> tuple[dict[str, np.ndarray], list[Notice]]:
+def _long_enough(
+    series: dict[str, np.ndarray], step: Frequency, asked: bool
+) -> tuple[dict[str, np.ndarray], list[Notice]]:
     counts = {name: int(np.count_nonzero(~np.isnan(values))) for name, values in series.items()}
     short = [name for name, count in counts.items() if count < FEWEST_PERIODS]
     if len(short) == len(series) or (short and asked):
