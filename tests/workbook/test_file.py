@@ -59,7 +59,7 @@ def test_an_earlier_default_output_is_kept_and_mentioned(path):
         ("out.xlsm", False, "must be an .xlsx"),
         ("missing/out.xlsx", False, "no folder"),
         (".", False, "is a folder"),
-        ("x" * 300 + ".xlsx", False, "Cannot write"),
+        ("x" * 300 + ".xlsx", False, "too long"),
     ],
 )
 def test_a_bad_output_is_refused_before_any_work(path, output, in_place, message):
@@ -79,7 +79,7 @@ def test_a_file_that_the_system_will_not_replace(path, monkeypatch):
     def refuse(*_):
         raise PermissionError(13, "Access is denied")
 
-    monkeypatch.setattr(type(path), "replace", refuse)
+    monkeypatch.setattr("xlmine.workbook.file.output.replace_in_place", refuse)
     with pytest.raises(XlmineError, match="open in another program"):
         write(path, in_place=True)
     assert list(path.parent.iterdir()) == [path]

@@ -60,7 +60,7 @@ def dll_can_take(path: PurePath) -> bool:
 
 def _for_dll(path: Path) -> Path:
     """The path or, if the DLL cannot take it, its 8.3 short form where the disk has one."""
-    if sys.platform == "win32" and not dll_can_take(path):
+    if sys.platform == "win32" and not dll_can_take(path) and path.exists():
         import win32api
 
         return Path(win32api.GetShortPathName(str(path)))
