@@ -79,7 +79,7 @@ def test_a_file_that_the_system_will_not_replace(path, monkeypatch):
     def refuse(*_):
         raise PermissionError(13, "Access is denied")
 
-    monkeypatch.setattr("xlmine.workbook.file.output.replace_in_place", refuse)
+    monkeypatch.setattr("xlmine.workbook.file.replacing.replace_in_place", refuse)
     with pytest.raises(XlmineError, match="open in another program"):
         write(path, in_place=True)
     assert list(path.parent.iterdir()) == [path]
