@@ -135,13 +135,15 @@ def training_data(
         dates = _given(frame, selection, time, "time")
     examples, structure = structured(selection.examples, identifiers, dates, bool(group), bool(time))
     examples = replace(examples, real_mix=selection.real_mix)
+    findings = check_data(examples, leaks, structure.copies)
     return TrainingData(
         selection,
         examples,
         class_of_interest(examples, positive) if examples.classes else 0,
         structure,
         list(leaks),
-        check_data(examples, leaks, structure.copies),
+        # The user can do nothing about a date's part or gap that repeats another.
+        [each for each in findings if each.kind != "twin" or each.column in frame],
     )
 
 

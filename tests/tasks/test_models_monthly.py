@@ -11,7 +11,9 @@ from tests.support.needs import ROOT
 from tests.workbook.books import edit, tabs
 from tests.workbook.users import AtFile, append, customers, save, texts_on, user_of
 from xlmine.errors import XlmineError
+from xlmine.reports.evaluate import old_and_new
 from xlmine.reports.evaluate.health import auc_error
+from xlmine.reports.models.entry import Promise
 from xlmine.tasks import models
 from xlmine.tasks.classify import ClassifyRequest, classify
 from xlmine.tasks.estimate import EstimateRequest, estimate
@@ -178,3 +180,13 @@ def test_a_version_1_model_says_what_it_cannot_know_and_keeps_notes_through_retr
     assert [name for name in user.visible() if "old" in name] == ["Summary (old)"]
     assert run("models", user.path, "--restore", "Weather", "--in-place").code == 0
     assert Store(user.book).load().model.to_json() == before and "Ask Kim" in texts_on(user.book, "Summary")
+
+
+def test_retraining_that_leaves_the_added_rows_at_chance_is_not_called_as_good():
+    hits, chance = np.resize([True, False], 400), np.resize([0.9, 0.9, 0.1, 0.1], 400)
+    guesses = old_and_new.VersionAnswers(((chance > 0.5) != hits).astype(float), chance, hits)
+    old, new = Promise(1500, 0.80, 0.73, 0.82), Promise(1900, 0.79, 0.73, 0.80)
+    found = old_and_new.compare(old, new, (guesses, guesses), added=1300)
+    assert not found.worse and [each.code for each in found.warnings("Churn")] == ["added-rows-fail"]
+    right = old_and_new.VersionAnswers(np.zeros(400), hits.astype(float), hits)
+    assert old_and_new.compare(old, new, (right, right), added=1300).lines[-1] == "The two are about as good."

@@ -148,3 +148,14 @@ def test_answers_stay_with_their_rows_whatever_the_index():
     frame = pd.DataFrame({"x": ["a", "b"] * 10, "y": ["No", "Yes"] * 10}, index=range(19, -1, -1), dtype=object)
     examples = choose(frame, "y").examples
     assert examples.y.tolist() == examples.rows.values[0].tolist() == [0, 1] * 10
+
+
+def test_later_dates_are_no_drift_for_a_model_of_their_parts_but_missing_dates_are(tmp_path):
+    bookings("2023-01-01").to_csv(past := tmp_path / "past.csv", index=False)
+    model = xlmine.run("classify", past, target="Cancelled", sheets="Summary")["output"]
+    later = bookings("2025-01-01", seed=1)
+    later.to_csv(new := tmp_path / "new.csv", index=False)
+    assert xlmine.run("score", new, from_=model)["warnings"] == []
+    assert xlmine.run("what-if", new, from_=model, change="Arrival=+1")["warnings"][0].startswith("A model shows")
+    later.assign(Arrival=later["Arrival"].mask(later.index % 2 == 0)).to_csv(new, index=False)
+    assert xlmine.run("evaluate", new, from_=model)["drifted"] == ["Arrival"]

@@ -12,6 +12,7 @@ from xlmine.data.encoding import Encoded
 from xlmine.errors import listing
 from xlmine.models.baseline import Spread, group_counts
 from xlmine.models.model import Model
+from xlmine.prepare.derived_steps import DatePart, Derive, Gap
 
 MODERATE, HIGH = 0.1, 0.25
 """The customary limits of the index."""
@@ -71,9 +72,22 @@ def drifts(model: Model, encoded: Encoded) -> list[Drift]:
     return drifts_from(model, count_inputs(model, encoded))
 
 
+def expected_spreads(model: Model) -> list[Spread]:
+    """The training spreads. A date that serves only for its parts and gaps may be any date: just its blanks count."""
+    as_they_are = set()
+    for step in model.pipeline.steps[: model.pipeline.derivations]:
+        if not (isinstance(step, Derive) and isinstance(step.using, DatePart | Gap)):
+            as_they_are.update(step.reads)
+    spreads = list(model.baseline)
+    for index, spread in enumerate(spreads):
+        if model.pipeline.derivations and model.inputs[index].kind == "date" and index not in as_they_are:
+            spreads[index] = Spread(np.empty(0), np.array([spread.counts[0], spread.counts[1:].sum()]), np.empty(0))
+    return spreads
+
+
 def count_inputs(model: Model, encoded: Encoded) -> list[InputCounts]:
     found = []
-    parts = zip(model.inputs, model.baseline, encoded.rows.values, encoded.unseen, strict=False)
+    parts = zip(model.inputs, expected_spreads(model), encoded.rows.values, encoded.unseen, strict=False)
     for column, spread, values, unseen in parts:
         outside = int(((values < spread.extent[0]) | (values > spread.extent[1])).sum()) if len(spread.extent) else 0
         found.append(InputCounts(group_counts(column, spread.cuts, values), int(unseen.sum()), outside))
@@ -81,7 +95,7 @@ def count_inputs(model: Model, encoded: Encoded) -> list[InputCounts]:
 
 
 def drifts_from(model: Model, counts: Sequence[InputCounts]) -> list[Drift]:
-    parts = zip(model.inputs, model.baseline, counts, strict=False)
+    parts = zip(model.inputs, expected_spreads(model), counts, strict=False)
     return sorted((_drift(*part) for part in parts), key=lambda drift: -drift.index)
 
 

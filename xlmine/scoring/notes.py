@@ -7,6 +7,7 @@ import numpy as np
 from xlmine.data.encoding import Encoded
 from xlmine.models.bayes.network import Network
 from xlmine.models.model import Model
+from xlmine.scoring.drift import expected_spreads
 
 IMPOSSIBLE = "Impossible under every class, so it is given the classes' overall shares"
 _UNUSABLE = {"numeric": "is not a number, so it counts as blank", "date": "is not a date, so it counts as blank"}
@@ -30,12 +31,12 @@ def impossible(model: Model, encoded: Encoded) -> np.ndarray:
 
 
 def _findings(model: Model, encoded: Encoded) -> Iterator[tuple[np.ndarray, str]]:
-    rows = encoded.rows
+    rows, spreads = encoded.rows, expected_spreads(model)
     for index, column in enumerate(rows.columns):
         name, unseen = column.name, encoded.unseen[index]
         yield rows.blank(index) & ~unseen, f"{name} is blank"
         yield unseen, f"{name} {_UNUSABLE.get(column.kind, _NEW_CATEGORY)}"
-        if model.baseline and len(extent := model.baseline[index].extent):
+        if spreads and len(extent := spreads[index].extent):
             yield rows.values[index] < extent[0], f"{name} is below the training range (from {column.show(extent[0])})"
             yield rows.values[index] > extent[1], f"{name} is above the training range (up to {column.show(extent[1])})"
     yield impossible(model, encoded), IMPOSSIBLE

@@ -19,6 +19,7 @@ from xlmine.reports.score.scores import Heading, hide_rows, renamed, repeated, s
 from xlmine.reports.what_if import columns
 from xlmine.scoring import headers
 from xlmine.scoring.adjustments import adjusted, parse_adjustment
+from xlmine.scoring.drift import expected_spreads
 from xlmine.scoring.goal_seek import Lever, parse_goal, seek
 from xlmine.scoring.scores import Scores, score_rows
 from xlmine.scoring.tally import Tally
@@ -202,7 +203,8 @@ def _overall(before: Scores, after: Scores) -> str:
 def _outside_training(model: Model, before: Rows, after: Rows) -> tuple[np.ndarray, list[Notice]]:
     """A note for each row in which a changed number lies beyond the training range, and a warning for each input."""
     notes, warnings = np.full(len(before), "", object), []
-    for column, spread, old, new in zip(model.inputs, model.baseline, before.values, after.values, strict=False):
+    spreads = expected_spreads(model)
+    for column, spread, old, new in zip(model.inputs, spreads, before.values, after.values, strict=False):
         if not len(spread.extent):
             continue
         low, high = spread.extent

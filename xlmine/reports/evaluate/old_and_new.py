@@ -6,7 +6,7 @@ faulty rows spoil a model although both do equally badly on them.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,13 +51,18 @@ class OldAndNew:
     """Old and new, each on its own test."""
     fresh: tuple[Promise, Promise] | None
     """Old and new, on the rows that neither learned from."""
+    both_fail: bool = False
+    """On those rows, both fall clearly short of what the old one promised."""
 
     def warnings(self, name: str) -> list[Notice]:
-        if not self.worse:
-            return []
-        sentence = "The new model is worse than the old one. Look for faults in the rows that were added."
         remedy = Remedy("to go back, restore the old model", "restore", name)
-        return [Notice("worse-than-before", sentence, remedy, severity=Severity.SERIOUS)]
+        if self.worse:
+            sentence = "The new model is worse than the old one. Look for faults in the rows that were added."
+            return [Notice("worse-than-before", sentence, remedy, severity=Severity.SERIOUS)]
+        if self.both_fail:
+            sentence = "Retraining has not helped with the rows that were added. Look for faults in them."
+            return [Notice("added-rows-fail", sentence, remedy, severity=Severity.SERIOUS)]
+        return []
 
     def facts(self) -> saved.Json:
         old, new = self.tested
@@ -83,15 +88,20 @@ def compare(
     if old:
         lines.append(f"On their own tests: old {_shown(old)}; new {_shown(new)}.")
     worse = lead < 0 or (lead == 0 and old is not None and _has_fallen(old, new))
+    both_fail = False
+    if old and figures and figures[0].rows >= FEW_ROWS and lead == 0:
+        both_fail = all(_has_fallen(old, replace(each, baseline=old.baseline)) for each in figures)
     if worse:
         lines.append("The new model is worse.")
+    elif both_fail:
+        lines.append("Both do worse on the added rows than the old model promised.")
     elif lead > 0:
         lines.append("The new model is better.")
     elif old or figures:
         lines.append("The two are about as good.")
     elif added is None:
         lines.append("The old model has no record of its rows or its test, so the two cannot be compared.")
-    return OldAndNew(worse, lines, (old, new), figures)
+    return OldAndNew(worse, lines, (old, new), figures, both_fail)
 
 
 def _shown(figures: Promise) -> str:

@@ -109,9 +109,10 @@ class ModelsPage(Page):
             self._run("Writing", partial(new.keep, self.book))
 
         def look(new: Retrained) -> None:
-            if new.comparison and new.comparison.worse:
+            if new.comparison and (new.comparison.worse or new.comparison.both_fail):
                 detail = "\n".join([*new.comparison.lines[:-1], "Look for faults in the rows that were added."])
-                ask(self, "The new model is worse. Use it anyway?", detail, "Use the new model", partial(keep, new))
+                finding = "is worse" if new.comparison.worse else "also fails on the added rows"
+                ask(self, f"The new model {finding}. Use it anyway?", detail, "Use the new model", partial(keep, new))
             else:
                 keep(new)
 
