@@ -77,7 +77,7 @@ class SourcePage(Page):
             "sheet": "Sheet",
             "table": "Sheet",
             "range": "Range",
-            "header": "The first row holds the column names",
+            "header": "Header row",
             "date_order": "Dates in text",
             "decimal": "Numbers in text",
             "visible": "Only the rows that are shown",
@@ -93,7 +93,7 @@ class SourcePage(Page):
 
         self.sheet = Choice(prompt="Choose a sheet", characters=22)
         self.cells = TextBox(prompt="Found automatically")
-        self.header = QCheckBox("The first row holds the &column names")
+        self.header = QCheckBox("&Header row")
         self.header.setChecked(True)
         self.date_order = Choice({None: "Automatic", "dmy": "31/12/2025", "mdy": "12/31/2025"}, characters=8)
         self.decimal = Choice({None: "Automatic", ".": "1,234.5", ",": "1.234,5"}, characters=8)
