@@ -74,7 +74,7 @@ def drifts(model: Model, encoded: Encoded) -> list[Drift]:
 
 def expected_spreads(model: Model) -> list[Spread]:
     """The training spreads. A date that serves only for its parts and gaps may be any date: just its blanks count."""
-    as_they_are = set()
+    as_they_are: set[int] = set()
     for step in model.pipeline.steps[: model.pipeline.derivations]:
         if not (isinstance(step, Derive) and isinstance(step.using, DatePart | Gap)):
             as_they_are.update(step.reads)
