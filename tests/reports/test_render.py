@@ -74,7 +74,9 @@ def test_values_arrive_as_themselves(path, values, expected):
 )
 def test_any_text_stays_the_same_text(path, texts):
     assert {cell.data_type for cell in written(in_cells_and_a_block(texts), path)["A"]} == {"s"}
-    rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python(skip_empty_area=False)
+    rows = (
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
+    )
     assert [value for [value] in rows] == texts * 2
 
 

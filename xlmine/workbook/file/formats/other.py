@@ -53,7 +53,7 @@ class OtherFile:
         if self._book.sheets_metadata[self.sheet_names.index(sheet)].typ != SheetTypeEnum.WorkSheet:
             return
         progress.report(f"Reading {sheet}")
-        cells = progress.interruptible(self._book.get_sheet_by_name, sheet)
+        cells = progress.interruptible(self._book.get_sheet_by_name, sheet, load_merged_cells=False)
         if cells.start is None or cells.end is None:
             return
         # The rows come from the sheet's first, but the columns from the first that is filled.

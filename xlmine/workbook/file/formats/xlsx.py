@@ -126,7 +126,7 @@ class XlsxFile:
                     member.write(piece)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
-            cells = book.get_sheet_by_index(self.sheet_names.index(sheet))
+            cells = book.get_sheet_by_index(self.sheet_names.index(sheet), load_merged_cells=False)
         return replace(Patch.of(cells.to_python(), *(cells.start or (0, 0))), unsaved=_unsaved(rows, prefix))
 
 
