@@ -12,7 +12,7 @@ from mlxtend.frequent_patterns import association_rules, fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 
 from tests.benchmarks.commands import compare
-from tests.benchmarks.tree_speed import timed
+from tests.benchmarks.timing import timed
 from xlmine.models.association.baskets import from_named_items
 from xlmine.models.association.mining import mine
 from xlmine.workbook.file.workbook import FileWorkbook
@@ -57,9 +57,11 @@ def main():
     ruling, _ = timed(lambda: association_rules(itemsets, len(ready), min_threshold=mined.confidence), given.repeats)
     assert len(itemsets) == len(mined.itemsets)
     print(f"{len(mined.baskets):,} baskets, {len(itemsets):,} itemsets in at least {mined.least}; processor time")
-    print(f"{'xlmine: rows to weighed rules':40}{ours:8.3f} s")
-    for name, seconds in {"fpgrowth on a ready table": growth, "with association_rules": growth + ruling}.items():
-        print(f"{'mlxtend: ' + name:40}{seconds:8.3f} s{seconds / ours:7.1f} times as long")
+    print(f"{'xlmine: rows to weighed rules':40}{ours.processor:8.3f} s")
+    peers = {"fpgrowth on a ready table": growth.processor}
+    peers["with association_rules"] = growth.processor + ruling.processor
+    for name, seconds in peers.items():
+        print(f"{'mlxtend: ' + name:40}{seconds:8.3f} s{seconds / ours.processor:7.1f} times as long")
 
     print("\nFrom the workbook to a workbook")
     with tempfile.TemporaryDirectory() as folder:

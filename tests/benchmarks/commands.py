@@ -17,7 +17,7 @@ from workbooks.churn import make_churn
 
 FLOOR = """
 import sys, pandas, python_calamine
-python_calamine.CalamineWorkbook.from_path(sys.argv[1]).get_sheet_by_index(0).to_python()
+python_calamine.CalamineWorkbook.from_path(sys.argv[1]).get_sheet_by_index(0, load_merged_cells=False).to_python()
 """
 
 SCRIPT = """

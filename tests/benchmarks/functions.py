@@ -5,9 +5,8 @@ python -m tests.benchmarks.functions
 It times the object that Excel calls, in CPU seconds. Excel's own cost for each call would widen the gap.
 """
 
-import time
-
 import xlmine
+from tests.benchmarks.timing import timed
 from xlmine import bundled
 from xlmine.excel.functions import Functions
 from xlmine.workbook.file.closed import ClosedFile
@@ -17,12 +16,6 @@ ROWS = 10_000
 CASES = [("cart", "predict"), ("naive-bayes", "probability"), ("logistic", "confidence")]
 
 
-def timed(work):
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
-
-
 def compare(model, question, header, rows):
     served, stored = Functions(), [(cell,) for cell in to_cells(model.to_json())]
 
@@ -30,10 +23,10 @@ def compare(model, question, header, rows):
         return served.Answer(question, stored[0][0], cells, data, data, (header,), None)
 
     call(rows[:1], stored)
-    whole, together = min((timed(lambda: call(rows)) for _ in range(3)), key=lambda run: run[0])
+    whole, together = timed(lambda: call(rows), 3)
     single, apart = timed(lambda: [call((row,))[0] for row in rows])
     assert all(a[0] == b[0] or abs(a[0] - b[0]) < 1e-12 for a, b in zip(together, apart, strict=True))
-    return whole, single
+    return whole.processor, single.processor
 
 
 def main():

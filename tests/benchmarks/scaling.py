@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import xlmine
-from tests.benchmarks.tree_speed import timed
+from tests.benchmarks.timing import timed
 from workbooks.churn import make_churn
 from xlmine import catalog
 from xlmine.data.selection import select
@@ -56,7 +56,7 @@ def main():
         for algorithm in given.algorithms.split(","):
             for work in (engine,) if given.engine_only else (engine, task):
                 work(algorithm, *warm_up)
-                seconds = [timed(partial(work, algorithm, *table), given.repeats)[0] for table in tables]
+                seconds = [timed(partial(work, algorithm, *table), given.repeats)[0].processor for table in tables]
                 growth = "".join(f"{later / earlier:8.1f}x" for earlier, later in pairwise(seconds))
                 print(f"{algorithm:12}{work.__name__:8}" + "".join(f"{s:12.2f}" for s in seconds) + growth, flush=True)
 

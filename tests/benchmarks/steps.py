@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from tests.benchmarks.tree_speed import timed
+from tests.benchmarks.timing import timed
 from workbooks.churn import make_churn
 from xlmine.data.selection import select_inputs
 from xlmine.prepare.options import InputOptions
@@ -39,7 +39,8 @@ def main():
     for size in map(int, parser.parse_args().rows.split(",")):
         numbers = make_churn(size).select_dtypes("number")
         for name, (options, last) in CASES.items():
-            own, peer = timed(partial(ours, numbers, options), 2)[0], timed(partial(scikit_learn, numbers, last), 2)[0]
+            own = timed(partial(ours, numbers, options), 2)[0].processor
+            peer = timed(partial(scikit_learn, numbers, last), 2)[0].processor
             print(f"{size:>9,} rows, {name}: {own:.2f} s, scikit-learn {peer:.2f} s, ratio {own / peer:.2f}")
 
 

@@ -6,12 +6,10 @@ python -m tests.benchmarks.tree_speed [--rows 100000,1000000] [--algorithms cart
 import argparse
 import resource
 import sys
-import time
 from functools import partial
 
-import numpy as np
-
 import xlmine
+from tests.benchmarks.timing import timed
 from workbooks.churn import make_churn
 
 
@@ -26,16 +24,6 @@ def scikit_learn(frame):
     coded = frame.assign(**{name: frame[name].cat.codes for name in frame.select_dtypes("category")})
     tree = DecisionTreeClassifier(max_depth=8, min_samples_leaf=100, random_state=0)
     return tree.fit(coded.drop(columns="class"), coded["class"]).get_n_leaves()
-
-
-def timed(work, repeats):
-    """The least seconds of several runs, on the clock and of the processor, and the result."""
-    seconds = []
-    for _ in range(repeats):
-        start = np.array([time.perf_counter(), time.process_time()])
-        result = work()
-        seconds.append([time.perf_counter(), time.process_time()] - start)
-    return np.min(seconds, axis=0), result
 
 
 def peak_megabytes():
@@ -54,10 +42,11 @@ def main():
         peak = peak_megabytes()
         peer, peer_leaves = timed(partial(scikit_learn, frame), arguments.repeats)
         print(f"\n{rows:,} rows; peak memory of the process, table included: {peak:,.0f} MB")
-        print(f"{'scikit-learn':14}{peer[0]:7.2f} s{peer_leaves:6} leaves")
+        print(f"{'scikit-learn':14}{peer.clock:7.2f} s{peer_leaves:6} leaves")
         for algorithm, (seconds, leaves) in results.items():
-            ratios = "{:6.1f} times as fast ({:.1f} in processor time)".format(*peer / seconds)
-            print(f"{algorithm:14}{seconds[0]:7.2f} s{leaves:6} leaves{ratios}", flush=True)
+            clock, processor = peer.clock / seconds.clock, peer.processor / seconds.processor
+            ratios = f"{clock:6.1f} times as fast ({processor:.1f} in processor time)"
+            print(f"{algorithm:14}{seconds.clock:7.2f} s{leaves:6} leaves{ratios}", flush=True)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,9 @@ def main(rows):
         print(f"{rows:,} rows: {ours:.2f} s of CPU, peak {peak:.2f} GB, progress every {np.diff(reports).max():.2f} s")
         again = cpu(lambda: graft(path, scores(10)))
         print(f"A small sheet into the resulting {path.stat().st_size / 2**20:.0f} MB file: {again:.2f} s")
-        reading = cpu(lambda: CalamineWorkbook.from_path(path).get_sheet_by_name("Scores").to_python())
+        reading = cpu(
+            lambda: CalamineWorkbook.from_path(path).get_sheet_by_name("Scores", load_merged_cells=False).to_python()
+        )
         print(f"{ours / reading:.2f} times the time to read the sheet with python-calamine")
         peer = cpu(lambda: with_xlsxwriter(Path(folder) / "peer.xlsx", scores(PEER_ROWS))) * rows / PEER_ROWS
         print(f"{ours / peer:.2f} times XlsxWriter's time per row, measured on {PEER_ROWS:,} rows")

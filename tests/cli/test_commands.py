@@ -36,7 +36,7 @@ def test_a_sample_never_replaces_a_file(run, tmp_path):
     (tmp_path / "credit.xlsx").write_text("mine")
     assert run("samples", "credit", "--to", tmp_path).code == 0
     assert (tmp_path / "credit.xlsx").read_text() == "mine"
-    assert len(pd.read_excel(tmp_path / "credit 2.xlsx")) == 5
+    assert len(pd.read_excel(tmp_path / "credit 2.xlsx", engine="openpyxl")) == 5
 
 
 def test_the_samples_are_what_their_script_makes(tmp_path):

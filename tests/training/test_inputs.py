@@ -74,7 +74,7 @@ def bookings(start, size=1500, seed=0):
     random = np.random.default_rng(seed)
     booked = pd.Timestamp(start) + pd.to_timedelta(random.integers(0, 400 * 1440, size), "min")
     arrival = booked.normalize() + pd.to_timedelta(random.integers(1, 60, size), "D")
-    cancelled = ((arrival - booked).days >= 45) | (booked.hour < 5) | (arrival.weekday == 5)
+    cancelled = ((arrival - booked).days >= 45) | (booked.hour < 5) | (arrival.day_of_week == 5)
     return pd.DataFrame({"Booked": booked, "Arrival": arrival, "Cancelled": np.where(cancelled, "Yes", "No")})
 
 
