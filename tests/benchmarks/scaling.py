@@ -52,13 +52,13 @@ def main():
         warm_up, *tables = [(make_churn(size), Path(folder) / f"{size}.csv") for size in [300, *sizes]]
         for frame, path in [] if given.engine_only else [warm_up, *tables]:
             frame.to_csv(path, index=False)
-        print(f"{'Processor seconds':20}" + "".join(f"{size:>12,}" for size in sizes) + "   Growth")
+        print(f"{'Processor seconds':26}" + "".join(f"{size:>12,}" for size in sizes) + "   Growth")
         for algorithm in given.algorithms.split(","):
             for work in (engine,) if given.engine_only else (engine, task):
                 work(algorithm, *warm_up)
                 seconds = [timed(partial(work, algorithm, *table), given.repeats)[0].processor for table in tables]
                 growth = "".join(f"{later / earlier:8.1f}x" for earlier, later in pairwise(seconds))
-                print(f"{algorithm:12}{work.__name__:8}" + "".join(f"{s:12.2f}" for s in seconds) + growth, flush=True)
+                print(f"{algorithm:18}{work.__name__:8}" + "".join(f"{s:12.2f}" for s in seconds) + growth, flush=True)
 
 
 if __name__ == "__main__":
