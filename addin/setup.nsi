@@ -51,11 +51,11 @@ VIAddVersionKey "LegalCopyright" "The authors of xlmine and of the packages that
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE "English"
 
-; A program that is running cannot be opened for writing.
-!macro NoteIfRunning program
-    ${If} ${FileExists} "${PROGRAM}\${program}"
+; A program that is running cannot be opened for writing. NSIS ignores case, so `program` would hide PROGRAM.
+!macro NoteIfRunning executable
+    ${If} ${FileExists} "${PROGRAM}\${executable}"
         ClearErrors
-        FileOpen $0 "${PROGRAM}\${program}" a
+        FileOpen $0 "${PROGRAM}\${executable}" a
         ${If} ${Errors}
             StrCpy $1 "xlmine is running. Close its windows, then click Retry."
         ${Else}
