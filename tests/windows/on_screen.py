@@ -4,8 +4,11 @@ import sys
 import time
 from pathlib import Path
 
+import win32api
 import win32con
+import win32event
 import win32gui
+import win32process
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QComboBox
@@ -81,12 +84,13 @@ def find_window(title):
 
 
 def see_and_close(title, picture):
-    """A window of another program."""
+    """A window of another program, which must then end."""
     window = wait(lambda: find_window(title))
     time.sleep(3)
     QApplication.primaryScreen().grabWindow(window).save(picture)
+    program = win32api.OpenProcess(win32con.SYNCHRONIZE, False, win32process.GetWindowThreadProcessId(window)[1])
     win32gui.PostMessage(window, win32con.WM_CLOSE, 0, 0)
-    wait(lambda: not find_window(title))
+    wait(lambda: win32event.WaitForSingleObject(program, 0) == win32event.WAIT_OBJECT_0, seconds=120)
 
 
 if __name__ == "__main__":
