@@ -75,8 +75,9 @@ class DatePart(ColumnStep):
         elif self.part == "weekday":
             codes = (days + EPOCH.weekday()) % 7
         else:
+            moments = np.datetime64(EPOCH, "D") + days.astype("timedelta64[D]")
             # numpy counts months from January 1970.
-            codes = (np.datetime64(EPOCH, "D") + days).astype("datetime64[M]").astype(np.int64) % 12
+            codes = moments.astype("datetime64[M]").astype(np.int64) % 12
         column = Column(self.name, "ordered" if self.part == "hour" else "categorical", PART_LEVELS[self.part])
         return appended(rows, column, np.where(blank, -1, codes).astype(np.int32))
 
