@@ -9,6 +9,7 @@ import numpy as np
 
 from xlmine import saved
 from xlmine.data.columns import EPOCH, Column
+from xlmine.data.dates import to_moments
 from xlmine.data.rows import Rows
 from xlmine.prepare.binning import Bins
 from xlmine.prepare.steps import (
@@ -75,9 +76,8 @@ class DatePart(ColumnStep):
         elif self.part == "weekday":
             codes = (days + EPOCH.weekday()) % 7
         else:
-            moments = np.datetime64(EPOCH, "D") + days.astype("timedelta64[D]")
             # numpy counts months from January 1970.
-            codes = moments.astype("datetime64[M]").astype(np.int64) % 12
+            codes = to_moments(days).astype("datetime64[M]").astype(np.int64) % 12
         column = Column(self.name, "ordered" if self.part == "hour" else "categorical", PART_LEVELS[self.part])
         return appended(rows, column, np.where(blank, -1, codes).astype(np.int32))
 
